@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.22)
+project(floe VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A compiler and runtime for TensorFlow graphs")
+
+option(FLOE_TESTS "Build the tests" OFF)
+option(FLOE_WERROR "Treat warnings as errors" OFF)
+set(FLOE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+# Signed integers wrap, as TensorFlow's kernels do. Only src/kernels may fuse a multiply and an add.
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+                    -Wno-missing-field-initializers -fwrapv -fno-math-errno -ffp-contract=off)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-fvect-cost-model=dynamic)
+endif()
+if(FLOE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(FLOE_SANITIZE)
+  add_compile_options(-fsanitize=${FLOE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -O1 -g1)
+  add_link_options(-fsanitize=${FLOE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+                  jansson libisal libjpeg libpcre2-8 libpng libutf8proc libxxhash minizip snappy)
+
+# What every part of the library compiles and links with.
+add_library(floe_common INTERFACE)
+target_include_directories(floe_common INTERFACE include src)
+target_link_libraries(floe_common INTERFACE PkgConfig::LIBRARIES Threads::Threads m)
+add_link_options(-Wl,--as-needed)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+add_library(floe_objects OBJECT ${library_sources})
+target_link_libraries(floe_objects PUBLIC floe_common)
+target_compile_definitions(floe_objects PRIVATE FLOE_VERSION="${PROJECT_VERSION}")
+
+add_library(floe_static STATIC $<TARGET_OBJECTS:floe_objects>)
+target_link_libraries(floe_static PUBLIC floe_common)
+set_target_properties(floe_static PROPERTIES OUTPUT_NAME floe)
+
+if(FLOE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

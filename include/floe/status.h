@@ -1,0 +1,42 @@
+// How every floe function reports failure.
+
+#ifndef FLOE_STATUS_H
+#define FLOE_STATUS_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FLOE_API __attribute__((visibility("default")))
+#define FLOE_MUST_USE __attribute__((warn_unused_result))
+
+// FLOE_OK, or an error that its receiver owns and frees with floe_status_free.
+typedef struct floe_error *floe_status;
+#define FLOE_OK ((floe_status)0)
+
+typedef enum floe_code {
+  FLOE_NO_ERROR,
+  FLOE_INVALID,     // A model, a tensor or an argument breaks a rule.
+  FLOE_NOT_FOUND,   // A file, a name or a checkpoint key does not exist.
+  FLOE_EXISTS,      // The output is there already.
+  FLOE_DAMAGED,     // A file is truncated or fails its checksum.
+  FLOE_UNSUPPORTED, // The input is valid, and floe cannot do this with it.
+  FLOE_LIMIT,       // The input is past one of floe's limits.
+  FLOE_NO_MEMORY,
+  FLOE_IO,
+  FLOE_CANCELLED,
+} floe_code;
+
+FLOE_API floe_code floe_status_code(floe_status status);
+
+// One line without control characters, valid until the status is freed.
+FLOE_API const char *floe_status_message(floe_status status);
+
+// Accepts FLOE_OK.
+FLOE_API void floe_status_free(floe_status status);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,26 @@
+// Every limit on input, each well above what real models bring. docs/limits.md lists the same.
+
+#pragma once
+
+#include <stdint.h>
+
+// Dimensions of a tensor.
+#define FLOE_MAX_RANK 12
+// Bytes of one tensor.
+#define FLOE_MAX_TENSOR_BYTES (INT64_C(1) << 38)
+// Depth of nested messages, attributes and brackets. Protobuf's own parser stops here too.
+#define FLOE_MAX_NESTING 100
+// Depth of function calls and of nested loops.
+#define FLOE_MAX_CALL_DEPTH 200
+// Operands or results of one node.
+#define FLOE_MAX_ARITY (1 << 20)
+// Nodes that inlining may add to a module.
+#define FLOE_MAX_INLINED_NODES 4000000
+// Bytes of one decompressed block, image or sound.
+#define FLOE_MAX_DECOMPRESSED_BYTES (INT64_C(1) << 30)
+// Bytes of a protobuf message. No TensorFlow reads a larger one.
+#define FLOE_MAX_MESSAGE_BYTES INT32_MAX
+// Bytes up to which a fold may produce more than it frees.
+#define FLOE_MAX_FOLD_GROWTH (64 << 10)
+// Ops that a model's restore op and initializer may run.
+#define FLOE_MAX_LOAD_STEPS 50000000

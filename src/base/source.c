@@ -1,0 +1,27 @@
+#include "base/source.h"
+
+floe_status floe_sink_write_chunks(floe_sink *sink, const void *data, size_t size) {
+  for (size_t done = 0; done < size; done += FLOE_CHUNK) {
+    FLOE_TRY(sink->write(sink, (const char *)data + done, FLOE_MIN(FLOE_CHUNK, size - done)));
+  }
+  return FLOE_OK;
+}
+
+typedef struct {
+  floe_sink sink;
+  char *next;
+} memory_sink;
+
+static floe_status write_to_memory(floe_sink *sink, const void *data, size_t size) {
+  memory_sink *memory = (memory_sink *)sink;
+  if (memory->next) {
+    memcpy(memory->next, data, size);
+    memory->next += size;
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_source_read(floe_source *source, void *target) {
+  memory_sink memory = {{write_to_memory}, target};
+  return source->stream(source, &memory.sink);
+}

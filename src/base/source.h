@@ -1,0 +1,33 @@
+// Bytes that are produced on demand, a chunk at a time. This is how weights get from a checkpoint
+// into an output, checked and perhaps scaled on the way, without ever being in memory as a whole.
+
+#pragma once
+
+#include "base/bytes.h"
+#include "base/object.h"
+#include "base/status.h"
+
+// Small enough to stay in the L2 cache from one stage to the next.
+#define FLOE_CHUNK ((size_t)256 << 10)
+
+// The first member of a receiver of bytes. They may be misaligned, and last only for the call.
+typedef struct floe_sink {
+  floe_status (*write)(struct floe_sink *sink, const void *data, size_t size);
+} floe_sink;
+
+// The first member of a producer of bytes. Any number of threads may stream one source at once.
+typedef struct floe_source {
+  floe_object object;
+  size_t size;
+  // Hands all bytes to the sink in order, FLOE_CHUNK at a time but for the last. Damage may show
+  // only at the end, so what the sink made of them counts only if this succeeds.
+  floe_status (*stream)(struct floe_source *source, floe_sink *sink);
+  // Where the bytes already lie, unchecked and perhaps misaligned; or NULL.
+  const void *view;
+} floe_source;
+
+// Streams `size` bytes that are in memory, in the chunks that a source promises.
+FLOE_MUST_USE floe_status floe_sink_write_chunks(floe_sink *sink, const void *data, size_t size);
+
+// Streams the source into `target`, which has room for it; with NULL, only checks it.
+FLOE_MUST_USE floe_status floe_source_read(floe_source *source, void *target);

@@ -1,0 +1,20 @@
+# Each <folder>/<name>_test.c is one cmocka program, built as <folder>_<name> and run from the root
+# of the repository.
+
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(floe_test_support STATIC ${support_sources})
+target_include_directories(floe_test_support PUBLIC .)
+target_link_libraries(floe_test_support PUBLIC floe_static PkgConfig::CMOCKA)
+# cmocka passes every test a state that few of them need.
+target_compile_options(floe_test_support PUBLIC -Wno-unused-parameter)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+foreach(source ${test_sources})
+  string(REGEX REPLACE "_test\\.c$" "" name ${source})
+  string(REPLACE "/" "_" name ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE floe_test_support)
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
