@@ -43,11 +43,31 @@ target_link_libraries(floe_common INTERFACE PkgConfig::LIBRARIES Threads::Thread
 add_link_options(-Wl,--as-needed)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/kernels/tuned/")
 add_library(floe_objects OBJECT ${library_sources})
 target_link_libraries(floe_objects PUBLIC floe_common)
 target_compile_definitions(floe_objects PRIVATE FLOE_VERSION="${PROJECT_VERSION}")
 
-add_library(floe_static STATIC $<TARGET_OBJECTS:floe_objects>)
+# Each file in src/kernels/tuned is compiled once per instruction set.
+file(GLOB tuned_sources CONFIGURE_DEPENDS src/kernels/tuned/*.c)
+set(library_objects $<TARGET_OBJECTS:floe_objects>)
+macro(add_instruction_set name)
+  add_library(floe_${name} OBJECT ${tuned_sources})
+  target_link_libraries(floe_${name} PRIVATE floe_common)
+  target_compile_options(floe_${name} PRIVATE -ffp-contract=fast ${ARGN})
+  if(NOT FLOE_SANITIZE)
+    target_compile_options(floe_${name} PRIVATE -O3)
+  endif()
+  list(APPEND library_objects $<TARGET_OBJECTS:floe_${name}>)
+endmacro()
+add_instruction_set(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_instruction_set(avx2 -DFLOE_TUNED_AVX2 -mavx2 -mfma)
+  add_instruction_set(avx512 -DFLOE_TUNED_AVX512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma
+                      -mprefer-vector-width=512)
+endif()
+
+add_library(floe_static STATIC ${library_objects})
 target_link_libraries(floe_static PUBLIC floe_common)
 set_target_properties(floe_static PROPERTIES OUTPUT_NAME floe)
 

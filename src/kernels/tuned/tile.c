@@ -1,0 +1,3 @@
+// The microkernel of products and convolutions.
+
+#include "kernels/simd.h"
