@@ -1,0 +1,53 @@
+// What the fields of TensorFlow's messages are called and what they hold. Only the text form needs
+// this: code that reads or writes the wire form names its tags.
+
+#pragma once
+
+#include "base/bytes.h"
+#include "proto/generated/tags.h"
+
+typedef enum floe_field_type {
+  FLOE_FIELD_INT32,
+  FLOE_FIELD_INT64,
+  FLOE_FIELD_SINT64,
+  FLOE_FIELD_UINT32,
+  FLOE_FIELD_UINT64,
+  FLOE_FIELD_BOOL,
+  FLOE_FIELD_ENUM,
+  FLOE_FIELD_FIXED32,
+  FLOE_FIELD_FIXED64,
+  FLOE_FIELD_FLOAT,
+  FLOE_FIELD_DOUBLE,
+  FLOE_FIELD_STRING,
+  FLOE_FIELD_BYTES,
+  FLOE_FIELD_MESSAGE, // A map is a repeated message with the fields `key` and `value`.
+} floe_field_type;
+
+typedef struct floe_field_schema {
+  const char *name;
+  uint8_t name_size;
+  uint8_t type; // A floe_field_type.
+  bool is_repeated;
+  uint16_t number;
+  uint16_t target; // A floe_message, or an index into floe_enum_schemas.
+} floe_field_schema;
+
+typedef struct floe_message_schema {
+  const char *name; // With its package: "tensorflow.GraphDef".
+  const floe_field_schema *fields;
+  int count;
+} floe_message_schema;
+
+typedef struct floe_enum_value {
+  const char *name;
+  int32_t number;
+} floe_enum_value;
+
+typedef struct floe_enum_schema {
+  const char *name;
+  const floe_enum_value *values;
+  int count;
+} floe_enum_schema;
+
+extern const floe_message_schema floe_message_schemas[FLOE_MESSAGE_COUNT];
+extern const floe_enum_schema floe_enum_schemas[];
