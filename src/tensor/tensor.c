@@ -187,7 +187,7 @@ bool floe_tensor_equal(const floe_tensor *a, const floe_tensor *b) {
   if (a->dtype != b->dtype || !floe_shape_equal(&a->shape, &b->shape)) {
     return false;
   }
-  if (floe_dtype_is(a->dtype, FLOE_KIND_HANDLE)) {
+  if (floe_dtype_size(a->dtype) == 0) {
     return a->object == b->object;
   }
   if (a->dtype != FLOE_STRING) {
