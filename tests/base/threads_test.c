@@ -1,0 +1,154 @@
+#include "base/threads.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/processors.h"
+#include "support/check.h"
+
+#define THREADS 5
+#define ITEMS 3000
+
+typedef struct {
+  int64_t count;
+  int64_t grain;
+  int visits[ITEMS];
+  atomic_bool is_in_use[THREADS];
+  atomic_int faults;
+} tally;
+
+static void visit(void *argument, int64_t begin, int64_t end, int worker) {
+  tally *self = argument;
+  self->faults += atomic_exchange(&self->is_in_use[worker], true);
+  self->faults += begin >= end || (end - begin < self->grain && end != self->count);
+  for (int64_t i = begin; i < end; i++) {
+    self->visits[i]++;
+  }
+  self->is_in_use[worker] = false;
+}
+
+// Returns NULL if every call kept the promises of floe_parallel.
+static void *call_often(void *threads) {
+  uint64_t seed = 1;
+  for (int round = 0; round < 500; round++) {
+    tally self = {(int64_t)random_below(&seed, round % 2 ? ITEMS : 9),
+                  (int64_t)random_below(&seed, round % 3 ? 3 : 200)};
+    floe_parallel(threads, self.count, self.grain, visit, &self);
+    for (int64_t i = 0; i < ITEMS; i++) {
+      if (self.faults || self.visits[i] != (i < self.count)) {
+        return "failed";
+      }
+    }
+  }
+  return NULL;
+}
+
+// Ends only if all threads are inside it at once.
+static void meet(void *argument, int64_t begin, int64_t end, int worker) {
+  atomic_int *arrived = argument;
+  ++*arrived;
+  while (*arrived < THREADS) {
+    sched_yield();
+  }
+}
+
+static void gather(floe_threads *threads) {
+  atomic_int arrived = 0;
+  floe_parallel(threads, THREADS, 1, meet, &arrived);
+}
+
+static int start(void **state) {
+  assert_ok(floe_threads_create(THREADS, (floe_threads **)state));
+  return 0;
+}
+
+static int stop(void **state) {
+  floe_threads_destroy(*state);
+  return 0;
+}
+
+static void every_item_is_done_once(void **state) {
+  assert_null(call_often(*state));
+  assert_null(call_often(NULL));
+}
+
+static void several_callers_share_a_pool(void **state) {
+  pthread_t callers[3];
+  for (size_t i = 0; i < FLOE_COUNT(callers); i++) {
+    assert_int_equal(pthread_create(&callers[i], NULL, call_often, *state), 0);
+  }
+  for (size_t i = 0; i < FLOE_COUNT(callers); i++) {
+    void *failure;
+    pthread_join(callers[i], &failure);
+    assert_null(failure);
+  }
+}
+
+static void sleeping_workers_wake(void **state) {
+  gather(*state);
+  usleep(20000);
+  gather(*state);
+  assert_null(call_often(*state));
+}
+
+static void workers_start_again_after_fork(void **state) {
+#ifdef __SANITIZE_THREAD__
+  skip(); // ThreadSanitizer forbids new threads in such a child.
+#endif
+  gather(*state);
+  pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    gather(*state);
+    bool failed = call_often(*state);
+    floe_threads_destroy(*state);
+    _exit(failed);
+  }
+  int status;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
+}
+
+static void the_default_count_follows_the_affinity_mask(void **state) {
+  cpu_set_t before;
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
+  assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+  floe_threads *threads;
+  assert_ok(floe_threads_create(0, &threads));
+  assert_int_equal(floe_threads_count(threads), 1);
+  floe_threads_destroy(threads);
+  assert_int_equal(sched_setaffinity(0, sizeof before, &before), 0);
+}
+
+static void the_tightest_quota_above_a_group_counts(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  const char *root = scratch_folder(&arena);
+  assert_int_equal(mkdir(path_in(&arena, root, "a"), 0700), 0);
+  write_file(path_in(&arena, root, "a/cpu.max"), floe_bytes_of("max 100000\n"));
+  assert_int_equal(floe_processor_quota(root, "/a/b"), INT_MAX);
+  write_file(path_in(&arena, root, "a/cpu.max"), floe_bytes_of("350000 100000\n"));
+  assert_int_equal(floe_processor_quota(root, "/a/b"), 4);
+  write_file(path_in(&arena, root, "cpu.cfs_quota_us"), floe_bytes_of("100000\n"));
+  write_file(path_in(&arena, root, "cpu.cfs_period_us"), floe_bytes_of("50000\n"));
+  assert_int_equal(floe_processor_quota(root, "/a/b"), 2);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test_setup_teardown(every_item_is_done_once, start, stop),
+      cmocka_unit_test_setup_teardown(several_callers_share_a_pool, start, stop),
+      cmocka_unit_test_setup_teardown(sleeping_workers_wake, start, stop),
+      cmocka_unit_test_setup_teardown(workers_start_again_after_fork, start, stop),
+      cmocka_unit_test(the_default_count_follows_the_affinity_mask),
+      cmocka_unit_test(the_tightest_quota_above_a_group_counts),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
