@@ -3,8 +3,7 @@
 
 #pragma once
 
-#include "base/bytes.h"
-#include "proto/generated/tags.h"
+#include "proto/wire.h"
 
 typedef enum floe_field_type {
   FLOE_FIELD_INT32,
@@ -51,3 +50,20 @@ typedef struct floe_enum_schema {
 
 extern const floe_message_schema floe_message_schemas[FLOE_MESSAGE_COUNT];
 extern const floe_enum_schema floe_enum_schemas[];
+
+static inline floe_wire_type floe_field_wire_type(const floe_field_schema *field) {
+  switch (field->type) {
+  case FLOE_FIELD_FIXED32:
+  case FLOE_FIELD_FLOAT:
+    return FLOE_WIRE_FIXED32;
+  case FLOE_FIELD_FIXED64:
+  case FLOE_FIELD_DOUBLE:
+    return FLOE_WIRE_FIXED64;
+  case FLOE_FIELD_STRING:
+  case FLOE_FIELD_BYTES:
+  case FLOE_FIELD_MESSAGE:
+    return FLOE_WIRE_BYTES;
+  default:
+    return FLOE_WIRE_VARINT;
+  }
+}
