@@ -1,0 +1,62 @@
+// What a MetaGraphDef says about its graph. It refers to nodes and tensors by name.
+
+#pragma once
+
+#include "ir/attr.h"
+
+typedef enum floe_tensor_form {
+  FLOE_FORM_DENSE,
+  FLOE_FORM_SPARSE,    // The components are the values, the indices and the dense shape.
+  FLOE_FORM_COMPOSITE, // A ragged tensor, say.
+} floe_tensor_form;
+
+// An input or an output of a signature: TensorFlow's TensorInfo.
+typedef struct floe_endpoint {
+  const char *key;
+  floe_tensor_form form;
+  const char *tensor; // Of a dense one: "node:0".
+  floe_dtype dtype;
+  floe_attr_value shape; // A shape, or nothing.
+  struct floe_endpoint *components;
+  size_t component_count;
+  floe_bytes type_spec; // Of a composite one, in wire form.
+} floe_endpoint;
+
+typedef FLOE_VECTOR(floe_endpoint) floe_endpoints;
+
+typedef struct floe_signature {
+  const char *key;
+  const char *method_name; // Never NULL.
+  floe_endpoints inputs;   // Sorted by key, where they come from a file.
+  floe_endpoints outputs;
+  floe_bytes unknown_fields; // The defaults too.
+} floe_signature;
+
+// TensorFlow's SaverDef. Without one, `restore_op` is NULL.
+typedef struct floe_saver {
+  const char *filename_tensor;
+  const char *save_tensor;
+  const char *restore_op;
+  floe_bytes unknown_fields; // Its version, sharding and so on.
+} floe_saver;
+
+// The loader feeds `tensor` the path of this file in the model's assets folder.
+typedef struct floe_asset {
+  const char *tensor;
+  const char *filename;
+} floe_asset;
+
+typedef struct floe_serving {
+  bool is_present; // Else the module is a bare GraphDef.
+  floe_names tags;
+  // Sorted by key, where they come from a file. TF2's "__saved_model_init_op" is not among them.
+  FLOE_VECTOR(floe_signature) signatures;
+  floe_saver saver;
+  // The nodes that the loader runs after the restore op, in order, wherever the file named them.
+  floe_names initializers;
+  FLOE_VECTOR(floe_asset) assets;
+  // In wire form, what else the MetaGraphDef held (collections, the object graph, versions, the op
+  // list), and what else the SavedModel held (its other graphs).
+  floe_bytes other_fields;
+  floe_bytes other_graphs;
+} floe_serving;

@@ -1,0 +1,46 @@
+// What evaluation needs from its caller. There is no global one.
+
+#pragma once
+
+#include "ir/module.h"
+#include "kernels/machine.h"
+#include "ops/resources.h"
+#include "tensor/pool.h"
+
+// The entry of a node whose op is a function's name.
+#define FLOE_DIRECT_CALL "<call>"
+
+// What the contexts of one model share. All members but `isa` may be NULL.
+typedef struct floe_environment {
+  floe_isa isa;
+  floe_threads *threads;
+  floe_resources *resources;
+  struct floe_checkpoint *checkpoint; // What the restore ops read, whichever path they are given.
+  const char *assets;                 // The folder of the files that a graph may name.
+  const char *model_file;             // For the rule on assets that are links.
+  const atomic_bool *cancel;          // Work stops soon after this becomes true.
+} floe_environment;
+
+// One thread's means to evaluate. Reusing it from run to run is what spares allocations.
+typedef struct floe_context {
+  const floe_environment *environment;
+  floe_machine machine;
+  floe_arena scratch; // Rewound after each op.
+  floe_pool pool;
+  size_t bytes_left;            // For results. Only the folder sets a bound.
+  int64_t steps_left;           // Ops to run. Only the loader sets a bound.
+  int depth;                    // Of function calls.
+  struct floe_profile *profile; // Where the runtime notes times, or NULL.
+} floe_context;
+
+// The context must not move afterwards. It borrows the environment.
+void floe_context_open(floe_context *context, const floe_environment *environment);
+void floe_context_close(floe_context *context);
+
+// Declares an open context that is closed when its scope ends.
+#define FLOE_SCOPED_CONTEXT(name, environment)                                                     \
+  __attribute__((cleanup(floe_context_close))) floe_context name;                                  \
+  floe_context_open(&(name), environment)
+
+// Fails once the work is cancelled.
+FLOE_MUST_USE floe_status floe_environment_poll(const floe_environment *environment);

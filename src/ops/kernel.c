@@ -1,0 +1,186 @@
+// What happens around every evaluation, so that no op repeats it.
+
+#include "ops/kernel.h"
+
+#include "ops/call.h"
+#include "tensor/convert.h"
+
+#define EFFECTS (FLOE_OP_READS | FLOE_OP_WRITES | FLOE_OP_RANDOM | FLOE_OP_CHECKS)
+
+static bool is_narrow(floe_dtype dtype) {
+  return dtype == FLOE_FLOAT16 || dtype == FLOE_BFLOAT16;
+}
+
+// Lends the call a tensor in place of an operand.
+static floe_status substitute(floe_call *call, int operand, floe_tensor *tensor) {
+  call->in[operand] = tensor;
+  call->dying &= operand < 64 ? ~(UINT64_C(1) << operand) : UINT64_MAX;
+  return floe_arena_own(floe_call_scratch(call), tensor, floe_tensor_disown);
+}
+
+// A reference travels as its variable's handle, and is read by the op that wants its value.
+static floe_status resolve_reference(floe_call *call, int operand) {
+  floe_dtype wanted = call->kernel->in_types[operand];
+  if (call->in[operand]->dtype == FLOE_RESOURCE) {
+    if (floe_dtype_is_reference(wanted)) {
+      return FLOE_OK;
+    }
+    floe_variable *variable;
+    floe_tensor *value;
+    FLOE_TRY(floe_call_object(call, operand, &floe_variable_class, &variable));
+    FLOE_TRY(floe_variable_read(variable, &value));
+    FLOE_TRY(substitute(call, operand, value));
+  }
+  FLOE_REQUIRE(call->in[operand]->dtype == wanted, "input %d is %s, not %s%s", operand,
+               floe_dtype_name(call->in[operand]->dtype),
+               floe_dtype_is_reference(wanted) ? "a reference to " : "", floe_dtype_name(wanted));
+  return FLOE_OK;
+}
+
+static floe_status widen(floe_call *call) {
+  for (int i = 0; i < call->in_count; i++) {
+    if (is_narrow(call->in[i]->dtype)) {
+      floe_tensor *wide;
+      FLOE_TRY(floe_tensor_convert(call->in[i], FLOE_FLOAT32, &wide));
+      FLOE_TRY(substitute(call, i, wide));
+    }
+  }
+  floe_dtype *types;
+  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), types, (size_t)call->out_count));
+  for (int i = 0; i < call->out_count; i++) {
+    types[i] = is_narrow(call->out_types[i]) ? FLOE_FLOAT32 : call->out_types[i];
+  }
+  call->out_types = types;
+  return FLOE_OK;
+}
+
+static floe_status admit_operands(floe_call *call) {
+  const floe_kernel *kernel = call->kernel;
+  for (int i = 0; i < call->in_count; i++) {
+    if (call->in[i]->dtype != kernel->in_types[i]) {
+      FLOE_TRY(resolve_reference(call, i));
+    }
+    if (!(kernel->op->traits & FLOE_OP_LAZY)) {
+      FLOE_TRY(floe_tensor_load(call->in[i]));
+    }
+  }
+  return kernel->widens ? widen(call) : FLOE_OK;
+}
+
+static bool reuse_operand(floe_call *call) {
+  for (int i = 0; call->dying && i < call->in_count; i++) {
+    floe_tensor *operand = call->in[i];
+    if (floe_call_owns(call, i) && floe_tensor_is_plain(operand) &&
+        operand->dtype == call->out_types[0] && operand->dtype != FLOE_STRING &&
+        floe_shape_equal(&operand->shape, &call->shapes[0])) {
+      floe_call_forward(call, 0, operand);
+      return true;
+    }
+  }
+  return false;
+}
+
+static floe_status allocate_results(floe_call *call, bool *has_work) {
+  unsigned traits = call->kernel->op->traits;
+  *has_work = (traits & EFFECTS) || !call->out_count;
+  for (int i = 0; i < call->out_count; i++) {
+    if (!floe_shape_is_known(&call->shapes[i]) || !floe_dtype_size(call->out_types[i])) {
+      *has_work = true;
+      continue;
+    }
+    if (i > 0 || !(traits & FLOE_OP_IN_PLACE) || !reuse_operand(call)) {
+      FLOE_TRY(floe_call_allocate(call, i, &call->shapes[i]));
+    }
+    *has_work |= call->out[i]->count > 0;
+  }
+  return FLOE_OK;
+}
+
+static floe_status finish_results(floe_call *call) {
+  for (int i = 0; i < call->out_count; i++) {
+    floe_tensor *result = call->out[i];
+    if (!result) {
+      continue;
+    }
+    // Text that is sealed already was forwarded; a fresh tensor owns none.
+    if (result->dtype == FLOE_STRING && !result->object) {
+      FLOE_TRY(floe_tensor_seal(result));
+    } else if (call->kernel->widens && is_narrow(call->kernel->out_types[i])) {
+      FLOE_TRY(floe_tensor_convert(result, call->kernel->out_types[i], &call->out[i]));
+      floe_pool_release(&call->context->pool, result);
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_status ask_rule(floe_call *call) {
+  for (int i = 0; i < call->out_count; i++) {
+    call->shapes[i].rank = FLOE_UNKNOWN;
+  }
+  return call->kernel->op->shape(call);
+}
+
+static floe_status evaluate(floe_call *call) {
+  const floe_op *op = call->kernel->op;
+  if (!op->evaluate) {
+    return floe_fail(FLOE_UNSUPPORTED, "floe cannot run this op");
+  }
+  FLOE_TRY(admit_operands(call));
+  floe_shape few[4];
+  bool has_work = true;
+  if (op->shape) {
+    call->shapes = few;
+    if (call->out_count > (int)FLOE_COUNT(few)) {
+      FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), call->shapes, (size_t)call->out_count));
+    }
+    FLOE_TRY(ask_rule(call));
+    FLOE_TRY(op->traits & FLOE_OP_OWN_RESULTS ? FLOE_OK : allocate_results(call, &has_work));
+  }
+  FLOE_TRY(has_work ? op->evaluate(call) : FLOE_OK);
+  call->shapes = NULL;
+  return finish_results(call);
+}
+
+static floe_call start_call(const floe_kernel *kernel, floe_context *context, floe_tensor **in) {
+  return (floe_call){
+      .kernel = kernel,
+      .context = context,
+      .attrs = kernel->attrs,
+      .in = in,
+      .in_count = kernel->in_count,
+      .out_count = kernel->out_count,
+      .out_types = kernel->out_types,
+  };
+}
+
+floe_status floe_kernel_run(const floe_kernel *kernel, floe_context *context, floe_tensor **in,
+                            uint64_t dying, floe_tensor **out) {
+  floe_call call = start_call(kernel, context, in);
+  call.out = out;
+  call.dying = dying;
+  floe_arena mark = context->scratch;
+  floe_status status = evaluate(&call);
+  floe_arena_rewind(&context->scratch, &mark);
+  for (int i = 0; status && i < kernel->out_count; i++) {
+    floe_tensor_clear(&out[i]);
+  }
+  return status;
+}
+
+floe_status floe_kernel_infer(const floe_kernel *kernel, floe_context *context, floe_tensor **in,
+                              floe_shape *shapes) {
+  floe_call call = start_call(kernel, context, in);
+  call.shapes = shapes;
+  call.is_inference = true;
+  bool can_ask = kernel->op->shape != NULL;
+  for (int i = 0; i < kernel->in_count; i++) {
+    can_ask &= in[i]->shape.rank >= 0 || (kernel->op->traits & FLOE_OP_ANY_RANK);
+  }
+  floe_arena mark = context->scratch;
+  floe_status status = can_ask ? ask_rule(&call) : FLOE_OK;
+  floe_arena_rewind(&context->scratch, &mark);
+  for (int i = 0; (status || !can_ask) && i < kernel->out_count; i++) {
+    shapes[i].rank = FLOE_UNKNOWN;
+  }
+  return status;
+}

@@ -1,0 +1,27 @@
+// Getting a node ready, and running it: the one way into an op.
+
+#pragma once
+
+#include "ops/op.h"
+
+// The first member of whatever makes functions callable.
+typedef struct floe_linker {
+  floe_status (*link)(struct floe_linker *linker, const floe_function_ref *reference,
+                      const floe_callee **callee);
+} floe_linker;
+
+// Checks `node` and reads its attributes, into `arena`. The node must not change while the kernel
+// is in use. Without a linker, an op that calls functions is refused. Errors do not name the node.
+FLOE_MUST_USE floe_status floe_kernel_prepare(const floe_node *node, floe_linker *linker,
+                                              floe_arena *arena, floe_kernel *kernel);
+
+// Evaluates. `in` is borrowed, though its entries may be overwritten; `dying` is floe_call's. `out`
+// must be all NULL. On success the caller owns its entries, of which the dead and the unwanted stay
+// NULL. Errors do not name the node.
+FLOE_MUST_USE floe_status floe_kernel_run(const floe_kernel *kernel, floe_context *context,
+                                          floe_tensor **in, uint64_t dying, floe_tensor **out);
+
+// Asks the shape rule about operands that may have unknown dimensions and a NULL `data`. Shapes
+// that it cannot tell get an unknown rank.
+FLOE_MUST_USE floe_status floe_kernel_infer(const floe_kernel *kernel, floe_context *context,
+                                            floe_tensor **in, floe_shape *shapes);
