@@ -71,6 +71,9 @@ add_library(floe_static STATIC ${library_objects})
 target_link_libraries(floe_static PUBLIC floe_common)
 set_target_properties(floe_static PROPERTIES OUTPUT_NAME floe)
 
+add_executable(bench_kernels EXCLUDE_FROM_ALL bench/kernels.c)
+target_link_libraries(bench_kernels PRIVATE floe_static)
+
 if(FLOE_TESTS)
   enable_testing()
   add_subdirectory(tests)

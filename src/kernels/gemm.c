@@ -1,147 +1,174 @@
 #include "kernels/gemm.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include "kernels/product.h"
 
-#include "kernels/conv.h"
-#include "tensor/deferred.h"
+// Up to this many rows, dot products beat transposing `b`.
+#define DOT_ROWS 3
+#define DOT_BLOCK 64
 
-struct floe_packed {
-  floe_sink sink;
-  size_t size;
-  bool is_transposed;
-  float data[];
-};
+typedef struct {
+  const floe_gemm *gemm;
+  const floe_gemm_offsets *offsets;
+  floe_isa isa;
+  // Where `a` is copied to if it is transposed.
+  float *upright;
+  int64_t upright_stride;
+} batch;
 
-void floe_packed_free(void *packed) {
-  free(packed);
+static void locate_rows(const floe_product *product, int64_t index, int64_t first, int64_t count,
+                        const float **table, float *patches) {
+  (void)patches;
+  const floe_gemm *gemm = product->context;
+  const float *row = gemm->a + product->offsets[index].a + first * gemm->a_stride;
+  for (int64_t i = 0, stride = gemm->a_stride; i < count; i++) {
+    table[i] = row + i * stride;
+  }
 }
 
-static floe_status append(floe_sink *sink, const void *data, size_t size) {
-  floe_packed *packed = (floe_packed *)sink;
-  floe_copy((char *)packed->data + packed->size, data, size);
-  packed->size += size;
-  return FLOE_OK;
+// An item is a vector's worth of rows of one product.
+static void turn_upright(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const batch *self = argument;
+  const floe_gemm *gemm = self->gemm;
+  int64_t lanes = floe_isa_lanes(self->isa);
+  int64_t bands = floe_divide_up(gemm->rows, lanes);
+  for (int64_t item = begin; item < end; item++) {
+    int64_t row = item % bands * lanes;
+    FLOE_PICK_TUNED(self->isa, floe_panel_fill_transposed)
+    (self->upright + (item / bands * gemm->rows + row) * self->upright_stride, self->upright_stride,
+     gemm->a + self->offsets[item / bands].a + row, gemm->a_stride,
+     FLOE_MIN(gemm->rows - row, lanes), gemm->depth);
+  }
+}
+
+static floe_status run_upright(const floe_machine *machine, const floe_gemm *gemm,
+                               const floe_gemm_offsets *offsets, int64_t count);
+
+static floe_status run_transposed(const floe_machine *machine, const floe_gemm *gemm,
+                                  const floe_gemm_offsets *offsets, int64_t count) {
+  batch self = {gemm, offsets, machine->isa, NULL, floe_whole_vectors(machine->isa, gemm->depth)};
+  int64_t size = gemm->rows * self.upright_stride;
+  floe_gemm_offsets *moved;
+  FLOE_TRY(FLOE_RESERVE(machine->scratch, self.upright, floe_dim_multiply(count, size)));
+  FLOE_TRY(FLOE_RESERVE(machine->scratch, moved, count));
+  for (int64_t i = 0; i < count; i++) {
+    moved[i] = (floe_gemm_offsets){i * size, offsets[i].b, offsets[i].c};
+  }
+  floe_parallel(machine->threads, count * floe_divide_up(gemm->rows, floe_isa_lanes(machine->isa)),
+                1024 / (gemm->depth + 1), turn_upright, &self);
+  floe_gemm upright = *gemm;
+  upright.a = self.upright;
+  upright.a_stride = self.upright_stride;
+  return run_upright(machine, &upright, moved, count);
+}
+
+// An item is a block of columns of one product.
+static void dot_columns(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const batch *self = argument;
+  const floe_gemm *gemm = self->gemm;
+  int64_t blocks = floe_divide_up(gemm->columns, DOT_BLOCK);
+  for (int64_t item = begin; item < end; item++) {
+    const floe_gemm_offsets *at = &self->offsets[item / blocks];
+    int64_t column = item % blocks * DOT_BLOCK;
+    int64_t count = FLOE_MIN(gemm->columns - column, DOT_BLOCK);
+    for (int64_t row = 0; row < gemm->rows; row++) {
+      float sums[DOT_BLOCK];
+      FLOE_PICK_TUNED(self->isa, floe_dot_rows)
+      (sums, gemm->a + at->a + row * gemm->a_stride,
+       floe_skip_floats(gemm->b, at->b + column * gemm->b_stride), gemm->b_stride, count,
+       gemm->depth);
+      int64_t offset = at->c + row * gemm->c_stride + column;
+      floe_epilogue epilogue = floe_epilogue_at(&gemm->epilogue, column, offset);
+      FLOE_PICK_TUNED(self->isa, floe_finish_row)(gemm->c + offset, sums, count, &epilogue);
+    }
+  }
+}
+
+// An item is a block of rows of a product whose result is one dense column.
+static void dot_rows(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const batch *self = argument;
+  const floe_gemm *gemm = self->gemm;
+  float scales[DOT_BLOCK];
+  float biases[DOT_BLOCK];
+  for (int i = 0; i < DOT_BLOCK; i++) {
+    scales[i] = gemm->epilogue.scale ? *gemm->epilogue.scale : 1;
+    biases[i] = gemm->epilogue.bias ? *gemm->epilogue.bias : 0;
+  }
+  int64_t blocks = floe_divide_up(gemm->rows, DOT_BLOCK);
+  for (int64_t item = begin; item < end; item++) {
+    const floe_gemm_offsets *at = &self->offsets[item / blocks];
+    int64_t row = item % blocks * DOT_BLOCK;
+    int64_t count = FLOE_MIN(gemm->rows - row, DOT_BLOCK);
+    float sums[DOT_BLOCK];
+    FLOE_PICK_TUNED(self->isa, floe_dot_rows)
+    (sums, floe_skip_floats(gemm->b, at->b), gemm->a + at->a + row * gemm->a_stride, gemm->a_stride,
+     count, gemm->depth);
+    floe_epilogue epilogue = floe_epilogue_at(&gemm->epilogue, 0, at->c + row);
+    epilogue.scale = scales;
+    epilogue.bias = biases;
+    FLOE_PICK_TUNED(self->isa, floe_finish_row)(gemm->c + at->c + row, sums, count, &epilogue);
+  }
+}
+
+// The task that does a product as dot products, if that is faster than panels; else NULL.
+static floe_task *choose_dots(const floe_gemm *gemm) {
+  if (gemm->packed || gemm->depth < 16) {
+    return NULL;
+  }
+  if (gemm->columns == 1 && gemm->c_stride == 1 && (gemm->transpose_b || gemm->b_stride == 1)) {
+    return dot_rows;
+  }
+  return gemm->transpose_b && gemm->rows <= DOT_ROWS ? dot_columns : NULL;
+}
+
+static floe_status run_upright(const floe_machine *machine, const floe_gemm *gemm,
+                               const floe_gemm_offsets *offsets, int64_t count) {
+  floe_task *dots = choose_dots(gemm);
+  if (dots) {
+    int64_t length = dots == dot_rows ? gemm->rows : gemm->columns;
+    floe_parallel(machine->threads, count * floe_divide_up(length, DOT_BLOCK),
+                  32768 / (FLOE_MIN(length, DOT_BLOCK) * gemm->depth), dots,
+                  &(batch){gemm, offsets, machine->isa});
+    return FLOE_OK;
+  }
+  floe_product product = {
+      .batches = count,
+      .offsets = offsets,
+      .rows = gemm->rows,
+      .segments = 1,
+      .length = gemm->depth,
+      .locate = locate_rows,
+      .context = gemm,
+      .layout = {gemm->packed ? gemm->packed->layout.isa : machine->isa, gemm->depth, 1,
+                 gemm->columns},
+      .b = gemm->b,
+      .b_stride = gemm->b_stride,
+      .transpose_b = gemm->transpose_b,
+      .packed = gemm->packed,
+      .c = gemm->c,
+      .c_stride = gemm->c_stride,
+      .epilogue = &gemm->epilogue,
+  };
+  return floe_product_run(machine, &product);
+}
+
+floe_status floe_gemm_run_batch(const floe_machine *machine, const floe_gemm *gemm,
+                                const floe_gemm_offsets *offsets, int64_t count) {
+  if (count == 0 || gemm->rows == 0 || gemm->columns == 0) {
+    return FLOE_OK;
+  }
+  return (gemm->transpose_a ? run_transposed : run_upright)(machine, gemm, offsets, count);
+}
+
+floe_status floe_gemm_run(const floe_machine *machine, const floe_gemm *gemm) {
+  static const floe_gemm_offsets origin = {0};
+  return floe_gemm_run_batch(machine, gemm, &origin, 1);
 }
 
 floe_status floe_gemm_pack(const floe_machine *machine, const floe_gemm *gemm, const floe_tensor *b,
                            floe_packed **packed) {
-  (void)machine;
-  floe_packed *made = malloc(sizeof *made + floe_tensor_size(b));
-  if (!made) {
-    return floe_no_memory();
-  }
-  *made = (floe_packed){{append}, 0, gemm->transpose_b};
-  floe_status status = floe_tensor_stream(b, &made->sink);
-  if (status) {
-    free(made);
-    return status;
-  }
-  *packed = made;
-  return FLOE_OK;
-}
-
-floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
-                           const floe_tensor *filter, floe_packed **packed) {
-  (void)conv;
-  return floe_gemm_pack(machine, &(floe_gemm){0}, filter, packed);
-}
-
-static float activate(const floe_epilogue *epilogue, float x) {
-  switch (epilogue->activation) {
-  case FLOE_ACTIVATION_NONE:
-    return x;
-  case FLOE_ACTIVATION_RELU:
-    return x < 0 ? 0 : x;
-  case FLOE_ACTIVATION_CLAMP:
-    return x < epilogue->low ? epilogue->low : x > epilogue->high ? epilogue->high : x;
-  case FLOE_ACTIVATION_LEAKY_RELU:
-    return x > 0 ? x : x * epilogue->slope;
-  case FLOE_ACTIVATION_SWISH:
-    return x / (1 + expf(-x));
-  case FLOE_ACTIVATION_HARD_SWISH:
-    return x * fminf(fmaxf(x + 3, 0), 6) / 6;
-  case FLOE_ACTIVATION_GELU:
-    return x * (1 + erff(x * (float)M_SQRT1_2)) / 2;
-  case FLOE_ACTIVATION_GELU_TANH:
-    return x * (1 + tanhf(0.79788456f * (x + 0.044715f * x * x * x))) / 2;
-  case FLOE_ACTIVATION_TANH:
-    return tanhf(x);
-  default:
-    return 1 / (1 + expf(-x));
-  }
-}
-
-static void finish(const floe_epilogue *epilogue, const float *sums, int64_t count, float *output,
-                   int64_t offset) {
-  for (int64_t i = 0; i < count; i++) {
-    float x = sums[i] * (epilogue->scale ? epilogue->scale[i] : 1);
-    x += epilogue->bias ? epilogue->bias[i] : 0;
-    x += epilogue->residual ? epilogue->residual[offset + i] : 0;
-    output[offset + i] = activate(epilogue, x);
-  }
-}
-
-typedef float loose_float __attribute__((aligned(1)));
-
-floe_status floe_gemm_run_batch(const floe_machine *machine, const floe_gemm *gemm,
-                                const floe_gemm_offsets *offsets, int64_t count) {
-  float *sums;
-  FLOE_TRY(FLOE_RESERVE(machine->scratch, sums, gemm->columns));
-  bool transposed = gemm->packed ? gemm->packed->is_transposed : gemm->transpose_b;
-  int64_t stride = !gemm->packed ? gemm->b_stride : transposed ? gemm->depth : gemm->columns;
-  for (const floe_gemm_offsets *at = offsets; at < offsets + count; at++) {
-    const loose_float *b = gemm->packed ? gemm->packed->data : (const loose_float *)gemm->b + at->b;
-    for (int64_t i = 0; i < gemm->rows; i++) {
-      memset(sums, 0, gemm->columns * sizeof *sums);
-      for (int64_t k = 0; k < gemm->depth; k++) {
-        float a =
-            gemm->a[at->a + (gemm->transpose_a ? k * gemm->a_stride + i : i * gemm->a_stride + k)];
-        for (int64_t j = 0; j < gemm->columns; j++) {
-          sums[j] += a * b[transposed ? j * stride + k : k * stride + j];
-        }
-      }
-      finish(&gemm->epilogue, sums, gemm->columns, gemm->c, at->c + i * gemm->c_stride);
-    }
-  }
-  return FLOE_OK;
-}
-
-floe_status floe_gemm_run(const floe_machine *machine, const floe_gemm *gemm) {
-  return floe_gemm_run_batch(machine, gemm, &(floe_gemm_offsets){0}, 1);
-}
-
-floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
-  const floe_conv_axis *h = &conv->height;
-  const floe_conv_axis *w = &conv->width;
-  const loose_float *filter = conv->packed ? conv->packed->data : conv->filter;
-  int64_t channels = conv->output_channels;
-  int64_t inputs = conv->input_channels / conv->groups;
-  int64_t outputs = channels / conv->groups;
-  float *sums;
-  FLOE_TRY(FLOE_RESERVE(machine->scratch, sums, channels));
-  for (int64_t pixel = 0; pixel < conv->batch * h->output * w->output; pixel++) {
-    memset(sums, 0, channels * sizeof *sums);
-    for (int64_t tap = 0; tap < h->filter * w->filter; tap++) {
-      int64_t image = pixel / w->output / h->output;
-      int64_t y =
-          pixel / w->output % h->output * h->stride - h->padding + tap / w->filter * h->dilation;
-      int64_t x = pixel % w->output * w->stride - w->padding + tap % w->filter * w->dilation;
-      if (y < 0 || y >= h->input || x < 0 || x >= w->input) {
-        continue;
-      }
-      const float *input =
-          conv->input + ((image * h->input + y) * w->input + x) * conv->input_channels;
-      for (int64_t group = 0; group < conv->groups; group++) {
-        for (int64_t k = 0; k < inputs; k++) {
-          float a = input[group * inputs + k];
-          for (int64_t j = group * outputs; j < (group + 1) * outputs; j++) {
-            sums[j] += a * filter[(tap * inputs + k) * channels + j];
-          }
-        }
-      }
-    }
-    finish(&conv->epilogue, sums, channels, conv->output, pixel * channels);
-  }
-  return FLOE_OK;
+  floe_panels layout = {machine->isa, gemm->depth, 1, gemm->columns};
+  return floe_pack(machine, &layout, b, gemm->transpose_b, packed);
 }
