@@ -1,0 +1,1 @@
+"""The cases of the differential tests: one module for each family of ops."""
