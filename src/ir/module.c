@@ -130,3 +130,12 @@ floe_shape floe_placeholder_shape(const floe_node *node) {
   }
   return shape;
 }
+
+floe_status floe_module_charge(floe_module *module, const floe_function *function) {
+  module->inlined_nodes += function->body->node_count;
+  if (module->inlined_nodes > FLOE_MAX_INLINED_NODES) {
+    return floe_fail(FLOE_LIMIT, "copies of functions such as '%s' pass the limit of %d nodes",
+                     function->def.name, FLOE_MAX_INLINED_NODES);
+  }
+  return FLOE_OK;
+}

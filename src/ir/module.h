@@ -105,3 +105,6 @@ static inline bool floe_function_is_generic(const floe_function *function) {
 
 // The shape that a placeholder declares. Up to producer 21, a scalar's shape meant any shape.
 floe_shape floe_placeholder_shape(const floe_node *node);
+
+// Counts one more copy of a loaded function against FLOE_MAX_INLINED_NODES, and fails past that.
+FLOE_MUST_USE floe_status floe_module_charge(floe_module *module, const floe_function *function);

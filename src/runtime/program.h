@@ -1,0 +1,73 @@
+// A graph as a list of steps over numbered slots. Only the runtime sees this.
+//
+// A slot holds one reference to a tensor, from the step that makes it to the last that reads it. An
+// empty slot is a dead value, and a step with a dead input is skipped, which leaves its results
+// dead.
+
+#pragma once
+
+#include "ops/call.h"
+#include "ops/kernel.h"
+#include "runtime/plan.h"
+
+typedef enum floe_step_kind {
+  FLOE_STEP_KERNEL,
+  FLOE_STEP_MERGE,   // Passes on its first live operand.
+  FLOE_STEP_PASS,    // Enter, Exit and NextIteration: a live operand goes to `results`.
+  FLOE_STEP_TRIGGER, // Live whatever it waits for.
+  FLOE_STEP_REPEAT,  // The end of a loop.
+} floe_step_kind;
+
+typedef struct floe_slots {
+  int *items;
+  size_t count;
+  size_t capacity;
+} floe_slots;
+
+// A NextIteration's value waits in `from` until the iteration ends.
+typedef struct floe_carry {
+  int from;
+  int to;
+} floe_carry;
+
+typedef struct floe_loop {
+  size_t first_step;
+  FLOE_VECTOR(floe_carry) carries;
+  floe_slots invariants; // They live until the loop ends.
+} floe_loop;
+
+typedef struct floe_step {
+  floe_step_kind kind;
+  int results; // The slot of result 0. The others follow it.
+  int token;   // The slot that says that it ran, for steps that wait for it; or -1.
+  int operand_count;
+  int wait_count;
+  int drop_count;
+  // The operands' slots, where ~n stands for constant n; then the tokens that it waits for.
+  int *operands;
+  int *drops; // Slots that no later step reads.
+  uint64_t dying;
+  floe_loop *loop;
+  floe_kernel kernel;
+} floe_step;
+
+typedef struct floe_program {
+  floe_callee callee;
+  floe_plan_request request;
+  floe_step *steps;
+  size_t step_count;
+  int slot_count; // The first are those of the feeds.
+  int widest;     // The most operands of any step.
+  FLOE_VECTOR(floe_tensor *) constants;
+  floe_slots unused_feeds;
+  floe_slots fetches;
+  floe_tensor *token; // What a live token's slot holds.
+} floe_program;
+
+// Turns program->request into steps. A node that floe cannot run is added to `unknown`.
+FLOE_MUST_USE floe_status floe_program_compile(floe_program *program, floe_linker *linker,
+                                               floe_arena *arena, floe_nodes *unknown);
+
+// A floe_callee's `call`.
+FLOE_MUST_USE floe_status floe_program_call(const floe_callee *callee, floe_context *context,
+                                            floe_tensor **arguments, floe_tensor **results);
