@@ -109,7 +109,7 @@ def field_row(field: Any) -> str:
         target = f"FLOE_MESSAGE_{constant(field.message_type)}"
     elif field.enum_type:
         target = f"ENUM_{constant(field.enum_type)}"
-    kind = f"FLOE_FIELD_{TYPES[field.type][0]}"
+    kind = f"FLOE_SCHEMA_{TYPES[field.type][0]}"
     repeated = str(is_repeated(field)).lower()
     return f'  {{"{field.name}", {len(field.name)}, {kind}, {repeated}, {field.number}, {target}}},'
 

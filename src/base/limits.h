@@ -18,6 +18,8 @@
 #define FLOE_MAX_INLINED_NODES 4000000
 // Bytes of one decompressed block, image or sound.
 #define FLOE_MAX_DECOMPRESSED_BYTES (INT64_C(1) << 30)
+// Data files of one checkpoint. Their names count them in five digits.
+#define FLOE_MAX_SHARDS 99999
 // Bytes of a protobuf message. No TensorFlow reads a larger one.
 #define FLOE_MAX_MESSAGE_BYTES INT32_MAX
 // Bytes up to which a fold may produce more than it frees.

@@ -5,27 +5,27 @@
 
 #include "proto/wire.h"
 
-typedef enum floe_field_type {
-  FLOE_FIELD_INT32,
-  FLOE_FIELD_INT64,
-  FLOE_FIELD_SINT64,
-  FLOE_FIELD_UINT32,
-  FLOE_FIELD_UINT64,
-  FLOE_FIELD_BOOL,
-  FLOE_FIELD_ENUM,
-  FLOE_FIELD_FIXED32,
-  FLOE_FIELD_FIXED64,
-  FLOE_FIELD_FLOAT,
-  FLOE_FIELD_DOUBLE,
-  FLOE_FIELD_STRING,
-  FLOE_FIELD_BYTES,
-  FLOE_FIELD_MESSAGE, // A map is a repeated message with the fields `key` and `value`.
-} floe_field_type;
+typedef enum floe_schema_type {
+  FLOE_SCHEMA_INT32,
+  FLOE_SCHEMA_INT64,
+  FLOE_SCHEMA_SINT64,
+  FLOE_SCHEMA_UINT32,
+  FLOE_SCHEMA_UINT64,
+  FLOE_SCHEMA_BOOL,
+  FLOE_SCHEMA_ENUM,
+  FLOE_SCHEMA_FIXED32,
+  FLOE_SCHEMA_FIXED64,
+  FLOE_SCHEMA_FLOAT,
+  FLOE_SCHEMA_DOUBLE,
+  FLOE_SCHEMA_STRING,
+  FLOE_SCHEMA_BYTES,
+  FLOE_SCHEMA_MESSAGE, // A map is a repeated message with the fields `key` and `value`.
+} floe_schema_type;
 
 typedef struct floe_field_schema {
   const char *name;
   uint8_t name_size;
-  uint8_t type; // A floe_field_type.
+  uint8_t type; // A floe_schema_type.
   bool is_repeated;
   uint16_t number;
   uint16_t target; // A floe_message, or an index into floe_enum_schemas.
@@ -53,15 +53,15 @@ extern const floe_enum_schema floe_enum_schemas[];
 
 static inline floe_wire_type floe_field_wire_type(const floe_field_schema *field) {
   switch (field->type) {
-  case FLOE_FIELD_FIXED32:
-  case FLOE_FIELD_FLOAT:
+  case FLOE_SCHEMA_FIXED32:
+  case FLOE_SCHEMA_FLOAT:
     return FLOE_WIRE_FIXED32;
-  case FLOE_FIELD_FIXED64:
-  case FLOE_FIELD_DOUBLE:
+  case FLOE_SCHEMA_FIXED64:
+  case FLOE_SCHEMA_DOUBLE:
     return FLOE_WIRE_FIXED64;
-  case FLOE_FIELD_STRING:
-  case FLOE_FIELD_BYTES:
-  case FLOE_FIELD_MESSAGE:
+  case FLOE_SCHEMA_STRING:
+  case FLOE_SCHEMA_BYTES:
+  case FLOE_SCHEMA_MESSAGE:
     return FLOE_WIRE_BYTES;
   default:
     return FLOE_WIRE_VARINT;

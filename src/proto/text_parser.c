@@ -99,25 +99,26 @@ static const char *read_number(const floe_field_schema *field, floe_bytes word, 
                                uint64_t *value) {
   bool is_valid;
   switch (field->type) {
-  case FLOE_FIELD_FLOAT:
-  case FLOE_FIELD_DOUBLE:
-    return read_real(word, is_negative, field->type == FLOE_FIELD_FLOAT, value) ? NULL : "a number";
-  case FLOE_FIELD_BOOL:
+  case FLOE_SCHEMA_FLOAT:
+  case FLOE_SCHEMA_DOUBLE:
+    return read_real(word, is_negative, field->type == FLOE_SCHEMA_FLOAT, value) ? NULL
+                                                                                 : "a number";
+  case FLOE_SCHEMA_BOOL:
     return !is_negative && read_bool(word, value) ? NULL : "true or false";
-  case FLOE_FIELD_ENUM:
+  case FLOE_SCHEMA_ENUM:
     is_valid = (!is_negative && read_enum(&floe_enum_schemas[field->target], word, value)) ||
                read_signed(word, is_negative, INT32_MAX, value);
     return is_valid ? NULL : floe_enum_schemas[field->target].name;
-  case FLOE_FIELD_INT32:
+  case FLOE_SCHEMA_INT32:
     return read_signed(word, is_negative, INT32_MAX, value) ? NULL : "an int32";
-  case FLOE_FIELD_INT64:
+  case FLOE_SCHEMA_INT64:
     return read_signed(word, is_negative, INT64_MAX, value) ? NULL : "an int64";
-  case FLOE_FIELD_SINT64:
+  case FLOE_SCHEMA_SINT64:
     is_valid = read_signed(word, is_negative, INT64_MAX, value);
     *value = *value << 1 ^ -(*value >> 63);
     return is_valid ? NULL : "an int64";
-  case FLOE_FIELD_UINT32:
-  case FLOE_FIELD_FIXED32:
+  case FLOE_SCHEMA_UINT32:
+  case FLOE_SCHEMA_FIXED32:
     return read_unsigned(word, is_negative, UINT32_MAX, value) ? NULL : "a uint32";
   default:
     return read_unsigned(word, is_negative, UINT64_MAX, value) ? NULL : "a uint64";
@@ -201,7 +202,7 @@ static floe_status parse_value(text_parser *parser, const floe_field_schema *fie
     return parse_number(parser, field, run);
   }
   floe_wire_mark mark = floe_wire_begin(&parser->wire, tag_of(field, FLOE_WIRE_BYTES));
-  FLOE_TRY(field->type == FLOE_FIELD_MESSAGE
+  FLOE_TRY(field->type == FLOE_SCHEMA_MESSAGE
                ? parse_message(parser, &floe_message_schemas[field->target])
                : floe_scanner_string(&parser->scanner, &parser->wire.buffer));
   floe_wire_end(&parser->wire, mark);
@@ -215,7 +216,7 @@ static floe_status parse_values(text_parser *parser, const floe_field_schema *fi
     end_run(parser, run);
   }
   bool has_colon = floe_scanner_accept(&parser->scanner, ':');
-  if (field && field->type != FLOE_FIELD_MESSAGE && !has_colon) {
+  if (field && field->type != FLOE_SCHEMA_MESSAGE && !has_colon) {
     return expected(parser, "':'");
   }
   if ((field && !field->is_repeated) || !floe_scanner_accept(&parser->scanner, '[')) {

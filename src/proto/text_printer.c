@@ -51,7 +51,7 @@ static void indent(text_printer *printer, int depth) {
 static void print_name(text_printer *printer, const floe_field_schema *field, int depth) {
   indent(printer, depth);
   floe_buffer_append(&printer->text, field->name, field->name_size);
-  floe_buffer_append(&printer->text, field->type == FLOE_FIELD_MESSAGE ? " {" : ": ", 2);
+  floe_buffer_append(&printer->text, field->type == FLOE_SCHEMA_MESSAGE ? " {" : ": ", 2);
 }
 
 static floe_status end_line(text_printer *printer) {
@@ -94,28 +94,28 @@ static void print_number(floe_buffer *text, const floe_field_schema *schema,
                          const floe_field *field) {
   uint64_t value = field->value;
   switch (schema->type) {
-  case FLOE_FIELD_FLOAT:
+  case FLOE_SCHEMA_FLOAT:
     floe_buffer_append_text(text, floe_decimal_show_float(floe_field_float(field)).text);
     break;
-  case FLOE_FIELD_DOUBLE:
+  case FLOE_SCHEMA_DOUBLE:
     floe_buffer_append_text(text, floe_decimal_show_double(floe_field_double(field)).text);
     break;
-  case FLOE_FIELD_BOOL:
+  case FLOE_SCHEMA_BOOL:
     floe_buffer_append_text(text, value ? "true" : "false");
     break;
-  case FLOE_FIELD_ENUM:
+  case FLOE_SCHEMA_ENUM:
     print_enum(text, &floe_enum_schemas[schema->target], (int32_t)value);
     break;
-  case FLOE_FIELD_INT32:
+  case FLOE_SCHEMA_INT32:
     floe_buffer_printf(text, "%" PRId32, (int32_t)value);
     break;
-  case FLOE_FIELD_INT64:
+  case FLOE_SCHEMA_INT64:
     floe_buffer_printf(text, "%" PRId64, (int64_t)value);
     break;
-  case FLOE_FIELD_SINT64:
+  case FLOE_SCHEMA_SINT64:
     floe_buffer_printf(text, "%" PRId64, (int64_t)(value >> 1 ^ -(value & 1)));
     break;
-  case FLOE_FIELD_UINT32:
+  case FLOE_SCHEMA_UINT32:
     floe_buffer_printf(text, "%" PRIu32, (uint32_t)value);
     break;
   default:
@@ -148,7 +148,7 @@ static floe_status print_fields(text_printer *printer, floe_message message, flo
       continue;
     }
     floe_wire_type type = floe_field_wire_type(schema);
-    if (schema->type == FLOE_FIELD_MESSAGE) {
+    if (schema->type == FLOE_SCHEMA_MESSAGE) {
       print_name(printer, schema, depth);
       FLOE_TRY(end_line(printer));
       FLOE_TRY(print_fields(printer, schema->target, field.bytes, depth + 1));

@@ -173,732 +173,732 @@ const floe_enum_schema floe_enum_schemas[] = {
 };
 
 static const floe_field_schema any_fields[] = {
-  {"type_url", 8, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_BYTES, false, 2, 0},
+  {"type_url", 8, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_BYTES, false, 2, 0},
 };
 
 static const floe_field_schema bool_value_fields[] = {
-  {"value", 5, FLOE_FIELD_BOOL, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_BOOL, false, 1, 0},
 };
 
 static const floe_field_schema asset_file_def_fields[] = {
-  {"tensor_info", 11, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_TENSOR_INFO},
-  {"filename", 8, FLOE_FIELD_STRING, false, 2, 0},
+  {"tensor_info", 11, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_TENSOR_INFO},
+  {"filename", 8, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema attr_value_fields[] = {
-  {"list", 4, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_ATTR_VALUE_LIST_VALUE},
-  {"s", 1, FLOE_FIELD_BYTES, false, 2, 0},
-  {"i", 1, FLOE_FIELD_INT64, false, 3, 0},
-  {"f", 1, FLOE_FIELD_FLOAT, false, 4, 0},
-  {"b", 1, FLOE_FIELD_BOOL, false, 5, 0},
-  {"type", 4, FLOE_FIELD_ENUM, false, 6, ENUM_DATA_TYPE},
-  {"shape", 5, FLOE_FIELD_MESSAGE, false, 7, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
-  {"tensor", 6, FLOE_FIELD_MESSAGE, false, 8, FLOE_MESSAGE_TENSOR_PROTO},
-  {"placeholder", 11, FLOE_FIELD_STRING, false, 9, 0},
-  {"func", 4, FLOE_FIELD_MESSAGE, false, 10, FLOE_MESSAGE_NAME_ATTR_LIST},
+  {"list", 4, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_ATTR_VALUE_LIST_VALUE},
+  {"s", 1, FLOE_SCHEMA_BYTES, false, 2, 0},
+  {"i", 1, FLOE_SCHEMA_INT64, false, 3, 0},
+  {"f", 1, FLOE_SCHEMA_FLOAT, false, 4, 0},
+  {"b", 1, FLOE_SCHEMA_BOOL, false, 5, 0},
+  {"type", 4, FLOE_SCHEMA_ENUM, false, 6, ENUM_DATA_TYPE},
+  {"shape", 5, FLOE_SCHEMA_MESSAGE, false, 7, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"tensor", 6, FLOE_SCHEMA_MESSAGE, false, 8, FLOE_MESSAGE_TENSOR_PROTO},
+  {"placeholder", 11, FLOE_SCHEMA_STRING, false, 9, 0},
+  {"func", 4, FLOE_SCHEMA_MESSAGE, false, 10, FLOE_MESSAGE_NAME_ATTR_LIST},
 };
 
 static const floe_field_schema attr_value_list_value_fields[] = {
-  {"s", 1, FLOE_FIELD_BYTES, true, 2, 0},
-  {"i", 1, FLOE_FIELD_INT64, true, 3, 0},
-  {"f", 1, FLOE_FIELD_FLOAT, true, 4, 0},
-  {"b", 1, FLOE_FIELD_BOOL, true, 5, 0},
-  {"type", 4, FLOE_FIELD_ENUM, true, 6, ENUM_DATA_TYPE},
-  {"shape", 5, FLOE_FIELD_MESSAGE, true, 7, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
-  {"tensor", 6, FLOE_FIELD_MESSAGE, true, 8, FLOE_MESSAGE_TENSOR_PROTO},
-  {"func", 4, FLOE_FIELD_MESSAGE, true, 9, FLOE_MESSAGE_NAME_ATTR_LIST},
+  {"s", 1, FLOE_SCHEMA_BYTES, true, 2, 0},
+  {"i", 1, FLOE_SCHEMA_INT64, true, 3, 0},
+  {"f", 1, FLOE_SCHEMA_FLOAT, true, 4, 0},
+  {"b", 1, FLOE_SCHEMA_BOOL, true, 5, 0},
+  {"type", 4, FLOE_SCHEMA_ENUM, true, 6, ENUM_DATA_TYPE},
+  {"shape", 5, FLOE_SCHEMA_MESSAGE, true, 7, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"tensor", 6, FLOE_SCHEMA_MESSAGE, true, 8, FLOE_MESSAGE_TENSOR_PROTO},
+  {"func", 4, FLOE_SCHEMA_MESSAGE, true, 9, FLOE_MESSAGE_NAME_ATTR_LIST},
 };
 
 static const floe_field_schema bounded_tensor_spec_proto_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"shape", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
-  {"dtype", 5, FLOE_FIELD_ENUM, false, 3, ENUM_DATA_TYPE},
-  {"minimum", 7, FLOE_FIELD_MESSAGE, false, 4, FLOE_MESSAGE_TENSOR_PROTO},
-  {"maximum", 7, FLOE_FIELD_MESSAGE, false, 5, FLOE_MESSAGE_TENSOR_PROTO},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"shape", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"dtype", 5, FLOE_SCHEMA_ENUM, false, 3, ENUM_DATA_TYPE},
+  {"minimum", 7, FLOE_SCHEMA_MESSAGE, false, 4, FLOE_MESSAGE_TENSOR_PROTO},
+  {"maximum", 7, FLOE_SCHEMA_MESSAGE, false, 5, FLOE_MESSAGE_TENSOR_PROTO},
 };
 
 static const floe_field_schema bundle_entry_proto_fields[] = {
-  {"dtype", 5, FLOE_FIELD_ENUM, false, 1, ENUM_DATA_TYPE},
-  {"shape", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
-  {"shard_id", 8, FLOE_FIELD_INT32, false, 3, 0},
-  {"offset", 6, FLOE_FIELD_INT64, false, 4, 0},
-  {"size", 4, FLOE_FIELD_INT64, false, 5, 0},
-  {"crc32c", 6, FLOE_FIELD_FIXED32, false, 6, 0},
-  {"slices", 6, FLOE_FIELD_MESSAGE, true, 7, FLOE_MESSAGE_TENSOR_SLICE_PROTO},
+  {"dtype", 5, FLOE_SCHEMA_ENUM, false, 1, ENUM_DATA_TYPE},
+  {"shape", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"shard_id", 8, FLOE_SCHEMA_INT32, false, 3, 0},
+  {"offset", 6, FLOE_SCHEMA_INT64, false, 4, 0},
+  {"size", 4, FLOE_SCHEMA_INT64, false, 5, 0},
+  {"crc32c", 6, FLOE_SCHEMA_FIXED32, false, 6, 0},
+  {"slices", 6, FLOE_SCHEMA_MESSAGE, true, 7, FLOE_MESSAGE_TENSOR_SLICE_PROTO},
 };
 
 static const floe_field_schema bundle_header_proto_fields[] = {
-  {"num_shards", 10, FLOE_FIELD_INT32, false, 1, 0},
-  {"endianness", 10, FLOE_FIELD_ENUM, false, 2, ENUM_BUNDLE_HEADER_PROTO_ENDIANNESS},
-  {"version", 7, FLOE_FIELD_MESSAGE, false, 3, FLOE_MESSAGE_VERSION_DEF},
+  {"num_shards", 10, FLOE_SCHEMA_INT32, false, 1, 0},
+  {"endianness", 10, FLOE_SCHEMA_ENUM, false, 2, ENUM_BUNDLE_HEADER_PROTO_ENDIANNESS},
+  {"version", 7, FLOE_SCHEMA_MESSAGE, false, 3, FLOE_MESSAGE_VERSION_DEF},
 };
 
 static const floe_field_schema bytes_list_fields[] = {
-  {"value", 5, FLOE_FIELD_BYTES, true, 1, 0},
+  {"value", 5, FLOE_SCHEMA_BYTES, true, 1, 0},
 };
 
 static const floe_field_schema captured_tensor_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"concrete_function", 17, FLOE_FIELD_STRING, false, 2, 0},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"concrete_function", 17, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema checkpoint_state_fields[] = {
-  {"model_checkpoint_path", 21, FLOE_FIELD_STRING, false, 1, 0},
-  {"all_model_checkpoint_paths", 26, FLOE_FIELD_STRING, true, 2, 0},
-  {"all_model_checkpoint_timestamps", 31, FLOE_FIELD_DOUBLE, true, 3, 0},
-  {"last_preserved_timestamp", 24, FLOE_FIELD_DOUBLE, false, 4, 0},
+  {"model_checkpoint_path", 21, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"all_model_checkpoint_paths", 26, FLOE_SCHEMA_STRING, true, 2, 0},
+  {"all_model_checkpoint_timestamps", 31, FLOE_SCHEMA_DOUBLE, true, 3, 0},
+  {"last_preserved_timestamp", 24, FLOE_SCHEMA_DOUBLE, false, 4, 0},
 };
 
 static const floe_field_schema collection_def_fields[] = {
-  {"node_list", 9, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_COLLECTION_DEF_NODE_LIST},
-  {"bytes_list", 10, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_COLLECTION_DEF_BYTES_LIST},
-  {"int64_list", 10, FLOE_FIELD_MESSAGE, false, 3, FLOE_MESSAGE_COLLECTION_DEF_INT64_LIST},
-  {"float_list", 10, FLOE_FIELD_MESSAGE, false, 4, FLOE_MESSAGE_COLLECTION_DEF_FLOAT_LIST},
-  {"any_list", 8, FLOE_FIELD_MESSAGE, false, 5, FLOE_MESSAGE_COLLECTION_DEF_ANY_LIST},
+  {"node_list", 9, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_COLLECTION_DEF_NODE_LIST},
+  {"bytes_list", 10, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_COLLECTION_DEF_BYTES_LIST},
+  {"int64_list", 10, FLOE_SCHEMA_MESSAGE, false, 3, FLOE_MESSAGE_COLLECTION_DEF_INT64_LIST},
+  {"float_list", 10, FLOE_SCHEMA_MESSAGE, false, 4, FLOE_MESSAGE_COLLECTION_DEF_FLOAT_LIST},
+  {"any_list", 8, FLOE_SCHEMA_MESSAGE, false, 5, FLOE_MESSAGE_COLLECTION_DEF_ANY_LIST},
 };
 
 static const floe_field_schema collection_def_any_list_fields[] = {
-  {"value", 5, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_ANY},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_ANY},
 };
 
 static const floe_field_schema collection_def_bytes_list_fields[] = {
-  {"value", 5, FLOE_FIELD_BYTES, true, 1, 0},
+  {"value", 5, FLOE_SCHEMA_BYTES, true, 1, 0},
 };
 
 static const floe_field_schema collection_def_float_list_fields[] = {
-  {"value", 5, FLOE_FIELD_FLOAT, true, 1, 0},
+  {"value", 5, FLOE_SCHEMA_FLOAT, true, 1, 0},
 };
 
 static const floe_field_schema collection_def_int64_list_fields[] = {
-  {"value", 5, FLOE_FIELD_INT64, true, 1, 0},
+  {"value", 5, FLOE_SCHEMA_INT64, true, 1, 0},
 };
 
 static const floe_field_schema collection_def_node_list_fields[] = {
-  {"value", 5, FLOE_FIELD_STRING, true, 1, 0},
+  {"value", 5, FLOE_SCHEMA_STRING, true, 1, 0},
 };
 
 static const floe_field_schema dict_value_fields[] = {
-  {"fields", 6, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_DICT_VALUE_FIELDS_ENTRY},
+  {"fields", 6, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_DICT_VALUE_FIELDS_ENTRY},
 };
 
 static const floe_field_schema dict_value_fields_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_STRUCTURED_VALUE},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_STRUCTURED_VALUE},
 };
 
 static const floe_field_schema example_fields[] = {
-  {"features", 8, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_FEATURES},
+  {"features", 8, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_FEATURES},
 };
 
 static const floe_field_schema feature_fields[] = {
-  {"bytes_list", 10, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_BYTES_LIST},
-  {"float_list", 10, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_FLOAT_LIST},
-  {"int64_list", 10, FLOE_FIELD_MESSAGE, false, 3, FLOE_MESSAGE_INT64_LIST},
+  {"bytes_list", 10, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_BYTES_LIST},
+  {"float_list", 10, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_FLOAT_LIST},
+  {"int64_list", 10, FLOE_SCHEMA_MESSAGE, false, 3, FLOE_MESSAGE_INT64_LIST},
 };
 
 static const floe_field_schema feature_list_fields[] = {
-  {"feature", 7, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_FEATURE},
+  {"feature", 7, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_FEATURE},
 };
 
 static const floe_field_schema feature_lists_fields[] = {
-  {"feature_list", 12, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_FEATURE_LISTS_FEATURE_LIST_ENTRY},
+  {"feature_list", 12, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_FEATURE_LISTS_FEATURE_LIST_ENTRY},
 };
 
 static const floe_field_schema feature_lists_feature_list_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_FEATURE_LIST},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_FEATURE_LIST},
 };
 
 static const floe_field_schema features_fields[] = {
-  {"feature", 7, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_FEATURES_FEATURE_ENTRY},
+  {"feature", 7, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_FEATURES_FEATURE_ENTRY},
 };
 
 static const floe_field_schema features_feature_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_FEATURE},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_FEATURE},
 };
 
 static const floe_field_schema float_list_fields[] = {
-  {"value", 5, FLOE_FIELD_FLOAT, true, 1, 0},
+  {"value", 5, FLOE_SCHEMA_FLOAT, true, 1, 0},
 };
 
 static const floe_field_schema full_type_def_fields[] = {
-  {"type_id", 7, FLOE_FIELD_ENUM, false, 1, ENUM_FULL_TYPE_ID},
-  {"args", 4, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_FULL_TYPE_DEF},
-  {"s", 1, FLOE_FIELD_STRING, false, 3, 0},
-  {"i", 1, FLOE_FIELD_INT64, false, 4, 0},
+  {"type_id", 7, FLOE_SCHEMA_ENUM, false, 1, ENUM_FULL_TYPE_ID},
+  {"args", 4, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_FULL_TYPE_DEF},
+  {"s", 1, FLOE_SCHEMA_STRING, false, 3, 0},
+  {"i", 1, FLOE_SCHEMA_INT64, false, 4, 0},
 };
 
 static const floe_field_schema function_def_fields[] = {
-  {"signature", 9, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_OP_DEF},
-  {"node_def", 8, FLOE_FIELD_MESSAGE, true, 3, FLOE_MESSAGE_NODE_DEF},
-  {"ret", 3, FLOE_FIELD_MESSAGE, true, 4, FLOE_MESSAGE_FUNCTION_DEF_RET_ENTRY},
-  {"attr", 4, FLOE_FIELD_MESSAGE, true, 5, FLOE_MESSAGE_FUNCTION_DEF_ATTR_ENTRY},
-  {"control_ret", 11, FLOE_FIELD_MESSAGE, true, 6, FLOE_MESSAGE_FUNCTION_DEF_CONTROL_RET_ENTRY},
-  {"arg_attr", 8, FLOE_FIELD_MESSAGE, true, 7, FLOE_MESSAGE_FUNCTION_DEF_ARG_ATTR_ENTRY},
-  {"resource_arg_unique_id", 22, FLOE_FIELD_MESSAGE, true, 8, FLOE_MESSAGE_FUNCTION_DEF_RESOURCE_ARG_UNIQUE_ID_ENTRY},
+  {"signature", 9, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_OP_DEF},
+  {"node_def", 8, FLOE_SCHEMA_MESSAGE, true, 3, FLOE_MESSAGE_NODE_DEF},
+  {"ret", 3, FLOE_SCHEMA_MESSAGE, true, 4, FLOE_MESSAGE_FUNCTION_DEF_RET_ENTRY},
+  {"attr", 4, FLOE_SCHEMA_MESSAGE, true, 5, FLOE_MESSAGE_FUNCTION_DEF_ATTR_ENTRY},
+  {"control_ret", 11, FLOE_SCHEMA_MESSAGE, true, 6, FLOE_MESSAGE_FUNCTION_DEF_CONTROL_RET_ENTRY},
+  {"arg_attr", 8, FLOE_SCHEMA_MESSAGE, true, 7, FLOE_MESSAGE_FUNCTION_DEF_ARG_ATTR_ENTRY},
+  {"resource_arg_unique_id", 22, FLOE_SCHEMA_MESSAGE, true, 8, FLOE_MESSAGE_FUNCTION_DEF_RESOURCE_ARG_UNIQUE_ID_ENTRY},
 };
 
 static const floe_field_schema function_def_arg_attr_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_UINT32, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_FUNCTION_DEF_ARG_ATTRS},
+  {"key", 3, FLOE_SCHEMA_UINT32, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_FUNCTION_DEF_ARG_ATTRS},
 };
 
 static const floe_field_schema function_def_arg_attrs_fields[] = {
-  {"attr", 4, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_FUNCTION_DEF_ARG_ATTRS_ATTR_ENTRY},
+  {"attr", 4, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_FUNCTION_DEF_ARG_ATTRS_ATTR_ENTRY},
 };
 
 static const floe_field_schema function_def_arg_attrs_attr_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_ATTR_VALUE},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_ATTR_VALUE},
 };
 
 static const floe_field_schema function_def_attr_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_ATTR_VALUE},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_ATTR_VALUE},
 };
 
 static const floe_field_schema function_def_control_ret_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_STRING, false, 2, 0},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema function_def_resource_arg_unique_id_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_UINT32, false, 1, 0},
-  {"value", 5, FLOE_FIELD_UINT32, false, 2, 0},
+  {"key", 3, FLOE_SCHEMA_UINT32, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_UINT32, false, 2, 0},
 };
 
 static const floe_field_schema function_def_ret_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_STRING, false, 2, 0},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema function_def_library_fields[] = {
-  {"function", 8, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_FUNCTION_DEF},
-  {"gradient", 8, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_GRADIENT_DEF},
-  {"registered_gradients", 20, FLOE_FIELD_MESSAGE, true, 3, FLOE_MESSAGE_REGISTERED_GRADIENT},
+  {"function", 8, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_FUNCTION_DEF},
+  {"gradient", 8, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_GRADIENT_DEF},
+  {"registered_gradients", 20, FLOE_SCHEMA_MESSAGE, true, 3, FLOE_MESSAGE_REGISTERED_GRADIENT},
 };
 
 static const floe_field_schema function_spec_fields[] = {
-  {"fullargspec", 11, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_STRUCTURED_VALUE},
-  {"is_method", 9, FLOE_FIELD_BOOL, false, 2, 0},
-  {"input_signature", 15, FLOE_FIELD_MESSAGE, false, 5, FLOE_MESSAGE_STRUCTURED_VALUE},
-  {"jit_compile", 11, FLOE_FIELD_ENUM, false, 6, ENUM_FUNCTION_SPEC_JIT_COMPILE},
+  {"fullargspec", 11, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_STRUCTURED_VALUE},
+  {"is_method", 9, FLOE_SCHEMA_BOOL, false, 2, 0},
+  {"input_signature", 15, FLOE_SCHEMA_MESSAGE, false, 5, FLOE_MESSAGE_STRUCTURED_VALUE},
+  {"jit_compile", 11, FLOE_SCHEMA_ENUM, false, 6, ENUM_FUNCTION_SPEC_JIT_COMPILE},
 };
 
 static const floe_field_schema gradient_def_fields[] = {
-  {"function_name", 13, FLOE_FIELD_STRING, false, 1, 0},
-  {"gradient_func", 13, FLOE_FIELD_STRING, false, 2, 0},
+  {"function_name", 13, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"gradient_func", 13, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema graph_debug_info_fields[] = {
-  {"files", 5, FLOE_FIELD_STRING, true, 1, 0},
-  {"traces", 6, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_GRAPH_DEBUG_INFO_TRACES_ENTRY},
-  {"frames_by_id", 12, FLOE_FIELD_MESSAGE, true, 4, FLOE_MESSAGE_GRAPH_DEBUG_INFO_FRAMES_BY_ID_ENTRY},
-  {"name_to_trace_id", 16, FLOE_FIELD_MESSAGE, true, 5, FLOE_MESSAGE_GRAPH_DEBUG_INFO_NAME_TO_TRACE_ID_ENTRY},
-  {"traces_by_id", 12, FLOE_FIELD_MESSAGE, true, 6, FLOE_MESSAGE_GRAPH_DEBUG_INFO_TRACES_BY_ID_ENTRY},
+  {"files", 5, FLOE_SCHEMA_STRING, true, 1, 0},
+  {"traces", 6, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_GRAPH_DEBUG_INFO_TRACES_ENTRY},
+  {"frames_by_id", 12, FLOE_SCHEMA_MESSAGE, true, 4, FLOE_MESSAGE_GRAPH_DEBUG_INFO_FRAMES_BY_ID_ENTRY},
+  {"name_to_trace_id", 16, FLOE_SCHEMA_MESSAGE, true, 5, FLOE_MESSAGE_GRAPH_DEBUG_INFO_NAME_TO_TRACE_ID_ENTRY},
+  {"traces_by_id", 12, FLOE_SCHEMA_MESSAGE, true, 6, FLOE_MESSAGE_GRAPH_DEBUG_INFO_TRACES_BY_ID_ENTRY},
 };
 
 static const floe_field_schema graph_debug_info_file_line_col_fields[] = {
-  {"file_index", 10, FLOE_FIELD_INT32, false, 1, 0},
-  {"line", 4, FLOE_FIELD_INT32, false, 2, 0},
-  {"col", 3, FLOE_FIELD_INT32, false, 3, 0},
-  {"func", 4, FLOE_FIELD_STRING, false, 4, 0},
-  {"code", 4, FLOE_FIELD_STRING, false, 5, 0},
+  {"file_index", 10, FLOE_SCHEMA_INT32, false, 1, 0},
+  {"line", 4, FLOE_SCHEMA_INT32, false, 2, 0},
+  {"col", 3, FLOE_SCHEMA_INT32, false, 3, 0},
+  {"func", 4, FLOE_SCHEMA_STRING, false, 4, 0},
+  {"code", 4, FLOE_SCHEMA_STRING, false, 5, 0},
 };
 
 static const floe_field_schema graph_debug_info_frames_by_id_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_FIXED64, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_GRAPH_DEBUG_INFO_FILE_LINE_COL},
+  {"key", 3, FLOE_SCHEMA_FIXED64, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_GRAPH_DEBUG_INFO_FILE_LINE_COL},
 };
 
 static const floe_field_schema graph_debug_info_name_to_trace_id_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_FIXED64, false, 2, 0},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_FIXED64, false, 2, 0},
 };
 
 static const floe_field_schema graph_debug_info_stack_trace_fields[] = {
-  {"file_line_cols", 14, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_GRAPH_DEBUG_INFO_FILE_LINE_COL},
-  {"frame_id", 8, FLOE_FIELD_FIXED64, true, 2, 0},
+  {"file_line_cols", 14, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_GRAPH_DEBUG_INFO_FILE_LINE_COL},
+  {"frame_id", 8, FLOE_SCHEMA_FIXED64, true, 2, 0},
 };
 
 static const floe_field_schema graph_debug_info_traces_by_id_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_FIXED64, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_GRAPH_DEBUG_INFO_STACK_TRACE},
+  {"key", 3, FLOE_SCHEMA_FIXED64, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_GRAPH_DEBUG_INFO_STACK_TRACE},
 };
 
 static const floe_field_schema graph_debug_info_traces_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_GRAPH_DEBUG_INFO_STACK_TRACE},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_GRAPH_DEBUG_INFO_STACK_TRACE},
 };
 
 static const floe_field_schema graph_def_fields[] = {
-  {"node", 4, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_NODE_DEF},
-  {"library", 7, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_FUNCTION_DEF_LIBRARY},
-  {"version", 7, FLOE_FIELD_INT32, false, 3, 0},
-  {"versions", 8, FLOE_FIELD_MESSAGE, false, 4, FLOE_MESSAGE_VERSION_DEF},
-  {"debug_info", 10, FLOE_FIELD_MESSAGE, false, 5, FLOE_MESSAGE_GRAPH_DEBUG_INFO},
+  {"node", 4, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_NODE_DEF},
+  {"library", 7, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_FUNCTION_DEF_LIBRARY},
+  {"version", 7, FLOE_SCHEMA_INT32, false, 3, 0},
+  {"versions", 8, FLOE_SCHEMA_MESSAGE, false, 4, FLOE_MESSAGE_VERSION_DEF},
+  {"debug_info", 10, FLOE_SCHEMA_MESSAGE, false, 5, FLOE_MESSAGE_GRAPH_DEBUG_INFO},
 };
 
 static const floe_field_schema int64_list_fields[] = {
-  {"value", 5, FLOE_FIELD_INT64, true, 1, 0},
+  {"value", 5, FLOE_SCHEMA_INT64, true, 1, 0},
 };
 
 static const floe_field_schema list_value_fields[] = {
-  {"values", 6, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_STRUCTURED_VALUE},
+  {"values", 6, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_STRUCTURED_VALUE},
 };
 
 static const floe_field_schema meta_graph_def_fields[] = {
-  {"meta_info_def", 13, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_META_GRAPH_DEF_META_INFO_DEF},
-  {"graph_def", 9, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_GRAPH_DEF},
-  {"saver_def", 9, FLOE_FIELD_MESSAGE, false, 3, FLOE_MESSAGE_SAVER_DEF},
-  {"collection_def", 14, FLOE_FIELD_MESSAGE, true, 4, FLOE_MESSAGE_META_GRAPH_DEF_COLLECTION_DEF_ENTRY},
-  {"signature_def", 13, FLOE_FIELD_MESSAGE, true, 5, FLOE_MESSAGE_META_GRAPH_DEF_SIGNATURE_DEF_ENTRY},
-  {"asset_file_def", 14, FLOE_FIELD_MESSAGE, true, 6, FLOE_MESSAGE_ASSET_FILE_DEF},
-  {"object_graph_def", 16, FLOE_FIELD_MESSAGE, false, 7, FLOE_MESSAGE_SAVED_OBJECT_GRAPH},
+  {"meta_info_def", 13, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_META_GRAPH_DEF_META_INFO_DEF},
+  {"graph_def", 9, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_GRAPH_DEF},
+  {"saver_def", 9, FLOE_SCHEMA_MESSAGE, false, 3, FLOE_MESSAGE_SAVER_DEF},
+  {"collection_def", 14, FLOE_SCHEMA_MESSAGE, true, 4, FLOE_MESSAGE_META_GRAPH_DEF_COLLECTION_DEF_ENTRY},
+  {"signature_def", 13, FLOE_SCHEMA_MESSAGE, true, 5, FLOE_MESSAGE_META_GRAPH_DEF_SIGNATURE_DEF_ENTRY},
+  {"asset_file_def", 14, FLOE_SCHEMA_MESSAGE, true, 6, FLOE_MESSAGE_ASSET_FILE_DEF},
+  {"object_graph_def", 16, FLOE_SCHEMA_MESSAGE, false, 7, FLOE_MESSAGE_SAVED_OBJECT_GRAPH},
 };
 
 static const floe_field_schema meta_graph_def_collection_def_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_COLLECTION_DEF},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_COLLECTION_DEF},
 };
 
 static const floe_field_schema meta_graph_def_meta_info_def_fields[] = {
-  {"meta_graph_version", 18, FLOE_FIELD_STRING, false, 1, 0},
-  {"stripped_op_list", 16, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_OP_LIST},
-  {"any_info", 8, FLOE_FIELD_MESSAGE, false, 3, FLOE_MESSAGE_ANY},
-  {"tags", 4, FLOE_FIELD_STRING, true, 4, 0},
-  {"tensorflow_version", 18, FLOE_FIELD_STRING, false, 5, 0},
-  {"tensorflow_git_version", 22, FLOE_FIELD_STRING, false, 6, 0},
-  {"stripped_default_attrs", 22, FLOE_FIELD_BOOL, false, 7, 0},
-  {"function_aliases", 16, FLOE_FIELD_MESSAGE, true, 8, FLOE_MESSAGE_META_GRAPH_DEF_META_INFO_DEF_FUNCTION_ALIASES_ENTRY},
+  {"meta_graph_version", 18, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"stripped_op_list", 16, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_OP_LIST},
+  {"any_info", 8, FLOE_SCHEMA_MESSAGE, false, 3, FLOE_MESSAGE_ANY},
+  {"tags", 4, FLOE_SCHEMA_STRING, true, 4, 0},
+  {"tensorflow_version", 18, FLOE_SCHEMA_STRING, false, 5, 0},
+  {"tensorflow_git_version", 22, FLOE_SCHEMA_STRING, false, 6, 0},
+  {"stripped_default_attrs", 22, FLOE_SCHEMA_BOOL, false, 7, 0},
+  {"function_aliases", 16, FLOE_SCHEMA_MESSAGE, true, 8, FLOE_MESSAGE_META_GRAPH_DEF_META_INFO_DEF_FUNCTION_ALIASES_ENTRY},
 };
 
 static const floe_field_schema meta_graph_def_meta_info_def_function_aliases_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_STRING, false, 2, 0},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema meta_graph_def_signature_def_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_SIGNATURE_DEF},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_SIGNATURE_DEF},
 };
 
 static const floe_field_schema name_attr_list_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"attr", 4, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_NAME_ATTR_LIST_ATTR_ENTRY},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"attr", 4, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_NAME_ATTR_LIST_ATTR_ENTRY},
 };
 
 static const floe_field_schema name_attr_list_attr_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_ATTR_VALUE},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_ATTR_VALUE},
 };
 
 static const floe_field_schema named_tuple_value_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"values", 6, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_PAIR_VALUE},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"values", 6, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_PAIR_VALUE},
 };
 
 static const floe_field_schema node_def_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"op", 2, FLOE_FIELD_STRING, false, 2, 0},
-  {"input", 5, FLOE_FIELD_STRING, true, 3, 0},
-  {"device", 6, FLOE_FIELD_STRING, false, 4, 0},
-  {"attr", 4, FLOE_FIELD_MESSAGE, true, 5, FLOE_MESSAGE_NODE_DEF_ATTR_ENTRY},
-  {"experimental_debug_info", 23, FLOE_FIELD_MESSAGE, false, 6, FLOE_MESSAGE_NODE_DEF_EXPERIMENTAL_DEBUG_INFO},
-  {"experimental_type", 17, FLOE_FIELD_MESSAGE, false, 7, FLOE_MESSAGE_FULL_TYPE_DEF},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"op", 2, FLOE_SCHEMA_STRING, false, 2, 0},
+  {"input", 5, FLOE_SCHEMA_STRING, true, 3, 0},
+  {"device", 6, FLOE_SCHEMA_STRING, false, 4, 0},
+  {"attr", 4, FLOE_SCHEMA_MESSAGE, true, 5, FLOE_MESSAGE_NODE_DEF_ATTR_ENTRY},
+  {"experimental_debug_info", 23, FLOE_SCHEMA_MESSAGE, false, 6, FLOE_MESSAGE_NODE_DEF_EXPERIMENTAL_DEBUG_INFO},
+  {"experimental_type", 17, FLOE_SCHEMA_MESSAGE, false, 7, FLOE_MESSAGE_FULL_TYPE_DEF},
 };
 
 static const floe_field_schema node_def_attr_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_ATTR_VALUE},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_ATTR_VALUE},
 };
 
 static const floe_field_schema node_def_experimental_debug_info_fields[] = {
-  {"original_node_names", 19, FLOE_FIELD_STRING, true, 1, 0},
-  {"original_func_names", 19, FLOE_FIELD_STRING, true, 2, 0},
+  {"original_node_names", 19, FLOE_SCHEMA_STRING, true, 1, 0},
+  {"original_func_names", 19, FLOE_SCHEMA_STRING, true, 2, 0},
 };
 
 static const floe_field_schema op_def_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"input_arg", 9, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_OP_DEF_ARG_DEF},
-  {"output_arg", 10, FLOE_FIELD_MESSAGE, true, 3, FLOE_MESSAGE_OP_DEF_ARG_DEF},
-  {"attr", 4, FLOE_FIELD_MESSAGE, true, 4, FLOE_MESSAGE_OP_DEF_ATTR_DEF},
-  {"summary", 7, FLOE_FIELD_STRING, false, 5, 0},
-  {"description", 11, FLOE_FIELD_STRING, false, 6, 0},
-  {"deprecation", 11, FLOE_FIELD_MESSAGE, false, 8, FLOE_MESSAGE_OP_DEPRECATION},
-  {"is_aggregate", 12, FLOE_FIELD_BOOL, false, 16, 0},
-  {"is_stateful", 11, FLOE_FIELD_BOOL, false, 17, 0},
-  {"is_commutative", 14, FLOE_FIELD_BOOL, false, 18, 0},
-  {"allows_uninitialized_input", 26, FLOE_FIELD_BOOL, false, 19, 0},
-  {"control_output", 14, FLOE_FIELD_STRING, true, 20, 0},
-  {"is_distributed_communication", 28, FLOE_FIELD_BOOL, false, 21, 0},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"input_arg", 9, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_OP_DEF_ARG_DEF},
+  {"output_arg", 10, FLOE_SCHEMA_MESSAGE, true, 3, FLOE_MESSAGE_OP_DEF_ARG_DEF},
+  {"attr", 4, FLOE_SCHEMA_MESSAGE, true, 4, FLOE_MESSAGE_OP_DEF_ATTR_DEF},
+  {"summary", 7, FLOE_SCHEMA_STRING, false, 5, 0},
+  {"description", 11, FLOE_SCHEMA_STRING, false, 6, 0},
+  {"deprecation", 11, FLOE_SCHEMA_MESSAGE, false, 8, FLOE_MESSAGE_OP_DEPRECATION},
+  {"is_aggregate", 12, FLOE_SCHEMA_BOOL, false, 16, 0},
+  {"is_stateful", 11, FLOE_SCHEMA_BOOL, false, 17, 0},
+  {"is_commutative", 14, FLOE_SCHEMA_BOOL, false, 18, 0},
+  {"allows_uninitialized_input", 26, FLOE_SCHEMA_BOOL, false, 19, 0},
+  {"control_output", 14, FLOE_SCHEMA_STRING, true, 20, 0},
+  {"is_distributed_communication", 28, FLOE_SCHEMA_BOOL, false, 21, 0},
 };
 
 static const floe_field_schema op_def_arg_def_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"description", 11, FLOE_FIELD_STRING, false, 2, 0},
-  {"type", 4, FLOE_FIELD_ENUM, false, 3, ENUM_DATA_TYPE},
-  {"type_attr", 9, FLOE_FIELD_STRING, false, 4, 0},
-  {"number_attr", 11, FLOE_FIELD_STRING, false, 5, 0},
-  {"type_list_attr", 14, FLOE_FIELD_STRING, false, 6, 0},
-  {"handle_data", 11, FLOE_FIELD_MESSAGE, true, 7, FLOE_MESSAGE_RESOURCE_HANDLE_PROTO_DTYPE_AND_SHAPE},
-  {"is_ref", 6, FLOE_FIELD_BOOL, false, 16, 0},
-  {"experimental_full_type", 22, FLOE_FIELD_MESSAGE, false, 17, FLOE_MESSAGE_FULL_TYPE_DEF},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"description", 11, FLOE_SCHEMA_STRING, false, 2, 0},
+  {"type", 4, FLOE_SCHEMA_ENUM, false, 3, ENUM_DATA_TYPE},
+  {"type_attr", 9, FLOE_SCHEMA_STRING, false, 4, 0},
+  {"number_attr", 11, FLOE_SCHEMA_STRING, false, 5, 0},
+  {"type_list_attr", 14, FLOE_SCHEMA_STRING, false, 6, 0},
+  {"handle_data", 11, FLOE_SCHEMA_MESSAGE, true, 7, FLOE_MESSAGE_RESOURCE_HANDLE_PROTO_DTYPE_AND_SHAPE},
+  {"is_ref", 6, FLOE_SCHEMA_BOOL, false, 16, 0},
+  {"experimental_full_type", 22, FLOE_SCHEMA_MESSAGE, false, 17, FLOE_MESSAGE_FULL_TYPE_DEF},
 };
 
 static const floe_field_schema op_def_attr_def_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"type", 4, FLOE_FIELD_STRING, false, 2, 0},
-  {"default_value", 13, FLOE_FIELD_MESSAGE, false, 3, FLOE_MESSAGE_ATTR_VALUE},
-  {"description", 11, FLOE_FIELD_STRING, false, 4, 0},
-  {"has_minimum", 11, FLOE_FIELD_BOOL, false, 5, 0},
-  {"minimum", 7, FLOE_FIELD_INT64, false, 6, 0},
-  {"allowed_values", 14, FLOE_FIELD_MESSAGE, false, 7, FLOE_MESSAGE_ATTR_VALUE},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"type", 4, FLOE_SCHEMA_STRING, false, 2, 0},
+  {"default_value", 13, FLOE_SCHEMA_MESSAGE, false, 3, FLOE_MESSAGE_ATTR_VALUE},
+  {"description", 11, FLOE_SCHEMA_STRING, false, 4, 0},
+  {"has_minimum", 11, FLOE_SCHEMA_BOOL, false, 5, 0},
+  {"minimum", 7, FLOE_SCHEMA_INT64, false, 6, 0},
+  {"allowed_values", 14, FLOE_SCHEMA_MESSAGE, false, 7, FLOE_MESSAGE_ATTR_VALUE},
 };
 
 static const floe_field_schema op_deprecation_fields[] = {
-  {"version", 7, FLOE_FIELD_INT32, false, 1, 0},
-  {"explanation", 11, FLOE_FIELD_STRING, false, 2, 0},
+  {"version", 7, FLOE_SCHEMA_INT32, false, 1, 0},
+  {"explanation", 11, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema op_list_fields[] = {
-  {"op", 2, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_OP_DEF},
+  {"op", 2, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_OP_DEF},
 };
 
 static const floe_field_schema pair_value_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_STRUCTURED_VALUE},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_STRUCTURED_VALUE},
 };
 
 static const floe_field_schema registered_gradient_fields[] = {
-  {"gradient_func", 13, FLOE_FIELD_STRING, false, 1, 0},
-  {"registered_op_type", 18, FLOE_FIELD_STRING, false, 2, 0},
+  {"gradient_func", 13, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"registered_op_type", 18, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema registered_saver_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"object_name", 11, FLOE_FIELD_STRING, false, 2, 0},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"object_name", 11, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema resource_handle_proto_fields[] = {
-  {"device", 6, FLOE_FIELD_STRING, false, 1, 0},
-  {"container", 9, FLOE_FIELD_STRING, false, 2, 0},
-  {"name", 4, FLOE_FIELD_STRING, false, 3, 0},
-  {"hash_code", 9, FLOE_FIELD_UINT64, false, 4, 0},
-  {"maybe_type_name", 15, FLOE_FIELD_STRING, false, 5, 0},
-  {"dtypes_and_shapes", 17, FLOE_FIELD_MESSAGE, true, 6, FLOE_MESSAGE_RESOURCE_HANDLE_PROTO_DTYPE_AND_SHAPE},
+  {"device", 6, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"container", 9, FLOE_SCHEMA_STRING, false, 2, 0},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 3, 0},
+  {"hash_code", 9, FLOE_SCHEMA_UINT64, false, 4, 0},
+  {"maybe_type_name", 15, FLOE_SCHEMA_STRING, false, 5, 0},
+  {"dtypes_and_shapes", 17, FLOE_SCHEMA_MESSAGE, true, 6, FLOE_MESSAGE_RESOURCE_HANDLE_PROTO_DTYPE_AND_SHAPE},
 };
 
 static const floe_field_schema resource_handle_proto_dtype_and_shape_fields[] = {
-  {"dtype", 5, FLOE_FIELD_ENUM, false, 1, ENUM_DATA_TYPE},
-  {"shape", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"dtype", 5, FLOE_SCHEMA_ENUM, false, 1, ENUM_DATA_TYPE},
+  {"shape", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
 };
 
 static const floe_field_schema save_slice_info_def_fields[] = {
-  {"full_name", 9, FLOE_FIELD_STRING, false, 1, 0},
-  {"full_shape", 10, FLOE_FIELD_INT64, true, 2, 0},
-  {"var_offset", 10, FLOE_FIELD_INT64, true, 3, 0},
-  {"var_shape", 9, FLOE_FIELD_INT64, true, 4, 0},
+  {"full_name", 9, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"full_shape", 10, FLOE_SCHEMA_INT64, true, 2, 0},
+  {"var_offset", 10, FLOE_SCHEMA_INT64, true, 3, 0},
+  {"var_shape", 9, FLOE_SCHEMA_INT64, true, 4, 0},
 };
 
 static const floe_field_schema saveable_object_fields[] = {
-  {"save_function", 13, FLOE_FIELD_INT32, false, 2, 0},
-  {"restore_function", 16, FLOE_FIELD_INT32, false, 3, 0},
+  {"save_function", 13, FLOE_SCHEMA_INT32, false, 2, 0},
+  {"restore_function", 16, FLOE_SCHEMA_INT32, false, 3, 0},
 };
 
 static const floe_field_schema saved_asset_fields[] = {
-  {"asset_file_def_index", 20, FLOE_FIELD_INT32, false, 1, 0},
+  {"asset_file_def_index", 20, FLOE_SCHEMA_INT32, false, 1, 0},
 };
 
 static const floe_field_schema saved_bare_concrete_function_fields[] = {
-  {"concrete_function_name", 22, FLOE_FIELD_STRING, false, 1, 0},
-  {"argument_keywords", 17, FLOE_FIELD_STRING, true, 2, 0},
-  {"allowed_positional_arguments", 28, FLOE_FIELD_INT64, false, 3, 0},
-  {"function_spec", 13, FLOE_FIELD_MESSAGE, false, 4, FLOE_MESSAGE_FUNCTION_SPEC},
+  {"concrete_function_name", 22, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"argument_keywords", 17, FLOE_SCHEMA_STRING, true, 2, 0},
+  {"allowed_positional_arguments", 28, FLOE_SCHEMA_INT64, false, 3, 0},
+  {"function_spec", 13, FLOE_SCHEMA_MESSAGE, false, 4, FLOE_MESSAGE_FUNCTION_SPEC},
 };
 
 static const floe_field_schema saved_concrete_function_fields[] = {
-  {"bound_inputs", 12, FLOE_FIELD_INT32, true, 2, 0},
-  {"canonicalized_input_signature", 29, FLOE_FIELD_MESSAGE, false, 3, FLOE_MESSAGE_STRUCTURED_VALUE},
-  {"output_signature", 16, FLOE_FIELD_MESSAGE, false, 4, FLOE_MESSAGE_STRUCTURED_VALUE},
+  {"bound_inputs", 12, FLOE_SCHEMA_INT32, true, 2, 0},
+  {"canonicalized_input_signature", 29, FLOE_SCHEMA_MESSAGE, false, 3, FLOE_MESSAGE_STRUCTURED_VALUE},
+  {"output_signature", 16, FLOE_SCHEMA_MESSAGE, false, 4, FLOE_MESSAGE_STRUCTURED_VALUE},
 };
 
 static const floe_field_schema saved_constant_fields[] = {
-  {"operation", 9, FLOE_FIELD_STRING, false, 1, 0},
+  {"operation", 9, FLOE_SCHEMA_STRING, false, 1, 0},
 };
 
 static const floe_field_schema saved_function_fields[] = {
-  {"concrete_functions", 18, FLOE_FIELD_STRING, true, 1, 0},
-  {"function_spec", 13, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_FUNCTION_SPEC},
+  {"concrete_functions", 18, FLOE_SCHEMA_STRING, true, 1, 0},
+  {"function_spec", 13, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_FUNCTION_SPEC},
 };
 
 static const floe_field_schema saved_model_fields[] = {
-  {"saved_model_schema_version", 26, FLOE_FIELD_INT64, false, 1, 0},
-  {"meta_graphs", 11, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_META_GRAPH_DEF},
+  {"saved_model_schema_version", 26, FLOE_SCHEMA_INT64, false, 1, 0},
+  {"meta_graphs", 11, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_META_GRAPH_DEF},
 };
 
 static const floe_field_schema saved_object_fields[] = {
-  {"children", 8, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_OBJECT_REFERENCE},
-  {"slot_variables", 14, FLOE_FIELD_MESSAGE, true, 3, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SLOT_VARIABLE_REFERENCE},
-  {"user_object", 11, FLOE_FIELD_MESSAGE, false, 4, FLOE_MESSAGE_SAVED_USER_OBJECT},
-  {"asset", 5, FLOE_FIELD_MESSAGE, false, 5, FLOE_MESSAGE_SAVED_ASSET},
-  {"function", 8, FLOE_FIELD_MESSAGE, false, 6, FLOE_MESSAGE_SAVED_FUNCTION},
-  {"variable", 8, FLOE_FIELD_MESSAGE, false, 7, FLOE_MESSAGE_SAVED_VARIABLE},
-  {"bare_concrete_function", 22, FLOE_FIELD_MESSAGE, false, 8, FLOE_MESSAGE_SAVED_BARE_CONCRETE_FUNCTION},
-  {"constant", 8, FLOE_FIELD_MESSAGE, false, 9, FLOE_MESSAGE_SAVED_CONSTANT},
-  {"resource", 8, FLOE_FIELD_MESSAGE, false, 10, FLOE_MESSAGE_SAVED_RESOURCE},
-  {"saveable_objects", 16, FLOE_FIELD_MESSAGE, true, 11, FLOE_MESSAGE_SAVED_OBJECT_SAVEABLE_OBJECTS_ENTRY},
-  {"captured_tensor", 15, FLOE_FIELD_MESSAGE, false, 12, FLOE_MESSAGE_CAPTURED_TENSOR},
-  {"registered_name", 15, FLOE_FIELD_STRING, false, 13, 0},
-  {"serialized_user_proto", 21, FLOE_FIELD_MESSAGE, false, 14, FLOE_MESSAGE_ANY},
-  {"dependencies", 12, FLOE_FIELD_MESSAGE, true, 15, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_OBJECT_REFERENCE},
-  {"registered_saver", 16, FLOE_FIELD_STRING, false, 16, 0},
+  {"children", 8, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_OBJECT_REFERENCE},
+  {"slot_variables", 14, FLOE_SCHEMA_MESSAGE, true, 3, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SLOT_VARIABLE_REFERENCE},
+  {"user_object", 11, FLOE_SCHEMA_MESSAGE, false, 4, FLOE_MESSAGE_SAVED_USER_OBJECT},
+  {"asset", 5, FLOE_SCHEMA_MESSAGE, false, 5, FLOE_MESSAGE_SAVED_ASSET},
+  {"function", 8, FLOE_SCHEMA_MESSAGE, false, 6, FLOE_MESSAGE_SAVED_FUNCTION},
+  {"variable", 8, FLOE_SCHEMA_MESSAGE, false, 7, FLOE_MESSAGE_SAVED_VARIABLE},
+  {"bare_concrete_function", 22, FLOE_SCHEMA_MESSAGE, false, 8, FLOE_MESSAGE_SAVED_BARE_CONCRETE_FUNCTION},
+  {"constant", 8, FLOE_SCHEMA_MESSAGE, false, 9, FLOE_MESSAGE_SAVED_CONSTANT},
+  {"resource", 8, FLOE_SCHEMA_MESSAGE, false, 10, FLOE_MESSAGE_SAVED_RESOURCE},
+  {"saveable_objects", 16, FLOE_SCHEMA_MESSAGE, true, 11, FLOE_MESSAGE_SAVED_OBJECT_SAVEABLE_OBJECTS_ENTRY},
+  {"captured_tensor", 15, FLOE_SCHEMA_MESSAGE, false, 12, FLOE_MESSAGE_CAPTURED_TENSOR},
+  {"registered_name", 15, FLOE_SCHEMA_STRING, false, 13, 0},
+  {"serialized_user_proto", 21, FLOE_SCHEMA_MESSAGE, false, 14, FLOE_MESSAGE_ANY},
+  {"dependencies", 12, FLOE_SCHEMA_MESSAGE, true, 15, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_OBJECT_REFERENCE},
+  {"registered_saver", 16, FLOE_SCHEMA_STRING, false, 16, 0},
 };
 
 static const floe_field_schema saved_object_saveable_objects_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_SAVEABLE_OBJECT},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_SAVEABLE_OBJECT},
 };
 
 static const floe_field_schema saved_object_graph_fields[] = {
-  {"nodes", 5, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_SAVED_OBJECT},
-  {"concrete_functions", 18, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_SAVED_OBJECT_GRAPH_CONCRETE_FUNCTIONS_ENTRY},
+  {"nodes", 5, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_SAVED_OBJECT},
+  {"concrete_functions", 18, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_SAVED_OBJECT_GRAPH_CONCRETE_FUNCTIONS_ENTRY},
 };
 
 static const floe_field_schema saved_object_graph_concrete_functions_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_SAVED_CONCRETE_FUNCTION},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_SAVED_CONCRETE_FUNCTION},
 };
 
 static const floe_field_schema saved_resource_fields[] = {
-  {"device", 6, FLOE_FIELD_STRING, false, 1, 0},
+  {"device", 6, FLOE_SCHEMA_STRING, false, 1, 0},
 };
 
 static const floe_field_schema saved_slice_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"slice", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SLICE_PROTO},
-  {"data", 4, FLOE_FIELD_MESSAGE, false, 3, FLOE_MESSAGE_TENSOR_PROTO},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"slice", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SLICE_PROTO},
+  {"data", 4, FLOE_SCHEMA_MESSAGE, false, 3, FLOE_MESSAGE_TENSOR_PROTO},
 };
 
 static const floe_field_schema saved_slice_meta_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"shape", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
-  {"type", 4, FLOE_FIELD_ENUM, false, 3, ENUM_DATA_TYPE},
-  {"slice", 5, FLOE_FIELD_MESSAGE, true, 4, FLOE_MESSAGE_TENSOR_SLICE_PROTO},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"shape", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"type", 4, FLOE_SCHEMA_ENUM, false, 3, ENUM_DATA_TYPE},
+  {"slice", 5, FLOE_SCHEMA_MESSAGE, true, 4, FLOE_MESSAGE_TENSOR_SLICE_PROTO},
 };
 
 static const floe_field_schema saved_tensor_slice_meta_fields[] = {
-  {"tensor", 6, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_SAVED_SLICE_META},
-  {"versions", 8, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_VERSION_DEF},
+  {"tensor", 6, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_SAVED_SLICE_META},
+  {"versions", 8, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_VERSION_DEF},
 };
 
 static const floe_field_schema saved_tensor_slices_fields[] = {
-  {"meta", 4, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_SAVED_TENSOR_SLICE_META},
-  {"data", 4, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_SAVED_SLICE},
+  {"meta", 4, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_SAVED_TENSOR_SLICE_META},
+  {"data", 4, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_SAVED_SLICE},
 };
 
 static const floe_field_schema saved_user_object_fields[] = {
-  {"identifier", 10, FLOE_FIELD_STRING, false, 1, 0},
-  {"version", 7, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_VERSION_DEF},
-  {"metadata", 8, FLOE_FIELD_STRING, false, 3, 0},
+  {"identifier", 10, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"version", 7, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_VERSION_DEF},
+  {"metadata", 8, FLOE_SCHEMA_STRING, false, 3, 0},
 };
 
 static const floe_field_schema saved_variable_fields[] = {
-  {"dtype", 5, FLOE_FIELD_ENUM, false, 1, ENUM_DATA_TYPE},
-  {"shape", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
-  {"trainable", 9, FLOE_FIELD_BOOL, false, 3, 0},
-  {"synchronization", 15, FLOE_FIELD_ENUM, false, 4, ENUM_VARIABLE_SYNCHRONIZATION},
-  {"aggregation", 11, FLOE_FIELD_ENUM, false, 5, ENUM_VARIABLE_AGGREGATION},
-  {"name", 4, FLOE_FIELD_STRING, false, 6, 0},
-  {"device", 6, FLOE_FIELD_STRING, false, 7, 0},
-  {"experimental_distributed_variable_components", 44, FLOE_FIELD_MESSAGE, true, 8, FLOE_MESSAGE_SAVED_VARIABLE},
+  {"dtype", 5, FLOE_SCHEMA_ENUM, false, 1, ENUM_DATA_TYPE},
+  {"shape", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"trainable", 9, FLOE_SCHEMA_BOOL, false, 3, 0},
+  {"synchronization", 15, FLOE_SCHEMA_ENUM, false, 4, ENUM_VARIABLE_SYNCHRONIZATION},
+  {"aggregation", 11, FLOE_SCHEMA_ENUM, false, 5, ENUM_VARIABLE_AGGREGATION},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 6, 0},
+  {"device", 6, FLOE_SCHEMA_STRING, false, 7, 0},
+  {"experimental_distributed_variable_components", 44, FLOE_SCHEMA_MESSAGE, true, 8, FLOE_MESSAGE_SAVED_VARIABLE},
 };
 
 static const floe_field_schema saver_def_fields[] = {
-  {"filename_tensor_name", 20, FLOE_FIELD_STRING, false, 1, 0},
-  {"save_tensor_name", 16, FLOE_FIELD_STRING, false, 2, 0},
-  {"restore_op_name", 15, FLOE_FIELD_STRING, false, 3, 0},
-  {"max_to_keep", 11, FLOE_FIELD_INT32, false, 4, 0},
-  {"sharded", 7, FLOE_FIELD_BOOL, false, 5, 0},
-  {"keep_checkpoint_every_n_hours", 29, FLOE_FIELD_FLOAT, false, 6, 0},
-  {"version", 7, FLOE_FIELD_ENUM, false, 7, ENUM_SAVER_DEF_CHECKPOINT_FORMAT_VERSION},
+  {"filename_tensor_name", 20, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"save_tensor_name", 16, FLOE_SCHEMA_STRING, false, 2, 0},
+  {"restore_op_name", 15, FLOE_SCHEMA_STRING, false, 3, 0},
+  {"max_to_keep", 11, FLOE_SCHEMA_INT32, false, 4, 0},
+  {"sharded", 7, FLOE_SCHEMA_BOOL, false, 5, 0},
+  {"keep_checkpoint_every_n_hours", 29, FLOE_SCHEMA_FLOAT, false, 6, 0},
+  {"version", 7, FLOE_SCHEMA_ENUM, false, 7, ENUM_SAVER_DEF_CHECKPOINT_FORMAT_VERSION},
 };
 
 static const floe_field_schema sequence_example_fields[] = {
-  {"context", 7, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_FEATURES},
-  {"feature_lists", 13, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_FEATURE_LISTS},
+  {"context", 7, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_FEATURES},
+  {"feature_lists", 13, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_FEATURE_LISTS},
 };
 
 static const floe_field_schema signature_def_fields[] = {
-  {"inputs", 6, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_SIGNATURE_DEF_INPUTS_ENTRY},
-  {"outputs", 7, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_SIGNATURE_DEF_OUTPUTS_ENTRY},
-  {"method_name", 11, FLOE_FIELD_STRING, false, 3, 0},
-  {"defaults", 8, FLOE_FIELD_MESSAGE, true, 4, FLOE_MESSAGE_SIGNATURE_DEF_DEFAULTS_ENTRY},
+  {"inputs", 6, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_SIGNATURE_DEF_INPUTS_ENTRY},
+  {"outputs", 7, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_SIGNATURE_DEF_OUTPUTS_ENTRY},
+  {"method_name", 11, FLOE_SCHEMA_STRING, false, 3, 0},
+  {"defaults", 8, FLOE_SCHEMA_MESSAGE, true, 4, FLOE_MESSAGE_SIGNATURE_DEF_DEFAULTS_ENTRY},
 };
 
 static const floe_field_schema signature_def_defaults_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_PROTO},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_PROTO},
 };
 
 static const floe_field_schema signature_def_inputs_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_INFO},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_INFO},
 };
 
 static const floe_field_schema signature_def_outputs_entry_fields[] = {
-  {"key", 3, FLOE_FIELD_STRING, false, 1, 0},
-  {"value", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_INFO},
+  {"key", 3, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"value", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_INFO},
 };
 
 static const floe_field_schema structured_value_fields[] = {
-  {"none_value", 10, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_NONE_VALUE},
-  {"float64_value", 13, FLOE_FIELD_DOUBLE, false, 11, 0},
-  {"int64_value", 11, FLOE_FIELD_SINT64, false, 12, 0},
-  {"string_value", 12, FLOE_FIELD_STRING, false, 13, 0},
-  {"bool_value", 10, FLOE_FIELD_BOOL, false, 14, 0},
-  {"tensor_shape_value", 18, FLOE_FIELD_MESSAGE, false, 31, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
-  {"tensor_dtype_value", 18, FLOE_FIELD_ENUM, false, 32, ENUM_DATA_TYPE},
-  {"tensor_spec_value", 17, FLOE_FIELD_MESSAGE, false, 33, FLOE_MESSAGE_TENSOR_SPEC_PROTO},
-  {"type_spec_value", 15, FLOE_FIELD_MESSAGE, false, 34, FLOE_MESSAGE_TYPE_SPEC_PROTO},
-  {"bounded_tensor_spec_value", 25, FLOE_FIELD_MESSAGE, false, 35, FLOE_MESSAGE_BOUNDED_TENSOR_SPEC_PROTO},
-  {"list_value", 10, FLOE_FIELD_MESSAGE, false, 51, FLOE_MESSAGE_LIST_VALUE},
-  {"tuple_value", 11, FLOE_FIELD_MESSAGE, false, 52, FLOE_MESSAGE_TUPLE_VALUE},
-  {"dict_value", 10, FLOE_FIELD_MESSAGE, false, 53, FLOE_MESSAGE_DICT_VALUE},
-  {"named_tuple_value", 17, FLOE_FIELD_MESSAGE, false, 54, FLOE_MESSAGE_NAMED_TUPLE_VALUE},
-  {"tensor_value", 12, FLOE_FIELD_MESSAGE, false, 55, FLOE_MESSAGE_TENSOR_PROTO},
-  {"numpy_value", 11, FLOE_FIELD_MESSAGE, false, 56, FLOE_MESSAGE_TENSOR_PROTO},
+  {"none_value", 10, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_NONE_VALUE},
+  {"float64_value", 13, FLOE_SCHEMA_DOUBLE, false, 11, 0},
+  {"int64_value", 11, FLOE_SCHEMA_SINT64, false, 12, 0},
+  {"string_value", 12, FLOE_SCHEMA_STRING, false, 13, 0},
+  {"bool_value", 10, FLOE_SCHEMA_BOOL, false, 14, 0},
+  {"tensor_shape_value", 18, FLOE_SCHEMA_MESSAGE, false, 31, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"tensor_dtype_value", 18, FLOE_SCHEMA_ENUM, false, 32, ENUM_DATA_TYPE},
+  {"tensor_spec_value", 17, FLOE_SCHEMA_MESSAGE, false, 33, FLOE_MESSAGE_TENSOR_SPEC_PROTO},
+  {"type_spec_value", 15, FLOE_SCHEMA_MESSAGE, false, 34, FLOE_MESSAGE_TYPE_SPEC_PROTO},
+  {"bounded_tensor_spec_value", 25, FLOE_SCHEMA_MESSAGE, false, 35, FLOE_MESSAGE_BOUNDED_TENSOR_SPEC_PROTO},
+  {"list_value", 10, FLOE_SCHEMA_MESSAGE, false, 51, FLOE_MESSAGE_LIST_VALUE},
+  {"tuple_value", 11, FLOE_SCHEMA_MESSAGE, false, 52, FLOE_MESSAGE_TUPLE_VALUE},
+  {"dict_value", 10, FLOE_SCHEMA_MESSAGE, false, 53, FLOE_MESSAGE_DICT_VALUE},
+  {"named_tuple_value", 17, FLOE_SCHEMA_MESSAGE, false, 54, FLOE_MESSAGE_NAMED_TUPLE_VALUE},
+  {"tensor_value", 12, FLOE_SCHEMA_MESSAGE, false, 55, FLOE_MESSAGE_TENSOR_PROTO},
+  {"numpy_value", 11, FLOE_SCHEMA_MESSAGE, false, 56, FLOE_MESSAGE_TENSOR_PROTO},
 };
 
 static const floe_field_schema tensor_info_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"dtype", 5, FLOE_FIELD_ENUM, false, 2, ENUM_DATA_TYPE},
-  {"tensor_shape", 12, FLOE_FIELD_MESSAGE, false, 3, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
-  {"coo_sparse", 10, FLOE_FIELD_MESSAGE, false, 4, FLOE_MESSAGE_TENSOR_INFO_COO_SPARSE},
-  {"composite_tensor", 16, FLOE_FIELD_MESSAGE, false, 5, FLOE_MESSAGE_TENSOR_INFO_COMPOSITE_TENSOR},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"dtype", 5, FLOE_SCHEMA_ENUM, false, 2, ENUM_DATA_TYPE},
+  {"tensor_shape", 12, FLOE_SCHEMA_MESSAGE, false, 3, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"coo_sparse", 10, FLOE_SCHEMA_MESSAGE, false, 4, FLOE_MESSAGE_TENSOR_INFO_COO_SPARSE},
+  {"composite_tensor", 16, FLOE_SCHEMA_MESSAGE, false, 5, FLOE_MESSAGE_TENSOR_INFO_COMPOSITE_TENSOR},
 };
 
 static const floe_field_schema tensor_info_composite_tensor_fields[] = {
-  {"type_spec", 9, FLOE_FIELD_MESSAGE, false, 1, FLOE_MESSAGE_TYPE_SPEC_PROTO},
-  {"components", 10, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_TENSOR_INFO},
+  {"type_spec", 9, FLOE_SCHEMA_MESSAGE, false, 1, FLOE_MESSAGE_TYPE_SPEC_PROTO},
+  {"components", 10, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_TENSOR_INFO},
 };
 
 static const floe_field_schema tensor_info_coo_sparse_fields[] = {
-  {"values_tensor_name", 18, FLOE_FIELD_STRING, false, 1, 0},
-  {"indices_tensor_name", 19, FLOE_FIELD_STRING, false, 2, 0},
-  {"dense_shape_tensor_name", 23, FLOE_FIELD_STRING, false, 3, 0},
+  {"values_tensor_name", 18, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"indices_tensor_name", 19, FLOE_SCHEMA_STRING, false, 2, 0},
+  {"dense_shape_tensor_name", 23, FLOE_SCHEMA_STRING, false, 3, 0},
 };
 
 static const floe_field_schema tensor_proto_fields[] = {
-  {"dtype", 5, FLOE_FIELD_ENUM, false, 1, ENUM_DATA_TYPE},
-  {"tensor_shape", 12, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
-  {"version_number", 14, FLOE_FIELD_INT32, false, 3, 0},
-  {"tensor_content", 14, FLOE_FIELD_BYTES, false, 4, 0},
-  {"float_val", 9, FLOE_FIELD_FLOAT, true, 5, 0},
-  {"double_val", 10, FLOE_FIELD_DOUBLE, true, 6, 0},
-  {"int_val", 7, FLOE_FIELD_INT32, true, 7, 0},
-  {"string_val", 10, FLOE_FIELD_BYTES, true, 8, 0},
-  {"scomplex_val", 12, FLOE_FIELD_FLOAT, true, 9, 0},
-  {"int64_val", 9, FLOE_FIELD_INT64, true, 10, 0},
-  {"bool_val", 8, FLOE_FIELD_BOOL, true, 11, 0},
-  {"dcomplex_val", 12, FLOE_FIELD_DOUBLE, true, 12, 0},
-  {"half_val", 8, FLOE_FIELD_INT32, true, 13, 0},
-  {"resource_handle_val", 19, FLOE_FIELD_MESSAGE, true, 14, FLOE_MESSAGE_RESOURCE_HANDLE_PROTO},
-  {"variant_val", 11, FLOE_FIELD_MESSAGE, true, 15, FLOE_MESSAGE_VARIANT_TENSOR_DATA_PROTO},
-  {"uint32_val", 10, FLOE_FIELD_UINT32, true, 16, 0},
-  {"uint64_val", 10, FLOE_FIELD_UINT64, true, 17, 0},
-  {"float8_val", 10, FLOE_FIELD_BYTES, false, 18, 0},
+  {"dtype", 5, FLOE_SCHEMA_ENUM, false, 1, ENUM_DATA_TYPE},
+  {"tensor_shape", 12, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"version_number", 14, FLOE_SCHEMA_INT32, false, 3, 0},
+  {"tensor_content", 14, FLOE_SCHEMA_BYTES, false, 4, 0},
+  {"float_val", 9, FLOE_SCHEMA_FLOAT, true, 5, 0},
+  {"double_val", 10, FLOE_SCHEMA_DOUBLE, true, 6, 0},
+  {"int_val", 7, FLOE_SCHEMA_INT32, true, 7, 0},
+  {"string_val", 10, FLOE_SCHEMA_BYTES, true, 8, 0},
+  {"scomplex_val", 12, FLOE_SCHEMA_FLOAT, true, 9, 0},
+  {"int64_val", 9, FLOE_SCHEMA_INT64, true, 10, 0},
+  {"bool_val", 8, FLOE_SCHEMA_BOOL, true, 11, 0},
+  {"dcomplex_val", 12, FLOE_SCHEMA_DOUBLE, true, 12, 0},
+  {"half_val", 8, FLOE_SCHEMA_INT32, true, 13, 0},
+  {"resource_handle_val", 19, FLOE_SCHEMA_MESSAGE, true, 14, FLOE_MESSAGE_RESOURCE_HANDLE_PROTO},
+  {"variant_val", 11, FLOE_SCHEMA_MESSAGE, true, 15, FLOE_MESSAGE_VARIANT_TENSOR_DATA_PROTO},
+  {"uint32_val", 10, FLOE_SCHEMA_UINT32, true, 16, 0},
+  {"uint64_val", 10, FLOE_SCHEMA_UINT64, true, 17, 0},
+  {"float8_val", 10, FLOE_SCHEMA_BYTES, false, 18, 0},
 };
 
 static const floe_field_schema tensor_shape_proto_fields[] = {
-  {"dim", 3, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO_DIM},
-  {"unknown_rank", 12, FLOE_FIELD_BOOL, false, 3, 0},
+  {"dim", 3, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO_DIM},
+  {"unknown_rank", 12, FLOE_SCHEMA_BOOL, false, 3, 0},
 };
 
 static const floe_field_schema tensor_shape_proto_dim_fields[] = {
-  {"size", 4, FLOE_FIELD_INT64, false, 1, 0},
-  {"name", 4, FLOE_FIELD_STRING, false, 2, 0},
+  {"size", 4, FLOE_SCHEMA_INT64, false, 1, 0},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema tensor_slice_proto_fields[] = {
-  {"extent", 6, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_TENSOR_SLICE_PROTO_EXTENT},
+  {"extent", 6, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_TENSOR_SLICE_PROTO_EXTENT},
 };
 
 static const floe_field_schema tensor_slice_proto_extent_fields[] = {
-  {"start", 5, FLOE_FIELD_INT64, false, 1, 0},
-  {"length", 6, FLOE_FIELD_INT64, false, 2, 0},
+  {"start", 5, FLOE_SCHEMA_INT64, false, 1, 0},
+  {"length", 6, FLOE_SCHEMA_INT64, false, 2, 0},
 };
 
 static const floe_field_schema tensor_spec_proto_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"shape", 5, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
-  {"dtype", 5, FLOE_FIELD_ENUM, false, 3, ENUM_DATA_TYPE},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"shape", 5, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_TENSOR_SHAPE_PROTO},
+  {"dtype", 5, FLOE_SCHEMA_ENUM, false, 3, ENUM_DATA_TYPE},
 };
 
 static const floe_field_schema trackable_object_graph_fields[] = {
-  {"nodes", 5, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT},
+  {"nodes", 5, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT},
 };
 
 static const floe_field_schema trackable_object_graph_trackable_object_fields[] = {
-  {"children", 8, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_OBJECT_REFERENCE},
-  {"attributes", 10, FLOE_FIELD_MESSAGE, true, 2, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SERIALIZED_TENSOR},
-  {"slot_variables", 14, FLOE_FIELD_MESSAGE, true, 3, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SLOT_VARIABLE_REFERENCE},
-  {"registered_saver", 16, FLOE_FIELD_MESSAGE, false, 4, FLOE_MESSAGE_REGISTERED_SAVER},
-  {"has_checkpoint_values", 21, FLOE_FIELD_MESSAGE, false, 5, FLOE_MESSAGE_BOOL_VALUE},
+  {"children", 8, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_OBJECT_REFERENCE},
+  {"attributes", 10, FLOE_SCHEMA_MESSAGE, true, 2, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SERIALIZED_TENSOR},
+  {"slot_variables", 14, FLOE_SCHEMA_MESSAGE, true, 3, FLOE_MESSAGE_TRACKABLE_OBJECT_GRAPH_TRACKABLE_OBJECT_SLOT_VARIABLE_REFERENCE},
+  {"registered_saver", 16, FLOE_SCHEMA_MESSAGE, false, 4, FLOE_MESSAGE_REGISTERED_SAVER},
+  {"has_checkpoint_values", 21, FLOE_SCHEMA_MESSAGE, false, 5, FLOE_MESSAGE_BOOL_VALUE},
 };
 
 static const floe_field_schema trackable_object_graph_trackable_object_object_reference_fields[] = {
-  {"node_id", 7, FLOE_FIELD_INT32, false, 1, 0},
-  {"local_name", 10, FLOE_FIELD_STRING, false, 2, 0},
+  {"node_id", 7, FLOE_SCHEMA_INT32, false, 1, 0},
+  {"local_name", 10, FLOE_SCHEMA_STRING, false, 2, 0},
 };
 
 static const floe_field_schema trackable_object_graph_trackable_object_serialized_tensor_fields[] = {
-  {"name", 4, FLOE_FIELD_STRING, false, 1, 0},
-  {"full_name", 9, FLOE_FIELD_STRING, false, 2, 0},
-  {"checkpoint_key", 14, FLOE_FIELD_STRING, false, 3, 0},
+  {"name", 4, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"full_name", 9, FLOE_SCHEMA_STRING, false, 2, 0},
+  {"checkpoint_key", 14, FLOE_SCHEMA_STRING, false, 3, 0},
 };
 
 static const floe_field_schema trackable_object_graph_trackable_object_slot_variable_reference_fields[] = {
-  {"original_variable_node_id", 25, FLOE_FIELD_INT32, false, 1, 0},
-  {"slot_name", 9, FLOE_FIELD_STRING, false, 2, 0},
-  {"slot_variable_node_id", 21, FLOE_FIELD_INT32, false, 3, 0},
+  {"original_variable_node_id", 25, FLOE_SCHEMA_INT32, false, 1, 0},
+  {"slot_name", 9, FLOE_SCHEMA_STRING, false, 2, 0},
+  {"slot_variable_node_id", 21, FLOE_SCHEMA_INT32, false, 3, 0},
 };
 
 static const floe_field_schema tuple_value_fields[] = {
-  {"values", 6, FLOE_FIELD_MESSAGE, true, 1, FLOE_MESSAGE_STRUCTURED_VALUE},
+  {"values", 6, FLOE_SCHEMA_MESSAGE, true, 1, FLOE_MESSAGE_STRUCTURED_VALUE},
 };
 
 static const floe_field_schema type_spec_proto_fields[] = {
-  {"type_spec_class", 15, FLOE_FIELD_ENUM, false, 1, ENUM_TYPE_SPEC_PROTO_TYPE_SPEC_CLASS},
-  {"type_state", 10, FLOE_FIELD_MESSAGE, false, 2, FLOE_MESSAGE_STRUCTURED_VALUE},
-  {"type_spec_class_name", 20, FLOE_FIELD_STRING, false, 3, 0},
-  {"num_flat_components", 19, FLOE_FIELD_INT32, false, 4, 0},
+  {"type_spec_class", 15, FLOE_SCHEMA_ENUM, false, 1, ENUM_TYPE_SPEC_PROTO_TYPE_SPEC_CLASS},
+  {"type_state", 10, FLOE_SCHEMA_MESSAGE, false, 2, FLOE_MESSAGE_STRUCTURED_VALUE},
+  {"type_spec_class_name", 20, FLOE_SCHEMA_STRING, false, 3, 0},
+  {"num_flat_components", 19, FLOE_SCHEMA_INT32, false, 4, 0},
 };
 
 static const floe_field_schema variable_def_fields[] = {
-  {"variable_name", 13, FLOE_FIELD_STRING, false, 1, 0},
-  {"initializer_name", 16, FLOE_FIELD_STRING, false, 2, 0},
-  {"snapshot_name", 13, FLOE_FIELD_STRING, false, 3, 0},
-  {"save_slice_info_def", 19, FLOE_FIELD_MESSAGE, false, 4, FLOE_MESSAGE_SAVE_SLICE_INFO_DEF},
-  {"is_resource", 11, FLOE_FIELD_BOOL, false, 5, 0},
-  {"initial_value_name", 18, FLOE_FIELD_STRING, false, 6, 0},
-  {"trainable", 9, FLOE_FIELD_BOOL, false, 7, 0},
-  {"synchronization", 15, FLOE_FIELD_ENUM, false, 8, ENUM_VARIABLE_SYNCHRONIZATION},
-  {"aggregation", 11, FLOE_FIELD_ENUM, false, 9, ENUM_VARIABLE_AGGREGATION},
+  {"variable_name", 13, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"initializer_name", 16, FLOE_SCHEMA_STRING, false, 2, 0},
+  {"snapshot_name", 13, FLOE_SCHEMA_STRING, false, 3, 0},
+  {"save_slice_info_def", 19, FLOE_SCHEMA_MESSAGE, false, 4, FLOE_MESSAGE_SAVE_SLICE_INFO_DEF},
+  {"is_resource", 11, FLOE_SCHEMA_BOOL, false, 5, 0},
+  {"initial_value_name", 18, FLOE_SCHEMA_STRING, false, 6, 0},
+  {"trainable", 9, FLOE_SCHEMA_BOOL, false, 7, 0},
+  {"synchronization", 15, FLOE_SCHEMA_ENUM, false, 8, ENUM_VARIABLE_SYNCHRONIZATION},
+  {"aggregation", 11, FLOE_SCHEMA_ENUM, false, 9, ENUM_VARIABLE_AGGREGATION},
 };
 
 static const floe_field_schema variant_tensor_data_proto_fields[] = {
-  {"type_name", 9, FLOE_FIELD_STRING, false, 1, 0},
-  {"metadata", 8, FLOE_FIELD_BYTES, false, 2, 0},
-  {"tensors", 7, FLOE_FIELD_MESSAGE, true, 3, FLOE_MESSAGE_TENSOR_PROTO},
+  {"type_name", 9, FLOE_SCHEMA_STRING, false, 1, 0},
+  {"metadata", 8, FLOE_SCHEMA_BYTES, false, 2, 0},
+  {"tensors", 7, FLOE_SCHEMA_MESSAGE, true, 3, FLOE_MESSAGE_TENSOR_PROTO},
 };
 
 static const floe_field_schema version_def_fields[] = {
-  {"producer", 8, FLOE_FIELD_INT32, false, 1, 0},
-  {"min_consumer", 12, FLOE_FIELD_INT32, false, 2, 0},
-  {"bad_consumers", 13, FLOE_FIELD_INT32, true, 3, 0},
+  {"producer", 8, FLOE_SCHEMA_INT32, false, 1, 0},
+  {"min_consumer", 12, FLOE_SCHEMA_INT32, false, 2, 0},
+  {"bad_consumers", 13, FLOE_SCHEMA_INT32, true, 3, 0},
 };
 
 const floe_message_schema floe_message_schemas[FLOE_MESSAGE_COUNT] = {

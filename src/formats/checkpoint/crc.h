@@ -1,0 +1,22 @@
+// CRC32C, as checkpoints store it.
+
+#pragma once
+
+#include "base/source.h"
+
+// The CRC of what gave `crc`, which starts as 0, followed by `data`.
+uint32_t floe_crc_extend(uint32_t crc, const void *data, size_t size);
+
+// The form that is stored: a plain CRC makes a weak check of data that holds CRCs itself.
+static inline uint32_t floe_crc_mask(uint32_t crc) {
+  return (crc >> 15 | crc << 17) + 0xa282ead8;
+}
+
+// Sums up what passes through it.
+typedef struct floe_crc_sink {
+  floe_sink sink;
+  floe_sink *next; // May be NULL.
+  uint32_t crc;
+} floe_crc_sink;
+
+floe_crc_sink floe_crc_sink_to(floe_sink *next);
