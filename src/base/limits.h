@@ -14,6 +14,12 @@
 #define FLOE_MAX_CALL_DEPTH 200
 // Operands or results of one node.
 #define FLOE_MAX_ARITY (1 << 20)
+// Elements of a tensor list, a tensor array or a stack.
+#define FLOE_MAX_LIST_LENGTH (1 << 26)
+// Entries of a lookup table.
+#define FLOE_MAX_TABLE_ENTRIES (1 << 30)
+// Steps that matching a regular expression once may take.
+#define FLOE_MAX_REGEX_STEPS 50000000
 // Nodes that inlining may add to a module.
 #define FLOE_MAX_INLINED_NODES 4000000
 // Bytes of one decompressed block, image or sound.
