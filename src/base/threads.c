@@ -40,7 +40,8 @@ typedef struct crew {
   APART atomic_bool is_busy;
   int started; // Seats with a thread, the caller's included.
   pid_t process;
-  uint32_t expected; // What `finished` will be once the workers are done.
+  cpu_set_t processors; // Those of the caller who started the first worker.
+  uint32_t expected;    // What `finished` will be once the workers are done.
   // The job. A worker reads it only while it holds units, which keeps the job from ending.
   APART floe_task *task;
   void *argument;
@@ -151,6 +152,7 @@ static void *work(void *argument) {
   seat *place = argument;
   crew *team = place->crew;
   int worker = (int)(place - team->seats);
+  sched_setaffinity(0, sizeof team->processors, &team->processors);
   while (await_work(place)) {
     int shares = atomic_load_explicit(&team->shares, memory_order_relaxed);
     shares = FLOE_MAX(shares, worker + 1);
@@ -164,6 +166,22 @@ static void *work(void *argument) {
   return NULL;
 }
 
+// Linux may queue a new thread behind its busy creator for 10 ms while other processors idle. So a
+// worker is born anywhere else, and then allows itself all of them.
+static bool start_worker(seat *place) {
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) {
+    return false;
+  }
+  cpu_set_t others = place->crew->processors;
+  CPU_CLR(sched_getcpu(), &others);
+  bool is_started = CPU_COUNT(&others) > 0 &&
+                    pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
+                    pthread_create(&place->thread, &attributes, work, place) == 0;
+  pthread_attr_destroy(&attributes);
+  return is_started || pthread_create(&place->thread, NULL, work, place) == 0;
+}
+
 // Where the system refuses a thread, the others eat its share.
 static void start_workers(crew *team, int seats) {
   // Signals are for the program's own threads.
@@ -171,11 +189,15 @@ static void start_workers(crew *team, int seats) {
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  team->process = getpid();
-  for (team->started = FLOE_MAX(team->started, 1); team->started < seats; team->started++) {
+  if (!team->started) {
+    team->started = 1;
+    team->process = getpid();
+    sched_getaffinity(0, sizeof team->processors, &team->processors);
+  }
+  for (; team->started < seats; team->started++) {
     seat *place = &team->seats[team->started];
     place->crew = team;
-    if (pthread_create(&place->thread, NULL, work, place) != 0) {
+    if (!start_worker(place)) {
       place->crew = NULL;
     }
   }
