@@ -64,24 +64,46 @@ floe_status floe_mapping_open(const char *path, floe_mapping **mapping) {
   return status;
 }
 
-static void advise(const floe_mapping *mapping, floe_bytes part, int advice) {
-  if (mapping->is_file) {
-    size_t slack = (uintptr_t)part.data % (size_t)getpagesize();
-    madvise((void *)(part.data - slack), part.size + slack, advice);
+static void advise(floe_bytes part, int advice) {
+  size_t slack = (uintptr_t)part.data % (size_t)getpagesize();
+  madvise((void *)(part.data - slack), part.size + slack, advice);
+}
+
+static size_t window_of(const floe_mapping *mapping, const char *place) {
+  return (size_t)(place - mapping->bytes.data) / WINDOW;
+}
+
+// Touching one byte can map all of a large page, so whole windows are dropped.
+static void drop_windows(const floe_mapping *mapping, size_t first, size_t end) {
+  floe_bytes head = {mapping->bytes.data, FLOE_MIN(end * WINDOW, mapping->bytes.size)};
+  advise(floe_bytes_skip(head, first * WINDOW), MADV_DONTNEED);
+}
+
+// Small parts come in crowds, so their window stays until another takes its place.
+static void keep_window(floe_mapping *mapping, size_t window) {
+  size_t old_end = atomic_exchange(&mapping->kept[window % FLOE_COUNT(mapping->kept)], window + 1);
+  if (old_end && old_end != window + 1) {
+    drop_windows(mapping, old_end - 1, old_end);
   }
 }
 
-floe_status floe_mapping_stream(const floe_mapping *mapping, floe_bytes part, floe_sink *sink) {
-  if (part.size < FLOE_CHUNK / 4) {
+floe_status floe_mapping_stream(floe_mapping *mapping, floe_bytes part, floe_sink *sink) {
+  if (!mapping->is_file || part.size == 0) {
     return floe_sink_write_chunks(sink, part.data, part.size);
   }
-  while (part.size) {
-    floe_bytes window = {part.data, FLOE_MIN(part.size, WINDOW)};
-    advise(mapping, window, MADV_POPULATE_READ);
-    FLOE_TRY(floe_sink_write_chunks(sink, window.data, window.size));
-    advise(mapping, window, MADV_DONTNEED);
-    part = floe_bytes_skip(part, window.size);
+  if (part.size < FLOE_CHUNK) {
+    keep_window(mapping, window_of(mapping, part.data));
+    keep_window(mapping, window_of(mapping, part.data + part.size - 1));
+    return sink->write(sink, part.data, part.size);
   }
+  while (part.size) {
+    floe_bytes piece = {part.data, FLOE_MIN(part.size, WINDOW)};
+    advise(piece, MADV_POPULATE_READ);
+    FLOE_TRY(floe_sink_write_chunks(sink, piece.data, piece.size));
+    part = floe_bytes_skip(part, piece.size);
+    drop_windows(mapping, window_of(mapping, piece.data), window_of(mapping, part.data));
+  }
+  keep_window(mapping, window_of(mapping, part.data - 1));
   return FLOE_OK;
 }
 

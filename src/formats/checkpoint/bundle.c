@@ -105,7 +105,8 @@ static floe_status defer(const stored_bytes *stored, const floe_checkpoint_entry
   memcpy(checked->names, entry->name, key_size);
   checked->stored.path = memcpy(checked->names + key_size, stored->path, path_size);
   checked->source.size = stored->bytes.size;
-  checked->source.view = stored->bytes.data;
+  // Used in place, a small tensor would keep a whole large page of the file in memory.
+  checked->source.view = stored->bytes.size >= FLOE_CHUNK / 4 ? stored->bytes.data : NULL;
   checked->source.stream = stream_checked;
   floe_status status = floe_tensor_defer(entry->dtype, shape, &checked->source, tensor);
   floe_object_release(checked);
@@ -149,7 +150,9 @@ static floe_status read_stored(floe_checkpoint *checkpoint, const floe_record *r
   if (stored.bytes.size > FLOE_SMALL_TENSOR) {
     return defer(&stored, entry, shape, tensor);
   }
-  FLOE_TRY(check_sum(&stored, floe_crc_extend(0, stored.bytes.data, stored.bytes.size)));
+  floe_crc_sink sum = floe_crc_sink_to(NULL);
+  FLOE_TRY(floe_mapping_stream(stored.shard, stored.bytes, &sum.sink));
+  FLOE_TRY(check_sum(&stored, sum.crc));
   return floe_tensor_over(NULL, stored.bytes, entry->dtype, shape, tensor);
 }
 
