@@ -31,6 +31,7 @@ struct floe_function {
   const floe_function_loader *loader; // NULL for a function made in memory.
   floe_bytes encoded;                 // The loader's.
   bool has_signature;
+  bool uses_placeholders; // Makes it generic even if it defines no attribute. Set with the body.
   // The one node that refers to this function, once `specialize` has seen to that. A pass may then
   // change the function and that node together.
   floe_node *owner;
@@ -100,7 +101,7 @@ FLOE_MUST_USE floe_status floe_function_load(floe_function *function);
 FLOE_MUST_USE floe_status floe_function_start_body(floe_function *function);
 
 static inline bool floe_function_is_generic(const floe_function *function) {
-  return function->def.attr_count > 0;
+  return function->def.attr_count > 0 || function->uses_placeholders;
 }
 
 // The shape that a placeholder declares. Up to producer 21, a scalar's shape meant any shape.

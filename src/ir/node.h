@@ -27,7 +27,8 @@ typedef struct floe_opcode {
 #define FLOE_CONTROL (-1)
 
 // A result that a function's body names as `node:output:index`, where the op is unknown or generic
-// so that its place among the node's results is not known.
+// so that its place among the node's results is not known. An argument's ports have an empty
+// `output`, and its first is always the whole argument.
 typedef struct floe_port {
   const char *output;
   int index; // FLOE_UNKNOWN for the whole list.

@@ -1,0 +1,10 @@
+// OpDef to signature, for functions and for the custom ops that a file declares.
+
+#pragma once
+
+#include "convert/importer.h"
+
+// Sets the function's `def` but for the name, its description, its control outputs and its unknown
+// signature fields. Each argument gets details of its own, which the caller may add to.
+FLOE_MUST_USE floe_status floe_import_op_def(floe_importer *importer, floe_bytes message,
+                                             floe_function *function);
