@@ -1,0 +1,13 @@
+// A module as text, in the syntax of TensorFlow's TFG dialect of MLIR. See docs/text-form.md.
+
+#pragma once
+
+#include "base/mapping.h"
+#include "ir/module.h"
+
+// Loads every function, and prints the module. Weights are streamed, not loaded.
+FLOE_MUST_USE floe_status floe_mlir_print(floe_module *module, floe_sink *sink);
+
+// The caller destroys the module, which retains `text` if it needs to. Errors start with
+// "line L, column C".
+FLOE_MUST_USE floe_status floe_mlir_parse(floe_mapping *text, floe_module **module);
