@@ -1,0 +1,99 @@
+// Changes of type: Cast, and the making and taking apart of complex numbers.
+
+#include <tgmath.h>
+
+#include "ops/math/elementwise.h"
+#include "tensor/convert.h"
+
+#define ELEMENTS_PER_THREAD 16384
+
+static void convert_range(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  floe_tensor *const *pair = argument;
+  const floe_tensor *from = pair[0];
+  const floe_tensor *to = pair[1];
+  floe_convert(to->dtype, (char *)to->data + (size_t)begin * floe_dtype_size(to->dtype),
+               from->dtype, (const char *)from->data + (size_t)begin * floe_dtype_size(from->dtype),
+               end - begin);
+}
+
+// The stored bits of a significand, or 0 for a type that has none.
+static int fraction_bits(floe_dtype dtype) {
+  static const int bits[FLOE_DTYPE_COUNT] = {
+      [FLOE_BFLOAT16] = 7,   [FLOE_FLOAT16] = 10, [FLOE_FLOAT32] = 23,
+      [FLOE_COMPLEX64] = 23, [FLOE_FLOAT64] = 52, [FLOE_COMPLEX128] = 52,
+  };
+  return dtype < FLOE_DTYPE_COUNT ? bits[dtype] : 0;
+}
+
+// A copy of the operand without the bits that the result's type lacks, so that nothing rounds up.
+static floe_status truncate_fractions(floe_call *call, int kept_bits, floe_tensor **copy) {
+  floe_tensor *source = call->in[0];
+  bool is_complex = floe_dtype_is(source->dtype, FLOE_KIND_COMPLEX);
+  FLOE_TRY(floe_tensor_new(is_complex ? FLOE_COMPLEX128 : FLOE_FLOAT64, &source->shape, copy));
+  convert_range((floe_tensor *[]){source, *copy}, 0, source->count, 0);
+  double *values = (*copy)->data;
+  for (int64_t i = 0; i < source->count * (is_complex ? 2 : 1); i++) {
+    uint64_t bits;
+    memcpy(&bits, &values[i], sizeof bits);
+    bits &= isnan(values[i]) ? UINT64_MAX : UINT64_MAX << (fraction_bits(FLOE_FLOAT64) - kept_bits);
+    memcpy(&values[i], &bits, sizeof bits);
+  }
+  return FLOE_OK;
+}
+
+static floe_status cast(floe_call *call) {
+  const floe_elementwise_attrs *attrs = call->attrs;
+  floe_tensor *source = call->in[0];
+  floe_dtype dtype = call->out_types[0];
+  if (source->dtype == dtype) {
+    floe_call_forward(call, 0, source);
+    return FLOE_OK;
+  }
+  if (!floe_dtype_converts(source->dtype) || !floe_dtype_converts(dtype)) {
+    return floe_fail(FLOE_UNSUPPORTED, "cannot cast %s to %s", floe_dtype_name(source->dtype),
+                     floe_dtype_name(dtype));
+  }
+  FLOE_TRY(floe_call_allocate(call, 0, &source->shape));
+  if (attrs->program.steps && source->count > 0) {
+    return floe_elementwise_evaluate(call);
+  }
+  FLOE_SCOPED_TENSOR(truncated);
+  int kept_bits = attrs->Truncate ? fraction_bits(dtype) : 0;
+  if (kept_bits && kept_bits < fraction_bits(source->dtype)) {
+    FLOE_TRY(truncate_fractions(call, kept_bits, &truncated));
+  }
+  floe_parallel(floe_call_machine(call)->threads, source->count, ELEMENTS_PER_THREAD, convert_range,
+                (floe_tensor *[]){truncated ? truncated : source, call->out[0]});
+  return FLOE_OK;
+}
+
+#define PAIR(dtype, type, e) EACH(dtype, type, type _Complex, TWO_OPERANDS, e)
+
+FLOE_LOOP(make_complex, FLOATS(PAIR, __builtin_complex(x, y)))
+FLOE_LOOP(real_part, COMPLEXES(MEASURE, creal(x)))
+FLOE_LOOP(imaginary_part, COMPLEXES(MEASURE, cimag(x)))
+FLOE_LOOP(magnitude, COMPLEXES(MEASURE, fabs(x)))
+FLOE_LOOP(angle, COMPLEXES(MEASURE, carg(x)))
+FLOE_LOOP(conjugate, COMPLEXES(UNARY, conj(x)))
+
+// The signatures let the two types vary freely.
+static floe_status check_precisions(const floe_call *call) {
+  floe_dtype from = call->in[0]->dtype;
+  floe_dtype to = call->out[0]->dtype;
+  FLOE_REQUIRE(fraction_bits(from) == fraction_bits(to), "it cannot make %s from %s",
+               floe_dtype_name(to), floe_dtype_name(from));
+  return FLOE_OK;
+}
+
+const floe_op floe_cast_ops[] = {
+    {"Cast", floe_shape_of_first, cast, FLOE_OP_OWN_RESULTS | FLOE_OP_ANY_RANK,
+     floe_elementwise_fields, floe_elementwise_prepare, &(const floe_elementwise_op){FLOE_DO_COPY}},
+    FLOE_BROADCASTING("Complex", FLOE_DO_NOTHING, make_complex, check_precisions),
+    FLOE_UNARY("Real", FLOE_DO_NOTHING, real_part, check_precisions),
+    FLOE_UNARY("Imag", FLOE_DO_NOTHING, imaginary_part, check_precisions),
+    FLOE_UNARY("ComplexAbs", FLOE_DO_NOTHING, magnitude, check_precisions),
+    FLOE_UNARY("Angle", FLOE_DO_NOTHING, angle, check_precisions),
+    FLOE_UNARY("Conj", FLOE_DO_NOTHING, conjugate),
+    {0},
+};

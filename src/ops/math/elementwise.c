@@ -1,0 +1,175 @@
+// Runs one elementwise op: as a program where it has an instruction, else through its loop.
+
+#include "ops/math/elementwise.h"
+
+#include "kernels/broadcast.h"
+#include "ops/math/fusion.h"
+
+#define BLOCK FLOE_BROADCAST_BLOCK
+#define BLOCKS_PER_THREAD 16
+
+const floe_attr_field floe_elementwise_fields[] = {
+    FLOE_FIELD(floe_elementwise_attrs, alpha),
+    FLOE_FIELD(floe_elementwise_attrs, tolerance),
+    FLOE_FIELD(floe_elementwise_attrs, incompatible_shape_error),
+    FLOE_FIELD(floe_elementwise_attrs, Truncate),
+    FLOE_FIELD(floe_elementwise_attrs, data_format),
+    {0},
+};
+
+static floe_dtype working_type(const floe_kernel *kernel, floe_dtype dtype) {
+  bool is_narrow = dtype == FLOE_FLOAT16 || dtype == FLOE_BFLOAT16;
+  return kernel->widens && is_narrow ? FLOE_FLOAT32 : floe_dtype_storage(dtype);
+}
+
+static floe_instruction instruction_of(const floe_kernel *kernel) {
+  const floe_elementwise_op *op = kernel->op->variant;
+  const floe_elementwise_attrs *attrs = kernel->attrs;
+  floe_instruction instruction = {op->operation, .immediate = attrs->alpha};
+  for (int k = 0; k < FLOE_INSTRUCTION_OPERANDS; k++) {
+    instruction.operands[k] = k < kernel->in_count ? k : FLOE_IMMEDIATE;
+  }
+  return instruction;
+}
+
+// Whether the op's instruction is right for it, where its operands are of type `from`.
+static bool instruction_fits(const floe_kernel *kernel, floe_dtype from, floe_dtype to) {
+  floe_operation operation = ((const floe_elementwise_op *)kernel->op->variant)->operation;
+  if (operation == FLOE_DO_COPY) {
+    return floe_program_reads(from) && to == FLOE_FLOAT32;
+  }
+  return operation != FLOE_DO_NOTHING && floe_program_writes(from) && floe_program_writes(to);
+}
+
+bool floe_instruction_for(const floe_kernel *kernel, floe_instruction *instruction) {
+  if (kernel->op->fields != floe_elementwise_fields || kernel->widens ||
+      ((const floe_elementwise_attrs *)kernel->attrs)->is_irregular) {
+    return false;
+  }
+  *instruction = instruction_of(kernel);
+  floe_dtype from = kernel->in_types[kernel->in_count - 1];
+  if (instruction->operation == FLOE_DO_COPY && kernel->out_types[0] == FLOE_BOOL) {
+    instruction->operation = FLOE_DO_NOT_EQUAL;
+    return floe_program_reads(from);
+  }
+  return instruction_fits(kernel, from, kernel->out_types[0]);
+}
+
+static floe_status compile(floe_kernel *kernel, floe_dtype result_type) {
+  floe_elementwise_attrs *attrs = kernel->attrs;
+  floe_instruction instruction = instruction_of(kernel);
+  floe_dtype types[FLOE_INSTRUCTION_OPERANDS];
+  // AddN takes its operands two at a time.
+  int count = instruction.operation == FLOE_DO_ADD ? 2 : kernel->in_count;
+  for (int k = 0; k < FLOE_INSTRUCTION_OPERANDS; k++) {
+    types[k] = working_type(kernel, kernel->in_types[FLOE_MIN(k, kernel->in_count - 1)]);
+    instruction.operands[k] = k < count ? k : FLOE_IMMEDIATE;
+  }
+  floe_program_source source = {&instruction, 1, types, count, &result_type, &count, 1};
+  return floe_program_compile(&source, kernel->arena, &attrs->program);
+}
+
+floe_status floe_elementwise_prepare(floe_kernel *kernel) {
+  const floe_elementwise_op *op = kernel->op->variant;
+  floe_elementwise_attrs *attrs = kernel->attrs;
+  floe_dtype from = working_type(kernel, kernel->in_types[kernel->in_count - 1]);
+  floe_dtype to = working_type(kernel, kernel->out_types[0]);
+  attrs->has_loop = op->loop && op->loop((floe_element_span){.dtype = (int)from});
+  // By itself, logic is faster on bytes.
+  bool is_logic = from == FLOE_BOOL && to == FLOE_BOOL;
+  return !is_logic && instruction_fits(kernel, from, to) ? compile(kernel, to) : FLOE_OK;
+}
+
+typedef struct {
+  floe_element_loop *loop;
+  floe_element_span whole;
+  size_t result_size;
+  int in_count;
+  floe_broadcast readers[FLOE_INSTRUCTION_OPERANDS];
+} loop_job;
+
+static void run_blocks(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const loop_job *job = argument;
+  double _Complex buffers[FLOE_INSTRUCTION_OPERANDS][BLOCK]; // No element is larger.
+  floe_element_span span = job->whole;
+  for (int64_t first = begin * BLOCK; first < end * BLOCK; first += BLOCK) {
+    span.count = FLOE_MIN(BLOCK, job->whole.count - first);
+    span.out = (char *)job->whole.out + (size_t)first * job->result_size;
+    for (int k = 0; k < job->in_count; k++) {
+      span.in[k] = floe_broadcast_read(&job->readers[k], first, span.count, buffers[k]);
+    }
+    job->loop(span);
+  }
+}
+
+static floe_status run_loop(floe_call *call, floe_tensor *const *in, int in_count) {
+  const floe_elementwise_op *op = call->kernel->op->variant;
+  const floe_elementwise_attrs *attrs = call->attrs;
+  const floe_tensor *result = call->out[0];
+  floe_element_span whole = {
+      .dtype = (int)floe_dtype_storage(in[in_count - 1]->dtype),
+      .count = result->count,
+      .out = result->data,
+      .parameter = attrs->alpha + attrs->tolerance,
+  };
+  bool is_simple = result->count <= BLOCK;
+  for (int k = 0; k < in_count; k++) {
+    whole.in[k] = in[k]->data;
+    is_simple &= in[k]->count == result->count;
+  }
+  if (is_simple) {
+    op->loop(whole);
+    return FLOE_OK;
+  }
+  loop_job job;
+  job.loop = op->loop;
+  job.whole = whole;
+  job.result_size = floe_dtype_size(result->dtype);
+  job.in_count = in_count;
+  for (int k = 0; k < in_count; k++) {
+    FLOE_TRY(floe_broadcast_open(&job.readers[k], in[k], result, floe_call_scratch(call)));
+  }
+  floe_parallel(floe_call_machine(call)->threads, floe_divide_up(result->count, BLOCK),
+                BLOCKS_PER_THREAD, run_blocks, &job);
+  return FLOE_OK;
+}
+
+floe_status floe_elementwise_apply(floe_call *call, floe_tensor *const *in, int in_count) {
+  const floe_elementwise_attrs *attrs = call->attrs;
+  if (attrs->program.steps) {
+    return floe_program_run(&attrs->program, floe_call_machine(call), in, call->out);
+  }
+  if (!attrs->has_loop) {
+    return floe_fail_type(in[in_count - 1]->dtype);
+  }
+  const floe_elementwise_op *op = call->kernel->op->variant;
+  FLOE_TRY(op->check ? op->check(call) : FLOE_OK);
+  return run_loop(call, in, in_count);
+}
+
+floe_status floe_elementwise_evaluate(floe_call *call) {
+  return floe_elementwise_apply(call, call->in, call->in_count);
+}
+
+floe_status floe_elementwise_apply_along(floe_call *call, int operand, int axis) {
+  const floe_tensor *vector = call->in[operand];
+  floe_tensor laid = {.dtype = vector->dtype, .count = vector->count, .data = vector->data};
+  laid.shape.rank = call->out[0]->shape.rank - axis;
+  for (int i = 0; i < laid.shape.rank; i++) {
+    laid.shape.dims[i] = i == 0 ? vector->count : 1;
+  }
+  floe_tensor *in[FLOE_INSTRUCTION_OPERANDS];
+  for (int k = 0; k < call->in_count; k++) {
+    in[k] = k == operand ? &laid : call->in[k];
+  }
+  return floe_elementwise_apply(call, in, call->in_count);
+}
+
+floe_status floe_shape_same(floe_call *call) {
+  call->shapes[0] = *floe_call_shape(call, 0);
+  for (int i = 1; i < call->in_count; i++) {
+    FLOE_TRY(floe_shape_merge(&call->shapes[0], floe_call_shape(call, i)));
+  }
+  return FLOE_OK;
+}
