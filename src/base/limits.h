@@ -30,5 +30,7 @@
 #define FLOE_MAX_MESSAGE_BYTES INT32_MAX
 // Bytes up to which a fold may produce more than it frees.
 #define FLOE_MAX_FOLD_GROWTH (64 << 10)
+// Bytes to which a fold may expand a constant that is stored as one repeated value.
+#define FLOE_MAX_FOLD_EXPANSION (64 << 20)
 // Ops that a model's restore op and initializer may run.
 #define FLOE_MAX_LOAD_STEPS 50000000

@@ -62,9 +62,56 @@ floe_status floe_node_become_identity(floe_node *node, floe_value *input) {
       node, &(floe_node_spec){"Identity", FLOE_INPUTS(input), FLOE_ATTRS({"T", type})});
 }
 
+floe_status floe_node_become_identities(floe_node *node, floe_values inputs) {
+  floe_attr_value *types;
+  FLOE_TRY(FLOE_NEW(&node->graph->module->arena, types, inputs.count));
+  for (size_t i = 0; i < inputs.count; i++) {
+    types[i] = floe_attr_type(floe_dtype_base(inputs.items[i]->dtype));
+  }
+  floe_attr_value list = floe_attr_list(types, inputs.count);
+  return floe_node_become(
+      node, &(floe_node_spec){"IdentityN", {inputs.items, inputs.count}, FLOE_ATTRS({"T", list})});
+}
+
 floe_status floe_node_set_op(floe_node *node, const char *op) {
   FLOE_TRY(change_op(node, op));
   return floe_node_retype(node);
+}
+
+static floe_attr_value type_at(const floe_node *node, bool is_result, int index) {
+  const floe_value *value = is_result ? &node->outputs[index] : floe_node_input(node, index);
+  return floe_attr_type(floe_dtype_base(value->dtype));
+}
+
+// A list of types takes all the tensors that the other arguments leave, since its length may be
+// stale.
+static floe_status adopt_side(floe_node *node, bool is_result) {
+  const floe_op_def *def = node->opcode->def;
+  floe_arg_defs args = is_result ? def->outputs : def->inputs;
+  int total = is_result ? node->output_count : node->input_count;
+  for (int i = 0, next = 0, count; i < (int)args.count; i++, next += count) {
+    const floe_arg_def *arg = &args.items[i];
+    count = total - next - ((int)args.count - 1 - i);
+    if (arg->type_list_attr) {
+      floe_attr_value *types;
+      FLOE_TRY(FLOE_NEW(&node->graph->module->arena, types, (size_t)count));
+      for (int k = 0; k < count; k++) {
+        types[k] = type_at(node, is_result, next + k);
+      }
+      FLOE_TRY(floe_node_set_attr(node, arg->type_list_attr, floe_attr_list(types, (size_t)count)));
+      continue;
+    }
+    FLOE_TRY(floe_arg_count(def, arg, node->attrs, &count));
+    if (arg->type_attr && count && type_at(node, is_result, next).dtype) {
+      FLOE_TRY(floe_node_set_attr(node, arg->type_attr, type_at(node, is_result, next)));
+    }
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_node_adopt_types(floe_node *node) {
+  FLOE_TRY(adopt_side(node, false));
+  return adopt_side(node, true);
 }
 
 floe_status floe_node_clone(const floe_node *node, floe_graph *graph, const char *wish,

@@ -42,8 +42,14 @@ FLOE_MUST_USE floe_status floe_node_become(floe_node *node, const floe_node_spec
 FLOE_MUST_USE floe_status floe_node_become_constant(floe_node *node, floe_tensor *tensor);
 FLOE_MUST_USE floe_status floe_node_become_identity(floe_node *node, floe_value *input);
 
+// Turns it into an IdentityN, with as many results as `inputs`.
+FLOE_MUST_USE floe_status floe_node_become_identities(floe_node *node, floe_values inputs);
+
 // Changes only the op, and retypes.
 FLOE_MUST_USE floe_status floe_node_set_op(floe_node *node, const char *op);
+
+// Sets the type attributes from the types that the node's inputs and results have now.
+FLOE_MUST_USE floe_status floe_node_adopt_types(floe_node *node);
 
 // Adds a copy of `node` to a graph of the same module, with as many inputs, all unconnected.
 FLOE_MUST_USE floe_status floe_node_clone(const floe_node *node, floe_graph *graph,

@@ -69,6 +69,33 @@ floe_status floe_module_fresh_function_name(floe_module *module, const char *wis
   return FLOE_OK;
 }
 
+void floe_module_filter_functions(floe_module *module,
+                                  bool (*keeps)(const floe_function *, const void *argument),
+                                  const void *argument) {
+  size_t kept = 0;
+  for (size_t i = 0; i < module->functions.count; i++) {
+    floe_function *function = module->functions.items[i];
+    if (keeps(function, argument)) {
+      module->functions.items[kept++] = function;
+      continue;
+    }
+    floe_map_remove(&module->function_names, floe_bytes_of(function->def.name));
+    if (function->body) {
+      floe_graph_clear(function->body);
+    }
+  }
+  module->functions.count = kept;
+  kept = 0;
+  for (size_t i = 0; i < module->gradients.count; i++) {
+    floe_gradient gradient = module->gradients.items[i];
+    if (floe_module_find_function(module, gradient.function) &&
+        floe_module_find_function(module, gradient.gradient)) {
+      module->gradients.items[kept++] = gradient;
+    }
+  }
+  module->gradients.count = kept;
+}
+
 floe_function *floe_module_find_function(const floe_module *module, const char *name) {
   return floe_map_find(&module->function_names, floe_bytes_of(name));
 }

@@ -32,7 +32,7 @@ struct floe_function {
   floe_bytes encoded;                 // The loader's.
   bool has_signature;
   bool uses_placeholders; // Makes it generic even if it defines no attribute. Set with the body.
-  // The one node that refers to this function, once `specialize` has seen to that. A pass may then
+  // The one node that refers to this function, once `inline` has seen to that. A pass may then
   // change the function and that node together.
   floe_node *owner;
 };
@@ -85,6 +85,11 @@ FLOE_MUST_USE floe_status floe_module_add_function(floe_module *module, const ch
 // `wish` if no function has it, else `wish` with a number after it.
 FLOE_MUST_USE floe_status floe_module_fresh_function_name(floe_module *module, const char *wish,
                                                           const char **name);
+
+// Takes the functions for which `keeps` is false out of the library, with their gradients.
+void floe_module_filter_functions(floe_module *module,
+                                  bool (*keeps)(const floe_function *, const void *argument),
+                                  const void *argument);
 
 // The function of this name as it is, perhaps with nothing loaded, or NULL.
 floe_function *floe_module_find_function(const floe_module *module, const char *name);

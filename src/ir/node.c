@@ -34,11 +34,29 @@ const char *floe_node_text(const floe_node *node, const char *name, const char *
 }
 
 floe_tensor *floe_value_constant(const floe_value *value) {
-  if (value->index != 0 || !floe_node_is(value->node, "Const")) {
+  if (value->index != 0 || !floe_node_is(value->node, "Const") || value->node->is_fed) {
     return NULL;
   }
   const floe_attr_value *attr = floe_node_attr_of(value->node, "value", FLOE_ATTR_TENSOR);
   return attr && attr->tensor->dtype == value->dtype ? attr->tensor : NULL;
+}
+
+static bool has_attrs_of(const floe_node *node, const floe_node *other) {
+  bool has_all = true;
+  for (size_t i = 0; has_all && i < other->attrs.count; i++) {
+    const floe_attr_value *value = floe_node_attr(node, other->attrs.items[i].name);
+    has_all = value && floe_attr_equal(value, &other->attrs.items[i].value);
+  }
+  return has_all;
+}
+
+bool floe_node_same_computation(const floe_node *a, const floe_node *b) {
+  bool is_same = a->opcode == b->opcode && a->input_count == b->input_count &&
+                 a->control_count == b->control_count && a->output_count == b->output_count;
+  for (int i = 0; is_same && i < floe_node_edge_count(a); i++) {
+    is_same = floe_node_edge(a, i)->value == floe_node_edge(b, i)->value;
+  }
+  return is_same && has_attrs_of(a, b) && has_attrs_of(b, a);
 }
 
 floe_status floe_node_blame(const floe_node *node, floe_status status) {

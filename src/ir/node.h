@@ -71,6 +71,7 @@ struct floe_node {
   floe_node *next;
   int id;         // Below the graph's id_limit, for side tables.
   bool is_pinned; // Something outside uses it by name: it may change in place, but never go.
+  bool is_fed;    // Its results may be replaced at run time, so nothing is known of their values.
   bool is_erased;
   void *link;                       // For the algorithm now running, which sets it before use.
   const char *device;               // May be NULL.
@@ -138,6 +139,9 @@ const char *floe_node_text(const floe_node *node, const char *name, const char *
 
 // The tensor of a Const, else NULL. Borrowed, and perhaps deferred.
 floe_tensor *floe_value_constant(const floe_value *value);
+
+// Whether two nodes have the same op, attributes, inputs and control inputs.
+bool floe_node_same_computation(const floe_node *a, const floe_node *b);
 
 // Puts "function 'f': node 'n' (Op): " in front of an error.
 FLOE_FAILURE floe_status floe_node_blame(const floe_node *node, floe_status status);

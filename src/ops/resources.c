@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/map.h"
 #include "tensor/deferred.h"
 
 // TensorFlow's name for a resource that is new each time its node runs.
@@ -46,6 +45,29 @@ void floe_resource_key(const floe_node *node, floe_buffer *key) {
   floe_buffer_append_text(key, floe_text_equal(container, "localhost") ? "" : container);
   floe_buffer_append_char(key, '\0');
   floe_buffer_append_text(key, floe_resource_name(node));
+}
+
+floe_status floe_resource_set_add(floe_arena *arena, floe_map *set, floe_node *node,
+                                  bool *is_first) {
+  FLOE_SCOPED_BUFFER(buffer);
+  floe_resource_key(node, &buffer);
+  FLOE_TRY(floe_buffer_status(&buffer));
+  floe_bytes key = floe_buffer_bytes(&buffer);
+  *is_first = !floe_map_find(set, key);
+  FLOE_TRY(*is_first ? floe_arena_text(arena, key, &key.data) : FLOE_OK);
+  return *is_first ? floe_map_put(arena, set, key, node) : FLOE_OK;
+}
+
+// Without the memory to tell, the safe answer is yes.
+bool floe_resource_set_has(const floe_map *set, const floe_node *node) {
+  FLOE_SCOPED_BUFFER(key);
+  floe_resource_key(node, &key);
+  return key.failed || floe_map_find(set, floe_buffer_bytes(&key));
+}
+
+floe_shape floe_variable_shape(const floe_node *node) {
+  floe_shape shape = floe_attr_as_shape(floe_node_attr(node, "shape"));
+  return shape.rank == 0 && floe_node_is(node, "Variable") ? *FLOE_ANY_SHAPE : shape;
 }
 
 static floe_status make_handle(const floe_node *node, floe_resource_maker *make,

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "ir/node.h"
 
 typedef struct floe_resources floe_resources;
@@ -20,6 +21,14 @@ const char *floe_resource_name(const floe_node *node);
 
 // Appends what tells that resource from all others: its kind, container and name.
 void floe_resource_key(const floe_node *node, floe_buffer *key);
+
+// A set of resources, as a map by key whose values are the nodes that first named them.
+FLOE_MUST_USE floe_status floe_resource_set_add(floe_arena *arena, floe_map *set, floe_node *node,
+                                                bool *is_first);
+bool floe_resource_set_has(const floe_map *set, const floe_node *node);
+
+// The shape that a variable's node declares. The oldest op spelt any shape as a scalar's.
+floe_shape floe_variable_shape(const floe_node *node);
 
 // Makes a resource for floe_resources_obtain, with one reference.
 typedef floe_status floe_resource_maker(const floe_node *node, floe_object **object);

@@ -16,6 +16,12 @@ FLOE_MUST_USE floe_status floe_tensor_repeat(floe_tensor *start, const floe_shap
 // The `start` of a tensor that floe_tensor_repeat made, else NULL. Borrowed.
 floe_tensor *floe_tensor_repeated(const floe_tensor *tensor);
 
+// About what the tensor takes in a file, where repeated elements are left out.
+static inline size_t floe_tensor_file_size(const floe_tensor *tensor) {
+  const floe_tensor *start = floe_tensor_repeated(tensor);
+  return floe_tensor_stored_size(start ? start : tensor);
+}
+
 // The source of a deferred tensor, loaded or not, else NULL. Borrowed.
 floe_source *floe_tensor_deferred_source(const floe_tensor *tensor);
 

@@ -1,0 +1,44 @@
+// Nodes that own the functions that they run. Once `inline` has given each If, Case and While its
+// own copies, a module is a tree of graphs, and facts can flow between a node and its bodies.
+
+#pragma once
+
+#include "ir/module.h"
+#include "ops/control/function.h"
+
+typedef FLOE_VECTOR(floe_graph *) floe_graphs;
+
+// How many functions a call, an If, a Case or a While runs; 0 for any other node. An If's are the
+// then and the else branch, and a While's are the condition and the body.
+int floe_caller_count(const floe_node *node);
+
+// One of them. Its name is NULL if the attribute is malformed.
+floe_function_ref floe_caller_reference(const floe_node *node, int index);
+
+// The attribute that holds it, alone or in a list.
+const char *floe_caller_attr(const floe_node *node, int index);
+
+// The body of one of them if the node owns it, else NULL.
+floe_graph *floe_caller_body(const floe_node *node, int index);
+
+// Whether the node runs functions, and owns them all.
+bool floe_caller_owns(const floe_node *node);
+
+// The operand that is argument 0 of the functions.
+static inline int floe_caller_first_argument(const floe_node *node) {
+  return floe_node_call_form(node) == FLOE_CALLS_BRANCH;
+}
+
+// Whether the results of function `index` are those of the node: all but a loop's condition.
+static inline bool floe_caller_yields(const floe_node *node, int index) {
+  return floe_node_call_form(node) != FLOE_CALLS_LOOP || index == 1;
+}
+
+// The node that owns the graph's function, or NULL.
+static inline floe_node *floe_graph_owner(const floe_graph *graph) {
+  return graph->function ? graph->function->owner : NULL;
+}
+
+// Appends to `graphs` all bodies that the nodes of those in it own, at any depth: callers come
+// first.
+FLOE_MUST_USE floe_status floe_graphs_add_owned(floe_arena *arena, floe_graphs *graphs);

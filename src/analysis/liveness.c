@@ -1,0 +1,147 @@
+#include "analysis/liveness.h"
+
+#include "ops/control/branch.h"
+#include "ops/op.h"
+
+typedef struct {
+  floe_arena *arena;
+  floe_effects effects;
+  floe_values pending; // Live values whose consequences are yet to be drawn.
+} marker;
+
+// A control token stands for its node alone.
+static floe_status mark(marker *self, floe_value *value) {
+  const floe_life *life = floe_life_of(value->node);
+  bool is_known =
+      life->is_live && (value->index < 0 || !life->results || life->results[value->index]);
+  return is_known ? FLOE_OK : FLOE_PUSH(self->arena, &self->pending, value);
+}
+
+static floe_status mark_effect(marker *self, floe_node *node) {
+  FLOE_TRY(mark(self, &node->control));
+  for (; node && !floe_life_of(node)->has_effect; node = floe_graph_owner(node->graph)) {
+    floe_life_of(node)->has_effect = true;
+  }
+  return FLOE_OK;
+}
+
+static floe_status observe(marker *self, floe_state_class *class) {
+  if (class->link) {
+    return FLOE_OK;
+  }
+  class->link = class;
+  for (size_t i = 0; class->writer && i < class->values.count; i++) {
+    FLOE_EACH_USE (use, class->values.items[i]) {
+      bool writes = floe_use_access(use) >= FLOE_ACCESS_WRITES;
+      FLOE_TRY(writes ? mark_effect(self, use->user) : FLOE_OK);
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_status mark_input(marker *self, const floe_use *use) {
+  floe_state_class *class = floe_effects_class(&self->effects, use->value);
+  if (class && floe_use_access(use) != FLOE_ACCESS_PASSES) {
+    FLOE_TRY(observe(self, class));
+    FLOE_TRY(class->writer || class->escapes ? mark_effect(self, use->user) : FLOE_OK);
+  }
+  return mark(self, use->value);
+}
+
+static floe_status mark_argument(marker *self, floe_node *owner, int index) {
+  floe_life_of(owner)->arguments[index] = true;
+  FLOE_TRY(mark_input(self, &owner->inputs[index + floe_caller_first_argument(owner)]));
+  return floe_node_call_form(owner) == FLOE_CALLS_LOOP ? mark(self, &owner->outputs[index])
+                                                       : FLOE_OK;
+}
+
+static floe_status follow_result(marker *self, floe_node *node, int index) {
+  floe_life_of(node)->results[index] = true;
+  for (int i = 0; i < floe_caller_count(node); i++) {
+    const floe_node *returns = floe_caller_body(node, i)->returns;
+    FLOE_TRY(floe_caller_yields(node, i) ? mark_input(self, &returns->inputs[index]) : FLOE_OK);
+  }
+  return floe_node_call_form(node) == FLOE_CALLS_LOOP ? mark_argument(self, node, index) : FLOE_OK;
+}
+
+static floe_status follow_node(marker *self, floe_node *node) {
+  floe_life *life = floe_life_of(node);
+  floe_node *owner = floe_graph_owner(node->graph);
+  life->is_live = true;
+  FLOE_TRY(owner ? mark(self, &owner->control) : FLOE_OK);
+  if (owner && floe_node_is(node, FLOE_ARGUMENT)) {
+    return mark_argument(self, owner, (int)(intptr_t)node->link);
+  }
+  if (life->results && floe_node_call_form(node) == FLOE_CALLS_LOOP) {
+    return mark_input(self, floe_caller_body(node, 0)->returns->inputs);
+  }
+  int count = life->results ? floe_caller_first_argument(node) : node->input_count;
+  for (int i = 0; i < count; i++) {
+    FLOE_TRY(mark_input(self, &node->inputs[i]));
+  }
+  return FLOE_OK;
+}
+
+static floe_status seed_node(marker *self, floe_node *node, bool counts_effects) {
+  if (floe_caller_owns(node)) {
+    FLOE_TRY(FLOE_NEW(self->arena, floe_life_of(node)->arguments, (size_t)node->input_count));
+    FLOE_TRY(FLOE_NEW(self->arena, floe_life_of(node)->results, (size_t)node->output_count));
+  }
+  if (counts_effects && floe_node_has_side_effect(node)) {
+    FLOE_TRY(mark_effect(self, node));
+  }
+  // TF1's control flow decides which nodes run at all, and only a Switch's data can anchor that.
+  bool is_root = node->is_pinned && !floe_graph_owner(node->graph);
+  FLOE_TRY(is_root || floe_node_flow_role(node) ? mark(self, &node->control) : FLOE_OK);
+  for (int i = 0; is_root && i < node->output_count; i++) {
+    floe_state_class *class = floe_effects_class(&self->effects, &node->outputs[i]);
+    FLOE_TRY(class ? observe(self, class) : FLOE_OK);
+    FLOE_TRY(mark(self, &node->outputs[i]));
+  }
+  return FLOE_OK;
+}
+
+static floe_status seed(marker *self, floe_graphs graphs, floe_state_filter *is_observed,
+                        const void *argument) {
+  for (size_t i = 0; i < graphs.count; i++) {
+    floe_graph *graph = graphs.items[i];
+    floe_life *lives;
+    FLOE_TRY(FLOE_NEW(self->arena, lives, (size_t)graph->id_limit));
+    graph->link = lives;
+    for (size_t k = 0; k < graph->arguments.count; k++) {
+      graph->arguments.items[k]->link = (void *)(intptr_t)k;
+    }
+  }
+  for (size_t i = 0; i < graphs.count; i++) {
+    FLOE_EACH_NODE (node, graphs.items[i]) {
+      FLOE_TRY(seed_node(self, node, !is_observed));
+    }
+  }
+  for (size_t i = 0; i < self->effects.classes.count; i++) {
+    floe_state_class *class = self->effects.classes.items[i];
+    bool is_seen = !is_observed && class->escapes;
+    for (size_t k = 0; k < class->origins.count; k++) {
+      const floe_node *origin = class->origins.items[k];
+      // What a queue or a summary writer does with a write, floe cannot tell.
+      is_seen |= is_observed ? is_observed(origin, argument) : !floe_op_of(origin);
+    }
+    FLOE_TRY(is_seen ? observe(self, class) : FLOE_OK);
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_liveness_find(floe_graphs graphs, floe_state_filter *is_observed,
+                               const void *argument, floe_arena *arena) {
+  marker self = {arena};
+  FLOE_TRY(floe_effects_find(graphs, arena, &self.effects));
+  FLOE_TRY(seed(&self, graphs, is_observed, argument));
+  while (self.pending.count) {
+    floe_value *value = self.pending.items[--self.pending.count];
+    floe_life *life = floe_life_of(value->node);
+    FLOE_TRY(life->is_live ? FLOE_OK : follow_node(&self, value->node));
+    if (value->index >= 0 && life->results && !life->results[value->index]) {
+      FLOE_TRY(follow_result(&self, value->node, value->index));
+    }
+  }
+  return FLOE_OK;
+}

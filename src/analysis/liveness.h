@@ -1,0 +1,32 @@
+// Which nodes can change what a caller sees.
+//
+// A node is live if a live node reads its results, if it has a side effect, or if it writes state
+// that a live node reads. Being waited for is not enough. Liveness flows between a node and the
+// functions that it owns one argument and one result at a time.
+
+#pragma once
+
+#include "analysis/effects.h"
+
+// The link of each graph points to an array of these, indexed by node id.
+typedef struct floe_life {
+  bool is_live;
+  bool has_effect; // It is live for what it does, or its place in the order of effects counts.
+  // Of a node that owns its functions: which of their arguments, and which of its results, are
+  // live.
+  bool *arguments;
+  bool *results;
+} floe_life;
+
+static inline floe_life *floe_life_of(const floe_node *node) {
+  return &((floe_life *)node->graph->link)[node->id];
+}
+
+// Whether the state that `origin` names is looked at after the graph has run.
+typedef bool floe_state_filter(const floe_node *origin, const void *argument);
+
+// Every node of `graphs` is taken to run. With `is_observed`, only such state counts: side effects,
+// and writes to state that merely escapes, do not. It may be NULL. Uses the links of graphs and
+// classes.
+FLOE_MUST_USE floe_status floe_liveness_find(floe_graphs graphs, floe_state_filter *is_observed,
+                                             const void *argument, floe_arena *arena);

@@ -1,0 +1,139 @@
+// Replaces resource variables that nothing writes by their values. A handle's edges then carry the
+// value, through Switch, Enter, If and While as before.
+//
+//   h = VarHandleOp; x = ReadVariableOp(h)   =>   h = Const; x = Identity(h)
+//
+// Needs: calls inlined, unobserved writes pruned. Keeps: each reader's name and control edges.
+
+#include "passes/handle_edit.h"
+#include "passes/rewrite.h"
+#include "passes/state.h"
+
+static floe_status gather_from_value(floe_node *node) {
+  floe_value *params = floe_node_input(node, 0);
+  floe_value *indices = floe_node_input(node, 1);
+  floe_attr attrs[4] = {{"Tparams", floe_attr_type(params->dtype)},
+                        {"Tindices", *floe_node_attr(node, "Tindices")}};
+  if (floe_node_is(node, "ResourceGatherNd")) {
+    return floe_node_become(
+        node, &(floe_node_spec){"GatherNd", FLOE_INPUTS(params, indices), {attrs, 2}});
+  }
+  int32_t batch_dims = (int32_t)floe_node_int(node, "batch_dims", 0);
+  FLOE_SCOPED_TENSOR(tensor);
+  floe_value *axis;
+  FLOE_TRY(floe_tensor_from(FLOE_INT32, FLOE_SCALAR, &batch_dims, &tensor));
+  FLOE_TRY(floe_build_operand(node, "axis", tensor, &axis));
+  attrs[2] = (floe_attr){"Taxis", floe_attr_type(FLOE_INT32)};
+  attrs[3] = (floe_attr){"batch_dims", floe_attr_int(batch_dims)};
+  floe_node_spec spec = {
+      "GatherV2", FLOE_INPUTS(params, indices, axis), {attrs, batch_dims ? 4 : 3}};
+  return floe_node_become(node, &spec);
+}
+
+static floe_status read_value(floe_node *node) {
+  return floe_node_become_identity(node, floe_node_input(node, 0));
+}
+
+static floe_status measure_value(floe_node *node) {
+  floe_value *value = floe_node_input(node, 0);
+  floe_attrs attrs = FLOE_ATTRS({"T", floe_attr_type(value->dtype)},
+                                {"out_type", floe_attr_type(node->outputs[0].dtype)});
+  return floe_node_become(node, &(floe_node_spec){"Shape", FLOE_INPUTS(value), attrs});
+}
+
+static floe_status affirm(floe_node *node) {
+  FLOE_SCOPED_TENSOR(yes);
+  FLOE_TRY(floe_tensor_from(FLOE_BOOL, FLOE_SCALAR, &(bool){true}, &yes));
+  FLOE_TRY(floe_node_wait_for_value(node, floe_node_input(node, 0)));
+  return floe_node_become_constant(node, yes);
+}
+
+static floe_status do_nothing(floe_node *node) {
+  FLOE_TRY(floe_node_wait_for_value(node, floe_node_input(node, 0)));
+  return floe_node_become(node, &(floe_node_spec){"NoOp"});
+}
+
+typedef struct {
+  const char *op;
+  floe_status (*rewrite)(floe_node *node);
+} reader;
+
+static const reader readers[] = {
+    {"ReadVariableOp", read_value},          {"ResourceGather", gather_from_value},
+    {"ResourceGatherNd", gather_from_value}, {"VariableShape", measure_value},
+    {"VarIsInitializedOp", affirm},          {"DisableCopyOnRead", do_nothing},
+};
+
+static const reader *reader_of(const floe_node *node) {
+  for (size_t i = 0; i < FLOE_COUNT(readers); i++) {
+    if (floe_node_is(node, readers[i].op)) {
+      return &readers[i];
+    }
+  }
+  return NULL;
+}
+
+static floe_status rewrite_reader(floe_use *use) {
+  const floe_attr_value *dtype = floe_node_attr_of(use->user, "dtype", FLOE_ATTR_TYPE);
+  FLOE_REQUIRE(!dtype || dtype->dtype == use->value->dtype, "it reads %s from a variable of %s",
+               floe_dtype_name(dtype->dtype), floe_dtype_name(use->value->dtype));
+  return reader_of(use->user)->rewrite(use->user);
+}
+
+static bool can_freeze(const floe_state_class *class) {
+  bool can = floe_class_is_private(class) && !class->writer;
+  for (size_t i = 0; can && i < class->origins.count; i++) {
+    const floe_node *origin = class->origins.items[i];
+    const floe_attr_value *dtype = floe_node_attr_of(origin, "dtype", FLOE_ATTR_TYPE);
+    can = floe_node_is(origin, "VarHandleOp") && dtype && floe_dtype_size(dtype->dtype) &&
+          floe_attr_equal(dtype, floe_node_attr(class->origins.items[0], "dtype"));
+  }
+  for (size_t i = 0; can && i < class->values.count; i++) {
+    FLOE_EACH_USE (use, class->values.items[i]) {
+      can &= floe_use_access(use) == FLOE_ACCESS_PASSES ||
+             (reader_of(use->user) && use == use->user->inputs);
+    }
+  }
+  return can;
+}
+
+static floe_status become_value(const floe_compilation *compilation, floe_node *origin) {
+  FLOE_SCOPED_TENSOR(value);
+  FLOE_TRY(floe_state_value(compilation->context->environment->resources, origin, &value));
+  if (!value) {
+    return floe_fail(FLOE_NOT_FOUND, "variable '%s' has no value: %s", floe_resource_name(origin),
+                     compilation->state.checkpoint
+                         ? "neither the model's restore op nor its initializer sets it"
+                         : "there is no checkpoint; name one with --checkpoint");
+  }
+  floe_shape declared = floe_variable_shape(origin);
+  FLOE_REQUIRE(
+      value->dtype == origin->outputs[0].dtype && floe_shape_compatible(&declared, &value->shape),
+      "variable '%s' is %s %s, but is loaded as %s %s; is this the model's own checkpoint?",
+      floe_resource_name(origin), floe_dtype_name(origin->outputs[0].dtype),
+      floe_shape_show(&declared).text, floe_dtype_name(value->dtype),
+      floe_shape_show(&value->shape).text);
+  return floe_node_become_constant(origin, value);
+}
+
+floe_status floe_freeze_variables(floe_compilation *compilation) {
+  floe_graphs graphs;
+  floe_effects effects;
+  FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
+  FLOE_TRY(floe_effects_find(graphs, &compilation->scratch, &effects));
+  bool has_frozen = false;
+  for (size_t i = 0; i < effects.classes.count; i++) {
+    const floe_state_class *class = effects.classes.items[i];
+    if (!can_freeze(class)) {
+      continue;
+    }
+    FLOE_TRY(floe_state_load(compilation));
+    floe_dtype dtype = floe_node_attr(class->origins.items[0], "dtype")->dtype;
+    FLOE_TRY(floe_class_retype(class, dtype, rewrite_reader));
+    for (size_t k = 0; k < class->origins.count; k++) {
+      FLOE_TRY(become_value(compilation, class->origins.items[k]));
+    }
+    has_frozen = true;
+  }
+  return has_frozen ? floe_retype_owners(graphs) : FLOE_OK;
+}

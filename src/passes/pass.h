@@ -1,0 +1,84 @@
+// What passes share, and the passes themselves. Each has a file of its own name, which opens with
+// what it does, what it needs and what it keeps.
+
+#pragma once
+
+#include "analysis/callers.h"
+#include "ir/build.h"
+#include "ops/context.h"
+
+// What a compilation is for, which sets how far passes may go.
+typedef enum floe_target {
+  FLOE_TARGET_MODULE,      // floe opt: every function of the library counts, called or not.
+  FLOE_TARGET_GRAPH,       // A frozen GraphDef, which has no initializer and no state.
+  FLOE_TARGET_SAVED_MODEL, // A frozen SavedModel.
+  FLOE_TARGET_RUNTIME,     // floe's own plan, where size matters less than speed.
+} floe_target;
+
+// How to load a model's state: the source graph, and what its MetaGraphDef says.
+typedef struct floe_state_source {
+  floe_graph *graph;
+  floe_serving serving;
+  const char *checkpoint; // A prefix, or NULL.
+} floe_state_source;
+
+typedef struct floe_compilation floe_compilation;
+
+typedef struct floe_pass {
+  const char *name;
+  floe_status (*run)(floe_compilation *compilation);
+  const char *summary;
+  bool minds_sinks; // It removes a node that nothing uses only where its own rules say so.
+} floe_pass;
+
+struct floe_compilation {
+  floe_module *module;
+  floe_graph *graph; // Its pinned nodes are what must be kept.
+  floe_target target;
+  bool keeps_sinks;     // No outputs were named, so every node that nothing uses counts as one.
+  bool is_exact;        // No scale or shift may be folded into weights.
+  bool keeps_variables; // None becomes a constant.
+  // For evaluating. Its environment's resources hold the model's state once that is loaded.
+  floe_context *context;
+  floe_state_source state;
+  bool has_state;
+  floe_arena scratch; // Rewound after each pass.
+  // Called after each pass. May be NULL.
+  floe_status (*observe)(const floe_compilation *compilation, const floe_pass *pass,
+                         void *argument);
+  void *observer;
+};
+
+// The graphs that a pass works on, callers first, in the scratch arena: the compilation's own, the
+// bodies that nodes own and, for FLOE_TARGET_MODULE, all functions that are not generic.
+FLOE_MUST_USE floe_status floe_compilation_graphs(floe_compilation *compilation,
+                                                  floe_graphs *graphs);
+
+// Those, and the bodies of all other functions that they refer to, however indirectly.
+FLOE_MUST_USE floe_status floe_compilation_graphs_and_callees(floe_compilation *compilation,
+                                                              floe_graphs *graphs);
+
+// Calls `visit` on each of those graphs, or on each of their nodes in an order that runs. Nodes
+// that were erased before their turn are skipped, and so are new ones.
+typedef floe_status floe_graph_visitor(floe_compilation *compilation, floe_graph *graph);
+typedef floe_status floe_node_visitor(floe_compilation *compilation, floe_node *node);
+FLOE_MUST_USE floe_status floe_each_graph(floe_compilation *compilation, floe_graph_visitor *visit);
+FLOE_MUST_USE floe_status floe_each_node(floe_compilation *compilation, floe_node_visitor *visit);
+
+// Pass `index` of all there are, or NULL after the last.
+const floe_pass *floe_pass_at(size_t index);
+
+// Runs the pass of this name.
+FLOE_MUST_USE floe_status floe_run_pass(floe_compilation *compilation, const char *name);
+
+floe_status floe_constant_fold(floe_compilation *compilation);
+floe_status floe_embed_files(floe_compilation *compilation);
+floe_status floe_embed_tables(floe_compilation *compilation);
+floe_status floe_freeze_variables(floe_compilation *compilation);
+floe_status floe_initialize_variables(floe_compilation *compilation);
+floe_status floe_inline(floe_compilation *compilation);
+floe_status floe_pin_defaults(floe_compilation *compilation);
+floe_status floe_prune(floe_compilation *compilation);
+floe_status floe_readonly_references_to_resources(floe_compilation *compilation);
+floe_status floe_references_to_resources(floe_compilation *compilation);
+floe_status floe_strip_annotations(floe_compilation *compilation);

@@ -1,0 +1,12 @@
+// The orders in which passes run.
+
+#pragma once
+
+#include "passes/pass.h"
+
+// Takes a selected graph to one that is as small and as constant as its target allows. What state
+// is left then lives in the compilation's resources.
+FLOE_MUST_USE floe_status floe_pipeline_optimize(floe_compilation *compilation);
+
+// Then puts that state into the graph, for a file.
+FLOE_MUST_USE floe_status floe_pipeline_embed(floe_compilation *compilation);

@@ -1,0 +1,101 @@
+#include "passes/rewrite.h"
+
+#include <stdlib.h>
+
+#include "analysis/effects.h"
+#include "ops/control/branch.h"
+#include "ops/resources.h"
+
+floe_status floe_value_anchor(floe_value *value, floe_node **anchor) {
+  *anchor = value->node;
+  if (floe_node_flow_role(value->node) != FLOE_FLOW_SWITCH) {
+    return FLOE_OK;
+  }
+  FLOE_EACH_USE (use, value) {
+    if (floe_node_is(use->user, "Identity") && !use->user->control_count && !use->user->is_fed) {
+      *anchor = use->user;
+      return FLOE_OK;
+    }
+  }
+  FLOE_TRY(floe_build_beside(value->node, "anchor", &(floe_node_spec){"NoOp"}, anchor));
+  return floe_node_become_identity(*anchor, value);
+}
+
+floe_status floe_node_wait_for_value(floe_node *node, floe_value *value) {
+  floe_node *anchor;
+  FLOE_TRY(floe_value_anchor(value, &anchor));
+  return floe_node_add_control(node, anchor);
+}
+
+static int compare_ids(const void *a, const void *b) {
+  return (*(floe_node *const *)a)->id - (*(floe_node *const *)b)->id;
+}
+
+floe_status floe_node_unique_controls(floe_node *node) {
+  size_t count = (size_t)node->control_count;
+  if (count < 2) {
+    return FLOE_OK;
+  }
+  FLOE_SCOPED_ARENA(scratch);
+  floe_node *few[16];
+  floe_node **sources = few;
+  FLOE_TRY(count > FLOE_COUNT(few) ? FLOE_NEW(&scratch, sources, count) : FLOE_OK);
+  while (node->control_count) {
+    sources[node->control_count - 1] = floe_node_control(node, node->control_count - 1);
+    floe_node_remove_control(node, node->control_count - 1);
+  }
+  qsort(sources, count, sizeof *sources, compare_ids);
+  for (size_t i = 0; i < count; i++) {
+    FLOE_TRY(i && sources[i] == sources[i - 1] ? FLOE_OK : floe_node_add_control(node, sources[i]));
+  }
+  return FLOE_OK;
+}
+
+static bool may_have_frames(const floe_module *module) {
+  return floe_map_find(&module->opcodes, floe_bytes_of("Enter")) ||
+         floe_map_find(&module->opcodes, floe_bytes_of("RefEnter"));
+}
+
+floe_status floe_build_operand(floe_node *user, const char *role, floe_tensor *tensor,
+                               floe_value **value) {
+  floe_node *constant;
+  FLOE_TRY(floe_build_constant_beside(user, role, tensor, &constant));
+  *value = constant->outputs;
+  if (!may_have_frames(user->graph->module) || !user->input_count) {
+    return FLOE_OK;
+  }
+  // A constant neighbour is in the right frame through its own control inputs, and stays free to
+  // go.
+  for (int i = 0; i < user->input_count; i++) {
+    if (floe_value_constant(floe_node_input(user, i))) {
+      return floe_node_inherit_controls(constant, floe_node_input(user, i)->node);
+    }
+  }
+  return floe_node_wait_for_value(constant, floe_node_input(user, 0));
+}
+
+void floe_node_sweep(floe_node *node) {
+  floe_node_erase_unused(node, floe_node_is_pure);
+}
+
+floe_status floe_node_fix_resource_name(floe_node *node) {
+  if (!floe_node_names_resource(node)) {
+    return FLOE_OK;
+  }
+  return floe_node_set_attr(node, "shared_name", floe_attr_string(floe_resource_name(node)));
+}
+
+floe_status floe_nodes_copy(floe_nodes nodes, floe_graph *graph) {
+  FLOE_TRY(floe_map_reserve(&graph->module->arena, &graph->names, graph->node_count + nodes.count));
+  for (size_t i = 0; i < nodes.count; i++) {
+    floe_node *node = nodes.items[i];
+    floe_node *copy;
+    FLOE_TRY(floe_node_fix_resource_name(node));
+    FLOE_TRY(floe_node_clone(node, graph, node->name, &copy));
+    node->link = copy;
+  }
+  for (size_t i = 0; i < nodes.count; i++) {
+    FLOE_TRY(floe_node_connect_clone(nodes.items[i], nodes.items[i]->link));
+  }
+  return FLOE_OK;
+}

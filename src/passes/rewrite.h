@@ -1,0 +1,31 @@
+// Small edits that keep control edges, branches and loop frames right.
+
+#pragma once
+
+#include "ir/build.h"
+
+// A node that runs just when `value` is live, for a control edge to start from: its own, unless
+// that is a Switch, whose control token says nothing of the branch.
+FLOE_MUST_USE floe_status floe_value_anchor(floe_value *value, floe_node **anchor);
+
+// Makes `node` wait for the anchor of `value`.
+FLOE_MUST_USE floe_status floe_node_wait_for_value(floe_node *node, floe_value *value);
+
+// Removes control inputs that a node has twice. Takes time n log n.
+FLOE_MUST_USE floe_status floe_node_unique_controls(floe_node *node);
+
+// Adds a Const beside `user`, to become one of its inputs, in the loop frame of its first input.
+FLOE_MUST_USE floe_status floe_build_operand(floe_node *user, const char *role, floe_tensor *tensor,
+                                             floe_value **value);
+
+// Erases `node` if it is pure and unused, and likewise all that this leaves unused.
+void floe_node_sweep(floe_node *node);
+
+// Gives a node that names a resource an explicit shared_name, so that its own name is free to
+// change. Does nothing to other nodes.
+FLOE_MUST_USE floe_status floe_node_fix_resource_name(floe_node *node);
+
+// Copies `nodes`, all of one graph, to another or the same. Afterwards the link of each is its
+// copy. An edge from any other node goes to what that node's link holds, and is left out if that is
+// NULL.
+FLOE_MUST_USE floe_status floe_nodes_copy(floe_nodes nodes, floe_graph *graph);

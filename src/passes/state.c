@@ -1,0 +1,206 @@
+#include "passes/state.h"
+
+#include "formats/checkpoint.h"
+#include "ir/order.h"
+#include "passes/prune.h"
+#include "passes/rewrite.h"
+#include "runtime/plan.h"
+
+typedef struct {
+  floe_compilation *compilation;
+  floe_arena *arena;
+  floe_environment environment;
+  floe_nodes wanted; // One node for each resource that the compilation's graph names.
+  floe_map wanted_keys;
+} loader;
+
+static floe_status find_wanted(loader *self) {
+  floe_graphs graphs;
+  FLOE_TRY(floe_compilation_graphs_and_callees(self->compilation, &graphs));
+  for (size_t i = 0; i < graphs.count; i++) {
+    FLOE_EACH_NODE (node, graphs.items[i]) {
+      bool is_first = false;
+      if (floe_node_names_resource(node)) {
+        FLOE_TRY(floe_resource_set_add(self->arena, &self->wanted_keys, node, &is_first));
+      }
+      FLOE_TRY(is_first ? FLOE_PUSH(self->arena, &self->wanted, node) : FLOE_OK);
+    }
+  }
+  return FLOE_OK;
+}
+
+static bool is_wanted(const floe_node *origin, const void *argument) {
+  return floe_resource_set_has(&((const loader *)argument)->wanted_keys, origin);
+}
+
+static floe_status bind_text(const floe_graph *source, const char *tensor, const char *text) {
+  int index;
+  floe_node *node = floe_graph_find(source, floe_split_tensor_name(floe_bytes_of(tensor), &index));
+  if (!node || !node->link || node->output_count != 1 || node->outputs[0].dtype != FLOE_STRING) {
+    return FLOE_OK;
+  }
+  FLOE_SCOPED_TENSOR(value);
+  floe_bytes bytes = floe_bytes_of(text);
+  FLOE_TRY(floe_tensor_from(FLOE_STRING, FLOE_SCALAR, &bytes, &value));
+  return floe_node_become_constant(node->link, value);
+}
+
+floe_status floe_state_bind_assets(const floe_compilation *compilation) {
+  const floe_state_source *state = &compilation->state;
+  const char *folder = compilation->context->environment->assets;
+  FLOE_SCOPED_ARENA(scratch);
+  for (size_t i = 0; i < state->serving.assets.count; i++) {
+    const floe_asset *asset = &state->serving.assets.items[i];
+    const char *path;
+    FLOE_TRY(floe_path_join(&scratch, folder ? folder : ".", asset->filename, &path));
+    FLOE_TRY(bind_text(state->graph, asset->tensor, path));
+  }
+  return FLOE_OK;
+}
+
+// Copies what the `roots` of the source graph need. Each root then becomes a pinned NoOp that waits
+// for its copy, which leaves the copy itself free to go.
+static floe_status copy_roots(loader *self, floe_nodes roots, floe_graph *graph) {
+  const floe_state_source *state = &self->compilation->state;
+  floe_nodes cone;
+  FLOE_EACH_NODE (node, state->graph) {
+    node->link = NULL;
+  }
+  FLOE_TRY(floe_graph_cone(state->graph, roots, NULL, NULL, self->arena, &cone));
+  FLOE_TRY(floe_nodes_copy(cone, graph));
+  FLOE_TRY(floe_state_bind_assets(self->compilation));
+  if (state->checkpoint && state->serving.saver.filename_tensor) {
+    FLOE_TRY(bind_text(state->graph, state->serving.saver.filename_tensor, state->checkpoint));
+  }
+  for (size_t i = 0; i < roots.count; i++) {
+    floe_node *copy = roots.items[i]->link;
+    FLOE_TRY(floe_build_beside(copy, "done", &(floe_node_spec){"NoOp"}, &roots.items[i]));
+    FLOE_TRY(floe_node_add_control(roots.items[i], copy));
+    roots.items[i]->is_pinned = true;
+  }
+  return FLOE_OK;
+}
+
+static floe_status run_root(floe_context *context, floe_node *root) {
+  floe_plan *plan;
+  FLOE_TRY(floe_plan_create(&(floe_plan_request){root->graph, .targets = {&root, 1}}, &plan));
+  floe_status status = floe_plan_run(plan, context, NULL, NULL);
+  floe_plan_destroy(plan);
+  return status;
+}
+
+static floe_status run_roots(loader *self, floe_nodes roots, size_t count, floe_graph *graph) {
+  FLOE_SCOPED_CONTEXT(context, &self->environment);
+  floe_compilation loading = {graph->module, graph, FLOE_TARGET_RUNTIME, .context = &context};
+  FLOE_TRY(copy_roots(self, roots, graph));
+  floe_status status = floe_inline(&loading);
+  status = status ? status : floe_prune_to_state(&loading, is_wanted, self);
+  floe_arena_free(&loading.scratch);
+  FLOE_TRY(status);
+  context.steps_left = FLOE_MAX_LOAD_STEPS;
+  for (size_t i = 0; i < count; i++) {
+    FLOE_TRY(run_root(&context, roots.items[i]));
+  }
+  return FLOE_OK;
+}
+
+static floe_status restore_by_name(const loader *self, const floe_node *node) {
+  floe_checkpoint *checkpoint = self->environment.checkpoint;
+  FLOE_SCOPED_BUFFER(key);
+  FLOE_SCOPED_TENSOR(value);
+  FLOE_SCOPED_TENSOR(handle);
+  floe_bytes name = floe_bytes_of(floe_resource_name(node));
+  floe_buffer_printf(&key, "%s:0", name.data);
+  if (!floe_checkpoint_has(checkpoint, name) &&
+      floe_checkpoint_has(checkpoint, floe_buffer_bytes(&key))) {
+    name = floe_buffer_bytes(&key);
+  }
+  FLOE_TRY(floe_checkpoint_read(checkpoint, name, (floe_bytes){0}, &value));
+  floe_shape declared = floe_variable_shape(node);
+  FLOE_REQUIRE(floe_shape_compatible(&declared, &value->shape),
+               "it has shape %s, but the checkpoint's has %s", floe_shape_show(&declared).text,
+               floe_shape_show(&value->shape).text);
+  FLOE_TRY(floe_resources_obtain(self->environment.resources, node, floe_variable_make, &handle));
+  return floe_variable_assign((floe_variable *)handle->object, value);
+}
+
+// A bare GraphDef has no SaverDef and no list of initializers, but Python gives those nodes fixed
+// names.
+static floe_status find_root(const loader *self, const char *named, const char *customary,
+                             floe_nodes *roots) {
+  const floe_graph *graph = self->compilation->state.graph;
+  floe_node *root = named ? NULL : floe_graph_find(graph, floe_bytes_of(customary));
+  FLOE_TRY(named ? floe_graph_node(graph, named, &root) : FLOE_OK);
+  return root ? FLOE_PUSH(self->arena, roots, root) : FLOE_OK;
+}
+
+static floe_status open_checkpoint(loader *self, floe_nodes *roots) {
+  const floe_state_source *state = &self->compilation->state;
+  FLOE_TRY(floe_checkpoint_open(state->checkpoint, &self->environment.checkpoint));
+  FLOE_TRY(floe_arena_own(self->arena, self->environment.checkpoint, floe_object_release));
+  FLOE_TRY(find_root(self, state->serving.saver.restore_op, "save/restore_all", roots));
+  for (size_t i = 0; !roots->count && i < self->wanted.count; i++) {
+    const floe_node *node = self->wanted.items[i];
+    FLOE_TRY_AT(node, floe_node_is_variable(node) ? restore_by_name(self, node) : FLOE_OK);
+  }
+  return FLOE_OK;
+}
+
+static bool was_there(const floe_function *function, const void *argument) {
+  const floe_graph *graph = function->owner ? function->owner->graph : NULL;
+  while (graph && graph != argument && floe_graph_owner(graph)) {
+    graph = floe_graph_owner(graph)->graph;
+  }
+  return graph != argument;
+}
+
+static floe_status load(floe_compilation *compilation, floe_resources *resources,
+                        bool initializes) {
+  const floe_state_source *state = &compilation->state;
+  FLOE_SCOPED_ARENA(arena);
+  loader self = {compilation, &arena, *compilation->context->environment};
+  floe_nodes roots = {0};
+  self.environment.resources = resources;
+  FLOE_TRY(find_wanted(&self));
+  if (!self.wanted.count) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(state->checkpoint ? open_checkpoint(&self, &roots) : FLOE_OK);
+  size_t restores = roots.count;
+  const floe_names *initializers = &state->serving.initializers;
+  for (size_t i = 0; i < FLOE_MAX(initializers->count, 1); i++) {
+    const char *name = initializers->count ? initializers->items[i] : NULL;
+    FLOE_TRY(find_root(&self, name, "init_all_tables", &roots));
+  }
+  floe_graph *graph;
+  FLOE_TRY(floe_graph_create(compilation->module, &graph));
+  floe_status status = run_roots(&self, roots, initializes ? roots.count : restores, graph);
+  floe_module_filter_functions(compilation->module, was_there, graph);
+  floe_graph_clear(graph);
+  return status;
+}
+
+floe_status floe_state_load(floe_compilation *compilation) {
+  if (!compilation->has_state) {
+    FLOE_TRY_IN(load(compilation, compilation->context->environment->resources, true),
+                "loading the model's state");
+    compilation->has_state = true;
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_state_restore(floe_compilation *compilation, floe_resources *resources) {
+  FLOE_TRY_IN(load(compilation, resources, false), "loading the model's state");
+  return FLOE_OK;
+}
+
+floe_status floe_state_value(floe_resources *resources, const floe_node *node,
+                             floe_tensor **value) {
+  FLOE_SCOPED_TENSOR(handle);
+  *value = NULL;
+  FLOE_TRY(floe_resources_obtain(resources, node, NULL, &handle));
+  if (!handle || handle->object->class != &floe_variable_class) {
+    return FLOE_OK;
+  }
+  return floe_status_forgive(floe_variable_read((floe_variable *)handle->object, value));
+}
