@@ -103,7 +103,34 @@ static floe_status select_rows(floe_call *call) {
                                       : floe_elementwise_evaluate(call);
 }
 
+typedef struct {
+  floe_bytes message;
+} check_attrs;
+
+static const floe_attr_field check_fields[] = {FLOE_FIELD(check_attrs, message), {0}};
+
+static floe_status check_numerics(floe_call *call) {
+  const floe_tensor *tensor = call->in[0];
+  bool has_nan = false;
+  bool has_infinity = false;
+  for (int64_t i = 0; i < tensor->count; i++) {
+    double value = tensor->dtype == FLOE_FLOAT32 ? ((const float *)tensor->data)[i]
+                                                 : ((const double *)tensor->data)[i];
+    has_nan |= isnan(value) != 0;
+    has_infinity |= isinf(value) != 0;
+  }
+  FLOE_REQUIRE(!has_nan && !has_infinity, "%.*s: the tensor holds %s",
+               FLOE_SHOW(((const check_attrs *)call->attrs)->message),
+               has_nan ? "NaN" : "an infinity");
+  floe_call_forward(call, 0, call->in[0]);
+  return FLOE_OK;
+}
+
+#define CHECKS (FLOE_OP_CHECKS | FLOE_OP_OWN_RESULTS | FLOE_OP_WIDENS | FLOE_OP_ANY_RANK)
+
 const floe_op floe_comparison_ops[] = {
+    {"CheckNumerics", floe_shape_of_first, check_numerics, CHECKS, check_fields},
+    {"CheckNumericsV2", floe_shape_of_first, check_numerics, CHECKS, check_fields},
     FLOE_ELEMENTWISE_WITH("Equal", equality_shape, test_equality, prepare_equality, FLOE_DO_EQUAL,
                           equal),
     FLOE_ELEMENTWISE_WITH("NotEqual", equality_shape, test_equality, prepare_equality,

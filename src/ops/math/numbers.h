@@ -1,0 +1,29 @@
+// Arithmetic on whole tensors that several families share.
+
+#pragma once
+
+#include "kernels/reduce.h"
+#include "ops/call.h"
+
+// The loops of a reduction on `dtype`, or the error for a type that has none.
+FLOE_MUST_USE floe_status floe_call_reducer(const floe_call *call, floe_reduction reduction,
+                                            floe_dtype dtype, floe_reducer *reducer);
+
+// `tensor`'s elements as `dtype`, valid during the call: its own if it has that type.
+FLOE_MUST_USE floe_status floe_call_elements(const floe_call *call, const floe_tensor *tensor,
+                                             floe_dtype dtype, const void **elements);
+
+// Divides numbers in place by a divisor of at least 1. Integers round toward zero.
+void floe_divide_elements(floe_dtype dtype, void *elements, int64_t count, double divisor);
+
+// Numbers that order as the elements of a real tensor do, with NaN above all. They are equal only
+// for equal elements, and valid during the call.
+FLOE_MUST_USE floe_status floe_call_order_keys(const floe_call *call, const floe_tensor *tensor,
+                                               int64_t **keys);
+
+// Fails unless the operand's rank is at least `rank`, or unknown.
+FLOE_MUST_USE floe_status floe_call_require_axes(const floe_call *call, int operand, int rank);
+
+// An integer operand of one element that may not be negative, or FLOE_UNKNOWN in inference.
+FLOE_MUST_USE floe_status floe_call_size(const floe_call *call, int operand, const char *name,
+                                         int64_t *size);
