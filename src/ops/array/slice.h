@@ -1,0 +1,11 @@
+// What the ops that assign to a slice of a variable share with those that take slices.
+
+#pragma once
+
+#include "ops/call.h"
+
+// The masks of an op like StridedSlice.
+extern const floe_attr_field floe_slice_fields[];
+
+// Writes operand 4, broadcast, over the part of `target` that operands 1 to 3 and the masks select.
+FLOE_MUST_USE floe_status floe_slice_assign(const floe_call *call, floe_tensor *target);
