@@ -28,6 +28,7 @@ typedef struct {
   floe_arena arena;
   int64_t batch;
   bool packs;
+  uint64_t seed;
   double packing_time;
   // The shape of the latest result, and the buffer that holds it.
   int64_t height;
@@ -57,7 +58,8 @@ static float *noise(network *net, int64_t count, float size) {
   float *values = floe_allocate(count * sizeof *values);
   check(values ? floe_arena_own(&net->arena, values, free) : floe_no_memory());
   for (int64_t i = 0; i < count; i++) {
-    values[i] = size * (float)(int32_t)((uint32_t)(i * i) * 2654435761U) * 0x1p-31F;
+    net->seed = net->seed * 6364136223846793005U + 1;
+    values[i] = size * (float)(int32_t)(net->seed >> 32) * 0x1p-31F;
   }
   return values;
 }

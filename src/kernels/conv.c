@@ -4,6 +4,7 @@
 #include "kernels/conv.h"
 
 #include "kernels/depthwise.h"
+#include "kernels/pairing.h"
 #include "kernels/product.h"
 #include "kernels/winograd.h"
 
@@ -165,10 +166,13 @@ floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
   floe_panels layout = filter_layout(machine->isa, conv);
   int size = floe_winograd_choose(machine->isa, conv);
   if (!size) {
-    return floe_pack(machine, &layout, filter, false, packed);
+    // Taps that are joined are too short to pair.
+    int64_t length = conv->input_channels;
+    length = !is_depthwise(conv) && floe_pairing_pays(&layout, length) ? length : 0;
+    return floe_pack(machine, &layout, filter, false, length, packed);
   }
   floe_packed *plain;
-  FLOE_TRY(floe_pack(machine, &layout, filter, false, &plain));
+  FLOE_TRY(floe_pack(machine, &layout, filter, false, 0, &plain));
   floe_status status = floe_winograd_pack(machine, plain, size, packed);
   floe_packed_free(plain);
   return status;

@@ -1,5 +1,6 @@
 #include "kernels/gemm.h"
 
+#include "kernels/pairing.h"
 #include "kernels/product.h"
 
 // Up to this many rows, dot products beat transposing `b`.
@@ -170,5 +171,6 @@ floe_status floe_gemm_run(const floe_machine *machine, const floe_gemm *gemm) {
 floe_status floe_gemm_pack(const floe_machine *machine, const floe_gemm *gemm, const floe_tensor *b,
                            floe_packed **packed) {
   floe_panels layout = {machine->isa, gemm->depth, 1, gemm->columns};
-  return floe_pack(machine, &layout, b, gemm->transpose_b, packed);
+  int64_t paired_length = floe_pairing_pays(&layout, gemm->depth) ? gemm->depth : 0;
+  return floe_pack(machine, &layout, b, gemm->transpose_b, paired_length, packed);
 }

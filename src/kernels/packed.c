@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "kernels/pairing.h"
 #include "tensor/deferred.h"
 
 // The fewest floats that are worth handing to another thread.
@@ -24,7 +25,10 @@ typedef struct {
 } packer;
 
 void floe_packed_free(void *packed) {
-  free(packed);
+  if (packed) {
+    free(((floe_packed *)packed)->pairing);
+    free(packed);
+  }
 }
 
 floe_status floe_packed_new(const floe_panels *layout, floe_packed **packed) {
@@ -38,6 +42,7 @@ floe_status floe_packed_new(const floe_panels *layout, floe_packed **packed) {
   }
   made->layout = *layout;
   made->winograd_size = 0;
+  made->pairing = NULL;
   *packed = made;
   return FLOE_OK;
 }
@@ -116,7 +121,8 @@ static floe_status stream_into(packer *self, const floe_tensor *weights) {
 }
 
 floe_status floe_pack(const floe_machine *machine, const floe_panels *layout,
-                      const floe_tensor *weights, bool is_transposed, floe_packed **packed) {
+                      const floe_tensor *weights, bool is_transposed, int64_t paired_length,
+                      floe_packed **packed) {
   int64_t count = floe_shape_count(FLOE_SHAPE(layout->depth, layout->groups, layout->columns));
   FLOE_REQUIRE(weights->dtype == FLOE_FLOAT32 && weights->count == count,
                "cannot pack %s weights of shape %s as %" PRId64 " floats",
@@ -124,6 +130,9 @@ floe_status floe_pack(const floe_machine *machine, const floe_panels *layout,
   packer self = {{take_chunk}, machine, .is_transposed = is_transposed};
   FLOE_TRY(floe_packed_new(layout, &self.packed));
   floe_status status = count ? stream_into(&self, weights) : FLOE_OK;
+  if (!status && paired_length) {
+    status = floe_pair(machine, self.packed, paired_length);
+  }
   if (status) {
     floe_packed_free(self.packed);
     return status;

@@ -17,7 +17,8 @@ typedef struct floe_panels {
 
 struct floe_packed {
   floe_panels layout;
-  int winograd_size; // The side of an output tile if the filter is transformed, else 0.
+  int winograd_size;            // The side of an output tile if the filter is transformed, else 0.
+  struct floe_pairing *pairing; // Set if the columns are scaled.
   _Alignas(64) float data[];
 };
 
@@ -48,7 +49,8 @@ static inline floe_panel floe_panel_at(const floe_panels *layout, int64_t index)
 // With uninitialized weights. The caller frees the result.
 FLOE_MUST_USE floe_status floe_packed_new(const floe_panels *layout, floe_packed **packed);
 
-// Streams `weights` into panels. Only a matrix of one group may be transposed.
+// Streams `weights` into panels. Only a matrix of one group may be transposed. They are prepared
+// for pairing, in segments of `paired_length`, unless that is 0.
 FLOE_MUST_USE floe_status floe_pack(const floe_machine *machine, const floe_panels *layout,
                                     const floe_tensor *weights, bool is_transposed,
-                                    floe_packed **packed);
+                                    int64_t paired_length, floe_packed **packed);

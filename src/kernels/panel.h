@@ -23,6 +23,11 @@ typedef struct floe_panel_product {
   // The `b` of the product that follows, to be fetched from memory meanwhile; or NULL.
   const void *next;
   int64_t next_stride;
+  // Set for a paired product (see pairing.h), whose `b` is packed. Its sums start as a row's term
+  // plus a column's, unless those are NULL, and are multiplied by the row's scale.
+  const float *row_scales;
+  const float *row_terms;
+  const float *column_terms;
 } floe_panel_product;
 
 // Copies a matrix, perhaps misaligned, and fills each row of the target up to a whole number of

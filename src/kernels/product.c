@@ -1,5 +1,7 @@
 #include "kernels/product.h"
 
+#include "kernels/pairing.h"
+
 // A block of `a` and two stretches of a panel stay in the L2 cache at these sizes.
 #define BLOCK_ROWS 192
 #define STRETCH 512
@@ -11,7 +13,8 @@
 // Rows of a large matrix that can be read side by side while the processor still sees each as a
 // stream to fetch ahead.
 #define STREAMS 32
-#define TABLE_BYTES (256 << 10)
+#define BLOCK_BYTES (2 << 20)
+#define WIDEST_PANEL 64
 #define MULTIPLICATIONS_PER_THREAD 65536
 
 typedef struct {
@@ -22,23 +25,30 @@ typedef struct {
   int64_t stretch_segments;
   int64_t stretch_length;
   bool reads_in_place;
-  // Each worker's scratch holds a panel, then patches, then a table.
+  bool pairs;
+  // Each worker's scratch holds a block, and these many floats for its arrays.
   float *scratch;
   int64_t panel_floats;
   int64_t patch_floats;
+  int64_t copy_floats;
+  int64_t row_floats;
   int64_t worker_floats;
 } plan;
 
-// A block of rows on its way through some panels.
+// A block of rows on its way through some panels. It stays for the worker's next cells.
 typedef struct {
+  int64_t index; // Over all batches, or -1.
   int64_t batch;
   int64_t first_row;
-  int64_t rows;
-  const float **table;
+  floe_paired_rows left;
+  bool is_paired;
   float *panel;
   int64_t first_panel;
   int64_t end_panel;
 } block;
+
+#define BLOCK_FLOATS 32
+_Static_assert(sizeof(block) <= BLOCK_FLOATS * sizeof(float), "a block fits");
 
 int floe_useful_threads(const floe_machine *machine, double multiplications) {
   // Narrower vectors take longer over the same work.
@@ -116,17 +126,32 @@ static void supply_weights(const plan *self, const block *rows, const floe_panel
   }
 }
 
+// Paired or not, a product with scaled weights must undo their scaling.
+static void supply_pairing(const floe_pairing *pairing, const block *rows, const floe_panel *panel,
+                           bool is_first, float scales[WIDEST_PANEL], floe_panel_product *piece) {
+  const float *given = piece->epilogue.scale;
+  for (int64_t j = 0; given && j < panel->columns; j++) {
+    scales[j] = given[j] * pairing->column_scales[panel->column + j];
+  }
+  piece->epilogue.scale = given ? scales : pairing->column_scales + panel->column;
+  piece->row_scales = rows->is_paired ? rows->left.scales : NULL;
+  piece->row_terms = is_first ? rows->left.terms : NULL;
+  piece->column_terms = pairing->column_terms + panel->column;
+}
+
 // The first stretch adds the bias and the residual, later ones add to the output, and the last
 // activates.
 static void multiply_stretch(const plan *self, const block *rows, int64_t segment, int64_t start) {
   const floe_product *product = self->product;
   floe_panel_product piece;
-  piece.rows = rows->rows;
+  piece.rows = rows->left.rows;
   piece.segments = FLOE_MIN(self->stretch_segments, product->segments - segment);
   piece.length = FLOE_MIN(self->stretch_length, product->length - start);
-  piece.a = rows->table + segment * rows->rows;
+  piece.a = rows->left.a + segment * piece.rows;
   piece.c_stride = product->c_stride;
   piece.next = NULL;
+  piece.row_scales = NULL;
+  float scales[WIDEST_PANEL];
   int64_t k = segment * product->length + start;
   int64_t origin = product->offsets[rows->batch].c + rows->first_row * product->c_stride;
   for (int64_t index = rows->first_panel; index < rows->end_panel; index++) {
@@ -142,40 +167,69 @@ static void multiply_stretch(const plan *self, const block *rows, int64_t segmen
     if (k + piece.segments * piece.length < product->layout.depth) {
       piece.epilogue.activation = FLOE_ACTIVATION_NONE;
     }
+    if (product->packed && product->packed->pairing) {
+      supply_pairing(product->packed->pairing, rows, &panel, k == 0, scales, &piece);
+    }
     supply_weights(self, rows, &panel, k, &piece);
     look_ahead(self, rows, index, k, &piece);
     FLOE_PICK_TUNED(product->layout.isa, floe_panel_multiply)(&piece);
   }
 }
 
-static void multiply_block(const plan *self, block *rows, int worker) {
+// An odd number of cache lines, so that the rows fall into different sets.
+static int64_t copy_stride(const floe_product *product) {
+  return (floe_whole_vectors(FLOE_ISA_AVX512, product->layout.depth) + 16) | 16;
+}
+
+static block *block_of(const plan *self, int worker) {
+  return (block *)(self->scratch + worker * self->worker_floats);
+}
+
+static void open_block(const plan *self, block *rows, int64_t index) {
   const floe_product *product = self->product;
-  rows->panel = self->scratch + worker * self->worker_floats;
-  float *patches = rows->panel + self->panel_floats;
-  rows->table = (const float **)(patches + self->patch_floats);
-  product->locate(product, rows->batch, rows->first_row, rows->rows, rows->table, patches);
-  for (int64_t segment = 0; segment < product->segments; segment += self->stretch_segments) {
-    int64_t start = 0;
-    do {
-      multiply_stretch(self, rows, segment, start);
-      start += self->stretch_length;
-    } while (start < product->length);
+  floe_paired_rows *left = &rows->left;
+  rows->index = rows->batch = index;
+  rows->first_row = 0;
+  left->rows = product->rows;
+  if (self->blocks > 1) {
+    int64_t height = product->rows / self->blocks;
+    int64_t higher = product->rows % self->blocks;
+    int64_t place = index % self->blocks;
+    rows->batch = index / self->blocks;
+    rows->first_row = place * height + FLOE_MIN(place, higher);
+    left->rows = height + (place < higher);
   }
+  rows->panel = (float *)rows + BLOCK_FLOATS;
+  float *patches = rows->panel + self->panel_floats;
+  left->segments = product->segments;
+  left->length = product->length;
+  left->copies = patches + self->patch_floats;
+  left->stride = copy_stride(product);
+  left->scales = left->copies + self->copy_floats;
+  left->terms = left->scales + self->row_floats;
+  left->a = (const float **)(left->terms + self->row_floats);
+  product->locate(product, rows->batch, rows->first_row, left->rows, left->a, patches);
+  rows->is_paired = self->pairs && FLOE_PICK_TUNED(product->layout.isa, floe_prepare_pairs)
+                                       ->rows(product->packed->pairing, left);
 }
 
 static void multiply_cells(void *argument, int64_t begin, int64_t end, int worker) {
   const plan *self = argument;
-  int64_t height = self->product->rows / self->blocks;
-  int64_t higher = self->product->rows % self->blocks;
-  while (begin < end) {
-    int64_t index = begin / self->panels % self->blocks;
-    block rows = {.batch = begin / self->panels / self->blocks,
-                  .first_row = index * height + FLOE_MIN(index, higher),
-                  .rows = height + (index < higher),
-                  .first_panel = begin % self->panels};
-    rows.end_panel = FLOE_MIN(self->panels, rows.first_panel + end - begin);
-    multiply_block(self, &rows, worker);
-    begin += rows.end_panel - rows.first_panel;
+  const floe_product *product = self->product;
+  block *rows = block_of(self, worker);
+  for (int64_t index = begin ? begin / self->panels : 0; index * self->panels < end; index++) {
+    if (rows->index != index) {
+      open_block(self, rows, index);
+    }
+    rows->first_panel = FLOE_MAX(begin - index * self->panels, 0);
+    rows->end_panel = FLOE_MIN(end - index * self->panels, self->panels);
+    for (int64_t segment = 0; segment < product->segments; segment += self->stretch_segments) {
+      int64_t start = 0;
+      do {
+        multiply_stretch(self, rows, segment, start);
+        start += self->stretch_length;
+      } while (start < product->length);
+    }
   }
 }
 
@@ -197,6 +251,10 @@ static void plan_depth(plan *self) {
     most = 16 * STRETCH;
   }
   self->stretch_length = even_part(product->length, most);
+  if (self->pairs) {
+    self->stretch_length =
+        floe_divide_up(self->stretch_length, FLOE_PAIRING_STEP) * FLOE_PAIRING_STEP;
+  }
   self->stretch_segments = 1;
   if (product->segments > 1 && product->length < most) {
     self->stretch_segments = even_part(product->segments, most / FLOE_MAX(product->length, 1));
@@ -206,40 +264,55 @@ static void plan_depth(plan *self) {
                                              floe_panel_width(layout->isa);
 }
 
+// Returns the most rows that a block may have.
+static int64_t plan_scratch(plan *self) {
+  const floe_product *product = self->product;
+  int64_t patch = product->needs_patches ? product->layout.depth : 0;
+  int64_t copy = self->pairs ? copy_stride(product) : 0;
+  int64_t table = 2 * product->segments; // A pointer takes the room of two floats.
+  int64_t row_size = (patch + copy + table) * (int64_t)sizeof(float);
+  int64_t most = BLOCK_ROWS;
+  if (most * row_size > BLOCK_BYTES) {
+    most = FLOE_MAX(BLOCK_BYTES / row_size, BLOCK_ROWS / 4);
+  }
+  int64_t height = FLOE_MIN(product->rows, most);
+  self->patch_floats = floe_whole_vectors(FLOE_ISA_AVX512, height * patch);
+  self->copy_floats = height * copy;
+  self->row_floats = self->pairs ? floe_whole_vectors(FLOE_ISA_AVX512, height) : 0;
+  self->worker_floats = 2 * BLOCK_FLOATS + self->panel_floats + self->patch_floats +
+                        self->copy_floats + 2 * self->row_floats +
+                        floe_whole_vectors(FLOE_ISA_AVX512, height * table);
+  return most;
+}
+
 floe_status floe_product_run(const floe_machine *machine, const floe_product *product) {
   const floe_panels *layout = &product->layout;
-  plan self = {product, .panels = layout->groups * floe_panels_per_group(layout)};
+  const floe_pairing *pairing = product->packed ? product->packed->pairing : NULL;
+  plan self;
+  self.product = product;
+  self.panels = layout->groups * floe_panels_per_group(layout);
+  self.pairs = pairing && pairing->is_usable && product->rows > FEW_ROWS;
   plan_depth(&self);
+  int64_t most = plan_scratch(&self);
   // A single row waits for its weights about as long as two take, and storing counts too.
   int threads = floe_useful_threads(
       machine, (double)product->batches * (double)FLOE_MAX(product->rows, 2) *
                    (double)(layout->depth + 8) *
                    (double)(layout->groups * floe_whole_vectors(layout->isa, layout->columns)));
-  int64_t patch = product->needs_patches ? layout->depth : 0;
-  int64_t most = BLOCK_ROWS;
-  if (product->segments > 1) {
-    int64_t fitting =
-        TABLE_BYTES / (int64_t)(product->segments * sizeof(float *) + patch * sizeof(float));
-    most = FLOE_MAX(FLOE_MIN(fitting, most), FEW_ROWS);
-  }
-  int64_t sharing =
-      product->batches >= 4 * threads || product->batches % threads == 0 ? 1 : threads;
-  self.blocks =
-      floe_count_blocks(layout, product->rows, product->packed ? OWN_ROWS : most, most, sharing);
-  int64_t height = FLOE_MIN(product->rows, most);
-  self.patch_floats = floe_whole_vectors(FLOE_ISA_AVX512, height * patch);
-  self.worker_floats = floe_whole_vectors(FLOE_ISA_AVX512, self.panel_floats + self.patch_floats +
-                                                               2 * height * product->segments + 32);
+  bool splits_batch = product->batches >= 4 * threads || product->batches % threads == 0;
+  self.blocks = floe_count_blocks(layout, product->rows, product->packed ? OWN_ROWS : most, most,
+                                  splits_batch ? 1 : threads);
   int workers = threads > 1 ? floe_threads_count(machine->threads) : 1;
   FLOE_TRY(FLOE_RESERVE(machine->scratch, self.scratch, workers * self.worker_floats));
+  for (int worker = 0; worker < workers; worker++) {
+    block_of(&self, worker)->index = -1;
+  }
   int64_t cells = product->batches * self.blocks * self.panels;
   if (threads > 1) {
     floe_parallel(machine->threads, cells, threads < workers ? cells / threads : 1, multiply_cells,
                   &self);
-  } else if (cells > self.panels) {
-    multiply_cells(&self, 0, cells, 0);
   } else {
-    multiply_block(&self, &(block){.rows = product->rows, .end_panel = self.panels}, 0);
+    multiply_cells(&self, 0, cells, 0);
   }
   return FLOE_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "kernels/winograd.h"
 
+#include "kernels/pairing.h"
 #include "kernels/product.h"
 
 #define BLOCK_TILES 64
@@ -66,7 +67,9 @@ int floe_winograd_choose(floe_isa isa, const floe_conv *conv) {
     return 0;
   }
   // A tile of side 1 is the direct convolution, which also rounds least.
-  double direct = 0.9 * estimate(isa, conv, 1);
+  floe_panels layout = {isa, .groups = 1, .columns = conv->output_channels};
+  double direct =
+      estimate(isa, conv, 1) * (floe_pairing_pays(&layout, conv->input_channels) ? 0.7 : 0.9);
   double small = estimate(isa, conv, 2);
   double large = estimate(isa, conv, 4);
   if (direct <= FLOE_MIN(small, large)) {

@@ -1,27 +1,24 @@
 #include "kernels/tuned/finish.h"
 
-#define S(e)                                                                                       \
-  for (int i = 0; i < FLOE_LANES; i++) {                                                           \
-    float v = x[i];                                                                                \
-    x[i] = e;                                                                                      \
-  }                                                                                                \
-  return x;
+#include "kernels/vector_math.h"
+
 FLOE_INLINE floe_floats activate(floe_activation activation, float slope, floe_floats x) {
   switch (activation) {
   case FLOE_ACTIVATION_LEAKY_RELU:
     return floe_select(x > 0, x, x * slope);
   case FLOE_ACTIVATION_HARD_SWISH:
-    return x * floe_bound((floe_bounds){floe_splat(0), floe_splat(6)}, x + 3) * (1.0F / 6);
+    return x * floe_clamp(x + 3, 0, 6) * (1.0F / 6);
   case FLOE_ACTIVATION_SWISH:
-    S(v / (1 + expf(-v)))
+    return x * floe_sigmoid(x);
   case FLOE_ACTIVATION_GELU:
-    S(v * (1 + erff(v * (float)M_SQRT1_2)) / 2)
+    return 0.5F * x * (1 + floe_erf(x * (float)M_SQRT1_2));
   case FLOE_ACTIVATION_GELU_TANH:
-    S(v * (1 + tanhf(0.79788456f * (v + 0.044715f * v * v * v))) / 2)
+    // (1 + tanh(y)) / 2 is sigmoid(2 y).
+    return x * floe_sigmoid((float)(M_2_SQRTPI * M_SQRT2) * x * (1 + 0.044715F * x * x));
   case FLOE_ACTIVATION_TANH:
-    S(tanhf(v))
+    return floe_tanh(x);
   default:
-    S(1 / (1 + expf(-v)))
+    return floe_sigmoid(x);
   }
 }
 
