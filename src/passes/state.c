@@ -36,7 +36,8 @@ static bool is_wanted(const floe_node *origin, const void *argument) {
 static floe_status bind_text(const floe_graph *source, const char *tensor, const char *text) {
   int index;
   floe_node *node = floe_graph_find(source, floe_split_tensor_name(floe_bytes_of(tensor), &index));
-  if (!node || !node->link || node->output_count != 1 || node->outputs[0].dtype != FLOE_STRING) {
+  if (!node || !node->link || ((floe_node *)node->link)->is_pinned || node->output_count != 1 ||
+      node->outputs[0].dtype != FLOE_STRING) {
     return FLOE_OK;
   }
   FLOE_SCOPED_TENSOR(value);

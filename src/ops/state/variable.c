@@ -58,8 +58,7 @@ static floe_status check_shape(floe_call *call) {
   FLOE_TRY(floe_status_forgive(read_operand(call, 0, &old)));
   const floe_node *source = floe_node_input(call->kernel->node, 0)->node;
   bool is_declared = call->out_count && floe_node_has_trait(source, FLOE_OP_NAMES_RESOURCE);
-  floe_shape shape =
-      old ? old->shape : floe_attr_as_shape(is_declared ? floe_node_attr(source, "shape") : NULL);
+  floe_shape shape = old ? old->shape : is_declared ? floe_variable_shape(source) : *FLOE_ANY_SHAPE;
   FLOE_REQUIRE(floe_shape_compatible(&shape, floe_call_shape(call, 1)),
                "the variable has shape %s, and is given %s", floe_shape_show(&shape).text,
                floe_shape_show(floe_call_shape(call, 1)).text);

@@ -1,0 +1,384 @@
+// Copies what the chosen signatures need out of the source graph.
+//
+// The link of a source node is its copy. Signatures share copies, but for those downstream of a
+// tensor that one of them feeds and another may compute.
+
+#include <ctype.h>
+
+#include "analysis/ends.h"
+#include "formats/literal.h"
+#include "ir/order.h"
+#include "passes/interface.h"
+#include "passes/rewrite.h"
+#include "passes/state.h"
+#include "tensor/deferred.h"
+
+// A value of the source graph, and the node that stands for it in the new one.
+typedef struct {
+  floe_value *value; // A control token, for an output that is only run.
+  floe_node *node;
+  floe_endpoint *endpoint; // NULL for a value that was set.
+} binding;
+
+typedef FLOE_VECTOR(binding) bindings;
+
+typedef struct {
+  bindings inputs;
+  bindings outputs;
+} signature_bindings;
+
+typedef struct {
+  floe_module *module;
+  floe_graph *source;
+  floe_graph *graph;
+  floe_arena *arena;
+  bindings constants;
+  signature_bindings *signatures;
+  floe_map cuts; // Of the signature at hand, by the address of the value.
+} extractor;
+
+// A node's name is [A-Za-z0-9.][A-Za-z0-9_./>-]*. So "x:0" gives "x", and "x:2" gives "x_2".
+static floe_status name_for_key(floe_module *module, const char *key, const char **name) {
+  int index;
+  floe_bytes bare = floe_split_tensor_name(floe_bytes_of(key), &index);
+  bare = index ? floe_bytes_of(key) : bare;
+  bool starts_well =
+      bare.size && (isalnum((unsigned char)key[0]) || key[0] == '.') && !(key[0] & 0x80);
+  FLOE_TRY(floe_arena_printf(&module->arena, name, "%s%.*s", starts_well ? "" : "x", (int)bare.size,
+                             key));
+  for (char *letter = (char *)*name; *letter; letter++) {
+    bool is_valid = !(*letter & 0x80) && (isalnum(*letter) || strchr("_./>-", *letter));
+    *letter = is_valid ? *letter : '_';
+  }
+  return FLOE_OK;
+}
+
+// Splits "NAME=TEXT", where NAME is an input's key or a tensor.
+static floe_status resolve_setting(extractor *self, const char *setting, floe_value **value,
+                                   const char **text) {
+  const char *name;
+  *text = strchr(setting, '=');
+  FLOE_REQUIRE(*text, "it needs the form NAME=VALUE");
+  FLOE_TRY(
+      floe_arena_text(self->arena, (floe_bytes){setting, (size_t)((*text)++ - setting)}, &name));
+  const floe_serving *serving = &self->module->serving;
+  for (size_t i = 0; i < serving->signatures.count; i++) {
+    floe_endpoints inputs = serving->signatures.items[i].inputs;
+    for (size_t k = 0; k < inputs.count; k++) {
+      if (inputs.items[k].tensor && floe_text_equal(inputs.items[k].key, name)) {
+        return floe_graph_value(self->source, inputs.items[k].tensor, value);
+      }
+    }
+  }
+  return floe_graph_value(self->source, name, value);
+}
+
+static floe_shape declared_shape(const floe_value *value) {
+  bool declares =
+      floe_node_is_placeholder(value->node) || floe_node_is(value->node, "PlaceholderWithDefault");
+  return declares ? floe_placeholder_shape(value->node) : *FLOE_ANY_SHAPE;
+}
+
+// One number fills an input whose shape is known.
+static floe_status set_value(extractor *self, const char *setting) {
+  binding set = {0};
+  const char *text;
+  FLOE_SCOPED_TENSOR(typed);
+  FLOE_SCOPED_TENSOR(filled);
+  FLOE_TRY(resolve_setting(self, setting, &set.value, &text));
+  FLOE_TRY(floe_literal_parse(text, floe_dtype_base(set.value->dtype), &typed));
+  floe_shape shape = declared_shape(set.value);
+  if (typed->shape.rank == 0 && shape.rank > 0 && floe_shape_is_known(&shape)) {
+    FLOE_TRY(floe_tensor_repeat(typed, &shape, &filled));
+  }
+  FLOE_TRY(filled ? FLOE_OK : floe_shape_merge(&shape, &typed->shape));
+  FLOE_TRY(
+      floe_build_constant(self->graph, set.value->node->name, filled ? filled : typed, &set.node));
+  return FLOE_PUSH(self->arena, &self->constants, set);
+}
+
+static const binding *find_binding(bindings list, const floe_value *value) {
+  for (size_t i = 0; i < list.count; i++) {
+    if (list.items[i].value == value) {
+      return &list.items[i];
+    }
+  }
+  return NULL;
+}
+
+static floe_status drop_set_inputs(const extractor *self, floe_endpoints *inputs) {
+  size_t kept = 0;
+  for (size_t i = 0; i < inputs->count; i++) {
+    floe_value *value = NULL;
+    const char *tensor = inputs->items[i].tensor;
+    FLOE_TRY(tensor ? floe_graph_value(self->source, tensor, &value) : FLOE_OK);
+    inputs->items[kept] = inputs->items[i];
+    kept += !find_binding(self->constants, value);
+  }
+  inputs->count = kept;
+  return FLOE_OK;
+}
+
+// An unknown op's result has no type, but a known op that reads it says what it must be.
+static floe_status type_of_input(extractor *self, binding input, floe_dtype *dtype) {
+  *dtype = input.value->dtype ? input.value->dtype : input.endpoint->dtype;
+  FLOE_EACH_USE (use, input.value) {
+    const floe_op_def *def = use->user->opcode->def;
+    if (!*dtype && def) {
+      floe_dtype *types;
+      FLOE_TRY(FLOE_NEW(self->arena, types, (size_t)use->user->input_count));
+      FLOE_TRY(floe_args_expand(def, def->inputs, use->user->attrs, types, &(int){0}));
+      *dtype = types[floe_use_index(use)];
+    }
+  }
+  *dtype = floe_dtype_base(*dtype);
+  FLOE_REQUIRE(*dtype, "nothing says what type '%s' has", input.endpoint->tensor);
+  return FLOE_OK;
+}
+
+static floe_status build_placeholder(extractor *self, binding *input) {
+  floe_shape shape = declared_shape(input->value);
+  floe_shape recorded = floe_attr_as_shape(&input->endpoint->shape);
+  // A signature that says nothing of a shape looks like one that says scalar.
+  if (shape.rank < 0 && recorded.rank > 0 && !floe_node_is_placeholder(input->value->node)) {
+    shape = recorded;
+  }
+  const char *name;
+  floe_dtype dtype;
+  floe_attr_value declared;
+  FLOE_TRY(type_of_input(self, *input, &dtype));
+  FLOE_TRY(name_for_key(self->module, input->endpoint->key, &name));
+  FLOE_TRY(floe_attr_shape(&self->module->arena, &shape, &declared));
+  floe_attrs attrs = FLOE_ATTRS({"dtype", floe_attr_type(dtype)}, {"shape", declared});
+  FLOE_TRY(floe_build(self->graph, name, &(floe_node_spec){"Placeholder", .attrs = attrs},
+                      &input->node));
+  input->node->is_pinned = true;
+  return FLOE_OK;
+}
+
+static floe_status bind_input(extractor *self, size_t signature, floe_endpoint *endpoint) {
+  binding input = {.endpoint = endpoint};
+  FLOE_TRY(floe_graph_value(self->source, endpoint->tensor, &input.value));
+  bool is_placeholder = floe_node_is_placeholder(input.value->node);
+  input.node = is_placeholder ? input.value->node->link : NULL;
+  for (size_t i = 0; !is_placeholder && !input.node && i <= signature; i++) {
+    const binding *earlier = find_binding(self->signatures[i].inputs, input.value);
+    input.node = earlier ? earlier->node : NULL;
+  }
+  FLOE_TRY(input.node ? FLOE_OK : build_placeholder(self, &input));
+  if (is_placeholder) {
+    input.value->node->link = input.node;
+  }
+  return FLOE_PUSH(self->arena, &self->signatures[signature].inputs, input);
+}
+
+// The node only holds the name until the graph is copied.
+static floe_status bind_output(extractor *self, size_t signature, floe_endpoint *endpoint) {
+  binding output = {.endpoint = endpoint};
+  floe_node *source;
+  const char *name;
+  FLOE_TRY(floe_graph_node(self->source, endpoint->tensor, &source));
+  output.value = &source->control;
+  if (source->output_count || !source->opcode->def) {
+    FLOE_TRY(floe_graph_value(self->source, endpoint->tensor, &output.value));
+  }
+  FLOE_TRY(name_for_key(self->module, endpoint->key, &name));
+  FLOE_TRY(floe_build(self->graph, name, &(floe_node_spec){"NoOp"}, &output.node));
+  output.node->is_pinned = true;
+  return FLOE_PUSH(self->arena, &self->signatures[signature].outputs, output);
+}
+
+static floe_status bind_side(extractor *self, bool is_input) {
+  floe_serving *serving = &self->module->serving;
+  for (size_t i = 0; i < serving->signatures.count; i++) {
+    floe_signature *signature = &serving->signatures.items[i];
+    floe_dense_endpoints dense = {0};
+    FLOE_TRY(is_input ? drop_set_inputs(self, &signature->inputs) : FLOE_OK);
+    FLOE_TRY(floe_endpoints_flatten(self->module, is_input ? signature->inputs : signature->outputs,
+                                    self->arena, &dense));
+    for (size_t k = 0; k < dense.count; k++) {
+      FLOE_TRY_IN((is_input ? bind_input : bind_output)(self, i, dense.items[k]), "%s '%s'",
+                  is_input ? "input" : "output", dense.items[k]->key);
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_bytes cut_key(floe_value *const *value) {
+  return (floe_bytes){(const char *)value, sizeof *value};
+}
+
+static const binding *cut_at(const extractor *self, floe_value *value) {
+  return self->cuts.used ? floe_map_find(&self->cuts, cut_key(&value)) : NULL;
+}
+
+// Nothing waits for a node whose result is fed: it may well be one that cannot run.
+static bool needs_no_copy(const floe_use *edge, const void *argument) {
+  floe_node *source = edge->value->node;
+  bool is_control = edge->value->index == FLOE_CONTROL && source->output_count;
+  return source->link || cut_at(argument, is_control ? source->outputs : edge->value);
+}
+
+static floe_status add_cuts(extractor *self, bindings list) {
+  for (size_t i = 0; i < list.count; i++) {
+    binding *cut = &list.items[i];
+    if (cut->value->node->link != cut->node) {
+      FLOE_TRY(floe_map_put(self->arena, &self->cuts, cut_key(&cut->value), cut));
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_status forget_users(extractor *self, const floe_value *value, floe_nodes *forgotten) {
+  FLOE_EACH_USE (use, value) {
+    FLOE_TRY(use->user->link ? FLOE_PUSH(self->arena, forgotten, use->user) : FLOE_OK);
+    use->user->link = NULL;
+  }
+  return FLOE_OK;
+}
+
+static floe_status forget_downstream(extractor *self, bindings inputs) {
+  floe_nodes forgotten = {0};
+  for (size_t i = 0; i < inputs.count; i++) {
+    const floe_value *value = inputs.items[i].value;
+    FLOE_TRY(floe_node_is_placeholder(value->node) ? FLOE_OK
+                                                   : forget_users(self, value, &forgotten));
+  }
+  while (forgotten.count) {
+    const floe_node *node = forgotten.items[--forgotten.count];
+    for (int i = FLOE_CONTROL; i < node->output_count; i++) {
+      FLOE_TRY(forget_users(self, i < 0 ? &node->control : &node->outputs[i], &forgotten));
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_status connect_output(const extractor *self, binding *output) {
+  const binding *cut = cut_at(self, output->value);
+  floe_node *copy = cut ? cut->node : output->value->node->link;
+  if (output->value->index == FLOE_CONTROL) {
+    return floe_node_add_control(output->node, copy);
+  }
+  floe_value *value = &copy->outputs[cut ? 0 : output->value->index];
+  value->dtype = value->dtype ? value->dtype : output->endpoint->dtype;
+  if (value->dtype) {
+    output->value = NULL;
+    return floe_node_become_identity(output->node, value);
+  }
+  // An Identity must state its type, so an unknown op is the output itself.
+  const char *name = output->node->name;
+  floe_node_erase(output->node);
+  output->node = copy;
+  output->value = value;
+  FLOE_TRY(copy->is_pinned || value->index ? FLOE_OK : floe_node_rename(copy, name));
+  copy->is_pinned = true;
+  return FLOE_OK;
+}
+
+static floe_status copy_signature(extractor *self, signature_bindings *signature) {
+  floe_nodes roots = {0};
+  floe_nodes cone;
+  self->cuts = (floe_map){0};
+  FLOE_TRY(add_cuts(self, self->constants));
+  FLOE_TRY(add_cuts(self, signature->inputs));
+  for (size_t i = 0; i < signature->outputs.count; i++) {
+    floe_use read = {signature->outputs.items[i].value};
+    FLOE_TRY(needs_no_copy(&read, self) ? FLOE_OK
+                                        : FLOE_PUSH(self->arena, &roots, read.value->node));
+  }
+  FLOE_TRY(floe_graph_cone(self->source, roots, needs_no_copy, self, self->arena, &cone));
+  FLOE_TRY(floe_nodes_copy(cone, self->graph));
+  for (size_t i = 0; self->cuts.used && i < cone.count; i++) {
+    for (int k = 0; k < cone.items[i]->input_count; k++) {
+      const binding *cut = cut_at(self, floe_node_input(cone.items[i], k));
+      if (cut) {
+        floe_use_set(&((floe_node *)cone.items[i]->link)->inputs[k], cut->node->outputs);
+      }
+    }
+  }
+  for (size_t i = 0; i < signature->outputs.count; i++) {
+    FLOE_TRY(connect_output(self, &signature->outputs.items[i]));
+  }
+  return FLOE_OK;
+}
+
+static floe_status fix_shape(extractor *self, const char *setting) {
+  floe_value *value;
+  const char *text;
+  floe_shape shape;
+  FLOE_TRY(resolve_setting(self, setting, &value, &text));
+  FLOE_TRY(floe_literal_shape(text, &shape));
+  floe_node *input = floe_node_is_placeholder(value->node) ? value->node->link : NULL;
+  for (size_t i = 0; i < self->module->serving.signatures.count; i++) {
+    const binding *bound = find_binding(self->signatures[i].inputs, value);
+    if (bound) {
+      input = bound->node;
+      bound->endpoint->shape.kind = FLOE_ATTR_NONE;
+    }
+  }
+  FLOE_REQUIRE(input && floe_node_is_placeholder(input), "that is no input");
+  floe_shape declared = floe_placeholder_shape(input);
+  floe_attr_value fixed;
+  FLOE_TRY(floe_shape_merge(&declared, &shape));
+  FLOE_TRY(floe_attr_shape(&self->module->arena, &declared, &fixed));
+  return floe_node_set_attr(input, "shape", fixed);
+}
+
+static floe_status point_endpoints(floe_module *module, bindings list, bool is_input) {
+  for (size_t i = 0; i < list.count; i++) {
+    const binding *bound = &list.items[i];
+    int index = is_input || !bound->value ? 0 : bound->value->index;
+    bound->endpoint->tensor = bound->node->name;
+    if (index != FLOE_CONTROL) {
+      FLOE_TRY(floe_arena_printf(&module->arena, &bound->endpoint->tensor, "%s:%d",
+                                 bound->node->name, index));
+      bound->endpoint->dtype = bound->node->outputs[index].dtype;
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_status extract(extractor *self, floe_compilation *compilation,
+                           const floe_selection *selection) {
+  size_t count = self->module->serving.signatures.count;
+  FLOE_TRY(FLOE_NEW(self->arena, self->signatures, count));
+  for (const char *const *setting = selection->values; setting && *setting; setting++) {
+    FLOE_TRY_IN(set_value(self, *setting), "--set %s", *setting);
+  }
+  FLOE_TRY(bind_side(self, true));
+  FLOE_TRY(bind_side(self, false));
+  for (size_t i = 0; i < count; i++) {
+    FLOE_TRY(i ? forget_downstream(self, self->signatures[i - 1].inputs) : FLOE_OK);
+    FLOE_TRY(i ? forget_downstream(self, self->signatures[i].inputs) : FLOE_OK);
+    FLOE_TRY(copy_signature(self, &self->signatures[i]));
+    FLOE_TRY(floe_state_bind_assets(compilation));
+  }
+  for (const char *const *setting = selection->shapes; setting && *setting; setting++) {
+    FLOE_TRY_IN(fix_shape(self, *setting), "--shape %s", *setting);
+  }
+  for (size_t i = 0; i < count; i++) {
+    FLOE_TRY(point_endpoints(self->module, self->signatures[i].inputs, true));
+    FLOE_TRY(point_endpoints(self->module, self->signatures[i].outputs, false));
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_extract_signatures(floe_compilation *compilation,
+                                    const floe_selection *selection) {
+  FLOE_SCOPED_ARENA(arena);
+  floe_module *module = compilation->module;
+  extractor self = {module, module->main, .arena = &arena};
+  FLOE_TRY(floe_graph_create(module, &self.graph));
+  FLOE_EACH_NODE (node, self.source) {
+    node->link = NULL;
+  }
+  compilation->state.graph = self.source;
+  compilation->state.serving = module->serving;
+  FLOE_TRY(extract(&self, compilation, selection));
+  module->main = compilation->graph = self.graph;
+  floe_serving serving = {true, module->serving.tags};
+  serving.signatures = module->serving.signatures;
+  module->serving = serving;
+  module->unknown_graph_fields = (floe_bytes){0};
+  return FLOE_OK;
+}

@@ -1,0 +1,44 @@
+// The inputs and outputs of a frozen graph: choosing them before the passes, and naming them after.
+
+#pragma once
+
+#include "passes/pass.h"
+
+// Lists end with NULL, and are NULL where the user gave none.
+typedef struct floe_selection {
+  const char *signature;
+  bool keeps_all_signatures; // Unless one is named.
+  const char *const *inputs;
+  const char *const *outputs;
+  const char *const *shapes; // "NAME=1,224,224,3"
+  const char *const *values; // "NAME=VALUE"
+} floe_selection;
+
+// What the passes in between must not forget.
+typedef struct floe_interface {
+  bool finds_inputs; // They are the placeholders that turn out to be needed.
+  bool outputs_are_typed;
+} floe_interface;
+
+typedef FLOE_VECTOR(floe_endpoint *) floe_dense_endpoints;
+
+// Appends the dense tensors among `endpoints` and in them. A component's key is its owner's, a dot
+// and its role or number.
+FLOE_MUST_USE floe_status floe_endpoints_flatten(floe_module *module, floe_endpoints endpoints,
+                                                 floe_arena *arena, floe_dense_endpoints *dense);
+
+// Leaves in the module only the signatures that the selection asks for or spells out.
+FLOE_MUST_USE floe_status floe_choose_signatures(floe_module *module,
+                                                 const floe_selection *selection,
+                                                 floe_interface *interface);
+
+// Replaces the module's main graph by a copy of what those signatures need, with a pinned
+// Placeholder for each input and a pinned Identity for each output. The old graph, the saver, the
+// initializers and the assets go to the compilation's state source.
+FLOE_MUST_USE floe_status floe_extract_signatures(floe_compilation *compilation,
+                                                  const floe_selection *selection);
+
+// Gives each output's name to the node that computes it where that can be, settles the inputs, and
+// fails if a signature needs a placeholder that it does not feed.
+FLOE_MUST_USE floe_status floe_finish_interface(floe_compilation *compilation,
+                                                const floe_interface *interface);
