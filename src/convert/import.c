@@ -119,29 +119,6 @@ static floe_status import_library(floe_importer *importer, floe_bytes message,
   return floe_wire_finish(&reader);
 }
 
-// Where floe knows an op, its own signature counts, as TensorFlow's does for TensorFlow.
-static floe_status declare_ops(floe_importer *importer, floe_bytes op_list) {
-  floe_module *module = importer->module;
-  floe_wire_reader reader = floe_wire_read(op_list);
-  floe_field field;
-  while (floe_wire_next_of(&reader, FLOE_PB_OP_LIST_OP, &field)) {
-    floe_bytes name = floe_wire_first(field.bytes, FLOE_PB_OP_DEF_NAME);
-    floe_opcode *opcode;
-    if (!name.size || name.data[0] == '<' || floe_map_find(&module->function_names, name)) {
-      continue;
-    }
-    FLOE_TRY(floe_module_opcode(module, name, &opcode));
-    if (!opcode->def) {
-      floe_function *declared;
-      FLOE_TRY(FLOE_NEW(&module->arena, declared, 1));
-      declared->def.name = opcode->name;
-      FLOE_TRY_IN(floe_import_op_def(importer, field.bytes, declared), "op '%s'", opcode->name);
-      opcode->def = &declared->def;
-    }
-  }
-  return floe_wire_finish(&reader);
-}
-
 static floe_status import_graph(floe_importer *importer, floe_bytes message, floe_bytes op_list) {
   FLOE_SCOPED_BUFFER(others);
   FLOE_SCOPED_BUFFER(library_others);
@@ -162,7 +139,7 @@ static floe_status import_graph(floe_importer *importer, floe_bytes message, flo
   }
   FLOE_TRY(floe_import_finish(importer, &reader, &others, &module->unknown_graph_fields));
   FLOE_TRY(floe_import_finish(importer, &reader, &library_others, &module->unknown_library_fields));
-  FLOE_TRY(declare_ops(importer, op_list));
+  FLOE_TRY(floe_import_declare_ops(importer, op_list));
   return import_main(importer, nodes);
 }
 

@@ -171,3 +171,25 @@ floe_status floe_import_op_def(floe_importer *importer, floe_bytes message,
   FLOE_TRY(import_args(importer, outputs, FLOE_PB_OP_DEF_OUTPUT_ARG, &def->outputs));
   return import_attr_defs(importer, attrs, def);
 }
+
+floe_status floe_import_declare_ops(floe_importer *importer, floe_bytes op_list) {
+  floe_module *module = importer->module;
+  floe_wire_reader reader = floe_wire_read(op_list);
+  floe_field field;
+  while (floe_wire_next_of(&reader, FLOE_PB_OP_LIST_OP, &field)) {
+    floe_bytes name = floe_wire_first(field.bytes, FLOE_PB_OP_DEF_NAME);
+    floe_opcode *opcode;
+    if (!name.size || name.data[0] == '<' || floe_map_find(&module->function_names, name)) {
+      continue;
+    }
+    FLOE_TRY(floe_module_opcode(module, name, &opcode));
+    if (!opcode->def) {
+      floe_function *declared;
+      FLOE_TRY(FLOE_NEW(&module->arena, declared, 1));
+      declared->def.name = opcode->name;
+      FLOE_TRY_IN(floe_import_op_def(importer, field.bytes, declared), "op '%s'", opcode->name);
+      opcode->def = &declared->def;
+    }
+  }
+  return floe_wire_finish(&reader);
+}
