@@ -6,6 +6,8 @@
 // Up to this many rows, dot products beat transposing `b`.
 #define DOT_ROWS 3
 #define DOT_BLOCK 64
+// The fewest multiplications that are worth handing to another thread.
+#define DOT_GRAIN 32768
 
 typedef struct {
   const floe_gemm *gemm;
@@ -14,6 +16,7 @@ typedef struct {
   // Where `a` is copied to if it is transposed.
   float *upright;
   int64_t upright_stride;
+  const float *column; // A packed `b` of one column, made dense.
 } batch;
 
 static void locate_rows(const floe_product *product, int64_t index, int64_t first, int64_t count,
@@ -104,8 +107,8 @@ static void dot_rows(void *argument, int64_t begin, int64_t end, int worker) {
     int64_t count = FLOE_MIN(gemm->rows - row, DOT_BLOCK);
     float sums[DOT_BLOCK];
     FLOE_PICK_TUNED(self->isa, floe_dot_rows)
-    (sums, floe_skip_floats(gemm->b, at->b), gemm->a + at->a + row * gemm->a_stride, gemm->a_stride,
-     count, gemm->depth);
+    (sums, self->column ? self->column : floe_skip_floats(gemm->b, at->b),
+     gemm->a + at->a + row * gemm->a_stride, gemm->a_stride, count, gemm->depth);
     floe_epilogue epilogue = floe_epilogue_at(&gemm->epilogue, 0, at->c + row);
     epilogue.scale = scales;
     epilogue.bias = biases;
@@ -113,26 +116,41 @@ static void dot_rows(void *argument, int64_t begin, int64_t end, int worker) {
   }
 }
 
+static floe_status run_dots(const floe_machine *machine, floe_task *dots, batch *self,
+                            int64_t count) {
+  const floe_gemm *gemm = self->gemm;
+  if (gemm->packed) {
+    float *column;
+    FLOE_TRY(FLOE_RESERVE(machine->scratch, column, gemm->depth));
+    int64_t stride = floe_panel_at(&gemm->packed->layout, 0).stride;
+    for (int64_t k = 0; k < gemm->depth; k++) {
+      column[k] = gemm->packed->data[k * stride];
+    }
+    self->column = column;
+  }
+  int64_t length = dots == dot_rows ? gemm->rows : gemm->columns;
+  floe_parallel(machine->threads, count * floe_divide_up(length, DOT_BLOCK),
+                DOT_GRAIN / (FLOE_MIN(length, DOT_BLOCK) * gemm->depth), dots, self);
+  return FLOE_OK;
+}
+
 // The task that does a product as dot products, if that is faster than panels; else NULL.
 static floe_task *choose_dots(const floe_gemm *gemm) {
-  if (gemm->packed || gemm->depth < 16) {
+  if (gemm->depth < 16) {
     return NULL;
   }
-  if (gemm->columns == 1 && gemm->c_stride == 1 && (gemm->transpose_b || gemm->b_stride == 1)) {
+  if (gemm->columns == 1 && gemm->c_stride == 1 &&
+      (gemm->packed || gemm->transpose_b || gemm->b_stride == 1)) {
     return dot_rows;
   }
-  return gemm->transpose_b && gemm->rows <= DOT_ROWS ? dot_columns : NULL;
+  return !gemm->packed && gemm->transpose_b && gemm->rows <= DOT_ROWS ? dot_columns : NULL;
 }
 
 static floe_status run_upright(const floe_machine *machine, const floe_gemm *gemm,
                                const floe_gemm_offsets *offsets, int64_t count) {
   floe_task *dots = choose_dots(gemm);
   if (dots) {
-    int64_t length = dots == dot_rows ? gemm->rows : gemm->columns;
-    floe_parallel(machine->threads, count * floe_divide_up(length, DOT_BLOCK),
-                  32768 / (FLOE_MIN(length, DOT_BLOCK) * gemm->depth), dots,
-                  &(batch){gemm, offsets, machine->isa});
-    return FLOE_OK;
+    return run_dots(machine, dots, &(batch){gemm, offsets, machine->isa}, count);
   }
   floe_product product = {
       .batches = count,

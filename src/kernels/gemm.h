@@ -31,7 +31,7 @@ typedef struct floe_gemm {
   floe_epilogue epilogue;
 } floe_gemm;
 
-// Fails only for lack of scratch memory.
+// Fails only for lack of scratch memory. Packed and unpacked weights may round differently.
 FLOE_MUST_USE floe_status floe_gemm_run(const floe_machine *machine, const floe_gemm *gemm);
 
 // Where one product of a batch lies, in elements from the pointers of its floe_gemm.

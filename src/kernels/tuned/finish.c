@@ -2,6 +2,22 @@
 
 #include "kernels/vector_math.h"
 
+// x * sigmoid(y). AVX-512 can split off an exponent and put it back in one step each, infinities
+// included, which halves the work. Rounding the exponent costs |y| units in the last place of
+// e^-y, and that shows only where the result is vanishingly small.
+FLOE_INLINE floe_floats gate(floe_floats x, floe_floats y) {
+#ifdef FLOE_TUNED_AVX512
+  floe_floats exponent = y * (float)-M_LOG2E;
+  floe_floats fraction = _mm512_reduce_ps(exponent, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+  // A minimax fit of 2^f on [0, 1].
+  floe_floats power = FLOE_POLYNOMIAL(fraction, 1, 0.693151312F, 0.24016445F, 0.0557999143F,
+                                      0.00901702911F, 0.00186713051F);
+  return x / (1 + _mm512_scalef_ps(power, exponent));
+#else
+  return x * floe_sigmoid(y);
+#endif
+}
+
 FLOE_INLINE floe_floats activate(floe_activation activation, float slope, floe_floats x) {
   switch (activation) {
   case FLOE_ACTIVATION_LEAKY_RELU:
@@ -9,12 +25,12 @@ FLOE_INLINE floe_floats activate(floe_activation activation, float slope, floe_f
   case FLOE_ACTIVATION_HARD_SWISH:
     return x * floe_clamp(x + 3, 0, 6) * (1.0F / 6);
   case FLOE_ACTIVATION_SWISH:
-    return x * floe_sigmoid(x);
+    return gate(x, x);
   case FLOE_ACTIVATION_GELU:
     return 0.5F * x * (1 + floe_erf(x * (float)M_SQRT1_2));
   case FLOE_ACTIVATION_GELU_TANH:
     // (1 + tanh(y)) / 2 is sigmoid(2 y).
-    return x * floe_sigmoid((float)(M_2_SQRTPI * M_SQRT2) * x * (1 + 0.044715F * x * x));
+    return gate(x, (float)(M_2_SQRTPI * M_SQRT2) * x * (1 + 0.044715F * x * x));
   case FLOE_ACTIVATION_TANH:
     return floe_tanh(x);
   default:

@@ -25,19 +25,28 @@ typedef struct {
 
 typedef floe_floats tile[MAX_ROWS][MAX_VECTORS];
 
-// Makes the compiler finish a value here. GCC would otherwise chain the steps of each sum, and
-// reload their operands.
-FLOE_INLINE floe_floats settle(floe_floats value) {
+// A paired tile needs every register. Left to itself, GCC moves the sums from one to another and
+// loads the weights anew for each row, which costs a fifth of the speed. These two stop that.
+FLOE_INLINE floe_floats keep(floe_floats value) {
 #if FLOE_LANES > 4
-  __asm__ volatile("" : "+v"(value));
+  __asm__("" : "+v"(value));
 #endif
   return value;
+}
+
+FLOE_INLINE floe_floats add_product(floe_floats sum, floe_floats a, floe_floats b) {
+#if FLOE_LANES > 4
+  __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+#else
+  return floe_multiply_add(a, b, sum);
+#endif
 }
 
 FLOE_INLINE void load_weights(int vectors, const void *b, floe_floats weights[MAX_VECTORS]) {
   FLOE_UNROLL
   for (int j = 0; j < vectors; j++) {
-    weights[j] = floe_load(floe_skip_floats(b, j * FLOE_LANES));
+    weights[j] = keep(floe_load(floe_skip_floats(b, j * FLOE_LANES)));
   }
 }
 
@@ -50,7 +59,7 @@ FLOE_INLINE void add_step(int rows, int vectors, const float *a[], int64_t k, co
     floe_floats value = floe_splat(a[i][k]);
     FLOE_UNROLL
     for (int j = 0; j < vectors; j++) {
-      sums[i][j] = settle(floe_multiply_add(value, weights[j], sums[i][j]));
+      sums[i][j] = add_product(sums[i][j], value, weights[j]);
     }
   }
 }
@@ -70,7 +79,7 @@ FLOE_INLINE void add_three_steps(int rows, int vectors, bool subtracts, const fl
     for (int j = 0; j < vectors; j++) {
       floe_floats left = subtracts ? a0 - b1[j] : a0 + b1[j];
       floe_floats right = subtracts ? b0[j] - a1 : b0[j] + a1;
-      sums[i][j] = settle(floe_multiply_add(left, right, sums[i][j]));
+      sums[i][j] = add_product(sums[i][j], left, right);
     }
   }
   add_step(rows, vectors, a, k + 2, floe_skip_floats(b, 2 * vectors * FLOE_LANES), sums);
@@ -91,16 +100,16 @@ FLOE_INLINE void accumulate(bool pairs, int rows, int vectors, const floe_panel_
     }
     int64_t k = -product->length;
     for (; pairs && k <= -FLOE_PAIRING_STEP; k += FLOE_PAIRING_STEP) {
-      __builtin_prefetch((const void *)ahead, 0, 2);
+      __builtin_prefetch((const void *)ahead);
       add_three_steps(rows, vectors, false, a, k, b, sums);
-      __builtin_prefetch((const void *)(ahead + 2 * step), 0, 2);
+      __builtin_prefetch((const void *)(ahead + 2 * step));
       add_three_steps(rows, vectors, true, a, k + 3, floe_skip_floats(b, 3 * b_stride), sums);
-      __builtin_prefetch((const void *)(ahead + 4 * step), 0, 2);
+      __builtin_prefetch((const void *)(ahead + 4 * step));
       b = floe_skip_floats(b, FLOE_PAIRING_STEP * b_stride);
       ahead += FLOE_PAIRING_STEP * step;
     }
     for (; k != 0; k++) {
-      __builtin_prefetch((const void *)ahead, 0, 2);
+      __builtin_prefetch((const void *)ahead);
       add_step(rows, vectors, a, k, b, sums);
       b = floe_skip_floats(b, b_stride);
       ahead += step;
