@@ -56,7 +56,8 @@ typedef struct floe_serving {
   floe_names initializers;
   FLOE_VECTOR(floe_asset) assets;
   // In wire form, what else the MetaGraphDef held (collections, the object graph, versions, the op
-  // list), and what else the SavedModel held (its other graphs).
+  // list), and what else the SavedModel held (its other graphs, among which an empty one keeps the
+  // place of this one unless that is the first).
   floe_bytes other_fields;
   floe_bytes other_graphs;
 } floe_serving;

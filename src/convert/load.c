@@ -1,0 +1,189 @@
+#include "convert/load.h"
+
+#include "base/path.h"
+#include "convert/import.h"
+#include "convert/mlir/mlir.h"
+#include "convert/recognize.h"
+#include "convert/serving_import.h"
+#include "formats/checkpoint.h"
+#include "proto/text.h"
+
+static floe_status split_tags(floe_arena *arena, const char *text, floe_names *tags) {
+  while (*(text += strspn(text, ", "))) {
+    floe_bytes tag = {text, strcspn(text, ",")};
+    const char *copy;
+    text += tag.size;
+    while (tag.data[tag.size - 1] == ' ') {
+      tag.size--;
+    }
+    FLOE_TRY(floe_arena_text(arena, tag, &copy));
+    FLOE_TRY(FLOE_PUSH(arena, tags, copy));
+  }
+  return FLOE_OK;
+}
+
+static bool includes(const floe_names *set, const floe_names *subset) {
+  bool has_all = true;
+  for (size_t i = 0; has_all && i < subset->count; i++) {
+    has_all = !*subset->items[i];
+    for (size_t j = 0; !has_all && j < set->count; j++) {
+      has_all = floe_text_equal(subset->items[i], set->items[j]);
+    }
+  }
+  return has_all;
+}
+
+static void list_tags(floe_buffer *list, const floe_names *tags) {
+  floe_buffer_append_text(list, list->size ? ", '" : "'");
+  for (size_t i = 0; i < tags->count; i++) {
+    floe_buffer_printf(list, "%s%s", i ? "," : "", tags->items[i]);
+  }
+  floe_buffer_append_char(list, '\'');
+}
+
+// As TensorFlow does, takes the first graph that has exactly these tags.
+static floe_status select_graph(floe_bytes saved_model, const char *given, floe_field *graph) {
+  FLOE_SCOPED_ARENA(scratch);
+  FLOE_SCOPED_BUFFER(candidates);
+  floe_field_run run;
+  floe_names wanted = {0};
+  FLOE_TRY(floe_field_run_find(saved_model, FLOE_PB_SAVED_MODEL_META_GRAPHS, &run));
+  FLOE_REQUIRE(run.count, "the SavedModel holds no graph");
+  FLOE_TRY(split_tags(&scratch, given ? given : "serve", &wanted));
+  floe_wire_reader reader = floe_wire_read(run.span);
+  while (floe_wire_next_of(&reader, FLOE_PB_SAVED_MODEL_META_GRAPHS, graph)) {
+    floe_names tags;
+    FLOE_TRY(floe_import_tags(&scratch, graph->bytes, &tags));
+    if ((!given && run.count == 1) || (includes(&tags, &wanted) && includes(&wanted, &tags))) {
+      return FLOE_OK;
+    }
+    list_tags(&candidates, &tags);
+  }
+  return floe_fail(FLOE_NOT_FOUND, "no graph has the tags '%s'; pass --tags with %s%s",
+                   given ? given : "serve", run.count > 1 ? "one of " : "",
+                   floe_buffer_text(&candidates));
+}
+
+// An empty graph keeps the place of the one that was taken.
+static floe_status keep_other_graphs(floe_importer *importer, floe_bytes saved_model,
+                                     const floe_field *taken) {
+  FLOE_SCOPED_BUFFER(others);
+  floe_wire_reader reader = floe_wire_read(saved_model);
+  floe_field field;
+  while (floe_wire_next(&reader, &field)) {
+    if (field.raw.data == taken->raw.data) {
+      floe_buffer_append(&others, (char[]){FLOE_PB_SAVED_MODEL_META_GRAPHS, 0},
+                         others.size ? 2 : 0);
+    } else if (field.tag != FLOE_PB_SAVED_MODEL_SAVED_MODEL_SCHEMA_VERSION) {
+      floe_import_set_aside(&others, &field);
+    }
+  }
+  return floe_import_finish(importer, &reader, &others, &importer->module->serving.other_graphs);
+}
+
+// May leave a module on failure.
+static floe_status import_wire(floe_mapping *wire, floe_model_kind kind,
+                               const floe_load_options *options, floe_module **module) {
+  floe_import_options import = {options->for_execution};
+  if (kind == FLOE_MODEL_GRAPH_DEF) {
+    return floe_import_graph_def(wire, wire->bytes, &import, module);
+  }
+  floe_field meta_graph = {.bytes = wire->bytes};
+  floe_field graph;
+  if (kind == FLOE_MODEL_SAVED_MODEL) {
+    FLOE_TRY(select_graph(wire->bytes, options->tags, &meta_graph));
+  }
+  floe_bytes info = floe_wire_first(meta_graph.bytes, FLOE_PB_META_GRAPH_DEF_META_INFO_DEF);
+  import.op_list = floe_wire_first(info, FLOE_PB_META_GRAPH_DEF_META_INFO_DEF_STRIPPED_OP_LIST);
+  FLOE_TRY(floe_wire_find(meta_graph.bytes, FLOE_PB_META_GRAPH_DEF_GRAPH_DEF, &graph));
+  FLOE_TRY(floe_import_graph_def(wire, graph.bytes, &import, module));
+  floe_importer importer = {.module = *module, wire, options->for_execution};
+  FLOE_TRY(floe_import_serving(&importer, meta_graph.bytes, kind == FLOE_MODEL_META_GRAPH));
+  return kind == FLOE_MODEL_SAVED_MODEL && !options->for_execution
+             ? keep_other_graphs(&importer, wire->bytes, &meta_graph)
+             : FLOE_OK;
+}
+
+// May leave a module on failure.
+static floe_status import_file(floe_arena *scratch, floe_mapping *mapping,
+                               const floe_load_options *options, floe_model_files *files,
+                               floe_module **module) {
+  static const floe_message messages[] = {[FLOE_MODEL_GRAPH_DEF] = FLOE_MESSAGE_GRAPH_DEF,
+                                          [FLOE_MODEL_META_GRAPH] = FLOE_MESSAGE_META_GRAPH_DEF,
+                                          [FLOE_MODEL_SAVED_MODEL] = FLOE_MESSAGE_SAVED_MODEL};
+  bool is_text;
+  files->size = mapping->bytes.size;
+  FLOE_TRY(floe_recognize_model(files->model_file, mapping->bytes, &files->kind, &is_text));
+  if (files->kind == FLOE_MODEL_MLIR) {
+    return floe_mlir_parse(mapping, module);
+  }
+  if (is_text) {
+    FLOE_TRY(floe_proto_from_text(messages[files->kind], mapping->bytes, &mapping));
+    FLOE_TRY(floe_arena_own(scratch, mapping, floe_object_release));
+  }
+  return import_wire(mapping, files->kind, options, module);
+}
+
+// The checkpoint of the same name; else the folder's, unless that has a graph of its own.
+static floe_status find_checkpoint_beside(floe_arena *arena, floe_model_files *files) {
+  floe_bytes stem = floe_bytes_of(files->model_file);
+  const char *prefix = NULL;
+  const char *path;
+  if (floe_bytes_ends_with(stem, ".meta")) {
+    stem.size -= strlen(".meta");
+    FLOE_TRY(floe_arena_text(arena, stem, &path));
+    bool is_folder = floe_path_kind_of(path) == FLOE_PATH_FOLDER;
+    FLOE_TRY(is_folder ? FLOE_OK
+                       : floe_status_forgive(floe_checkpoint_resolve(arena, path, &prefix)));
+  }
+  if (!prefix) {
+    FLOE_TRY(floe_status_forgive(floe_checkpoint_resolve(arena, files->folder, &prefix)));
+    FLOE_TRY(floe_arena_printf(arena, &path, "%s.meta", prefix ? prefix : ""));
+    bool is_taken =
+        floe_path_kind_of(path) == FLOE_PATH_FILE && !floe_path_same(path, files->model_file);
+    prefix = is_taken ? NULL : prefix;
+  }
+  files->checkpoint = prefix;
+  return FLOE_OK;
+}
+
+static floe_status find_companions(floe_arena *arena, floe_model_files *files) {
+  FLOE_TRY(floe_arena_text(arena, floe_bytes_of(files->model_file), &files->model_file));
+  FLOE_TRY(floe_path_folder(arena, files->model_file, &files->folder));
+  if (files->kind == FLOE_MODEL_GRAPH_DEF || files->kind == FLOE_MODEL_MLIR) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(floe_path_join(arena, files->folder, "assets", &files->assets));
+  if (files->kind == FLOE_MODEL_META_GRAPH) {
+    return find_checkpoint_beside(arena, files);
+  }
+  const char *prefix;
+  bool exists = false;
+  FLOE_TRY(floe_path_join(arena, files->folder, "variables/variables", &prefix));
+  FLOE_TRY(floe_checkpoint_exists(prefix, &exists));
+  files->checkpoint = exists ? prefix : NULL;
+  return FLOE_OK;
+}
+
+floe_status floe_module_load(const char *path, const floe_load_options *options,
+                             floe_module **module, floe_model_files *files) {
+  FLOE_SCOPED_ARENA(scratch);
+  floe_model_files found = {0};
+  floe_mapping *mapping;
+  floe_module *loaded = NULL;
+  FLOE_TRY(floe_locate_model(&scratch, path, &found.model_file));
+  FLOE_TRY(floe_mapping_open(found.model_file, &mapping));
+  FLOE_TRY(floe_arena_own(&scratch, mapping, floe_object_release));
+  floe_status status = import_file(&scratch, mapping, options, &found, &loaded);
+  status = status ? floe_annotate(status, "'%s'", found.model_file)
+                  : find_companions(&loaded->arena, &found);
+  if (status) {
+    floe_module_destroy(loaded);
+    return status;
+  }
+  *module = loaded;
+  if (files) {
+    *files = found;
+  }
+  return FLOE_OK;
+}

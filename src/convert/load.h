@@ -1,0 +1,34 @@
+// A model, by the path that a user gave for it, to a module.
+
+#pragma once
+
+#include "ir/module.h"
+
+typedef enum floe_model_kind {
+  FLOE_MODEL_GRAPH_DEF,
+  FLOE_MODEL_META_GRAPH,
+  FLOE_MODEL_SAVED_MODEL,
+  FLOE_MODEL_MLIR,
+} floe_model_kind;
+
+// Where a module came from. The paths live as long as the module.
+typedef struct floe_model_files {
+  floe_model_kind kind;
+  const char *model_file;
+  size_t size;            // Of the model file.
+  const char *folder;     // The one that holds the model file.
+  const char *checkpoint; // The prefix of the model's own, or NULL if it has none.
+  const char *assets;     // The model's own folder, which may not exist. NULL for a bare graph.
+} floe_model_files;
+
+typedef struct floe_load_options {
+  // Those of a SavedModel's graph, with commas between them; may be empty. With NULL, the only
+  // graph is taken, else the one tagged "serve". Other kinds of model ignore this.
+  const char *tags;
+  bool for_execution; // As in floe_import_options.
+} floe_load_options;
+
+// Tells the kind of model by its contents. Errors name the file. The caller destroys the module.
+// `files` may be NULL.
+FLOE_MUST_USE floe_status floe_module_load(const char *path, const floe_load_options *options,
+                                           floe_module **module, floe_model_files *files);
