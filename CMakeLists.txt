@@ -34,7 +34,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  jansson libisal libjpeg libpcre2-8 libpng libutf8proc libxxhash minizip snappy)
+                  jansson libgif libisal libjpeg libpcre2-8 libpng libutf8proc libxxhash minizip snappy)
 
 # What every part of the library compiles and links with.
 add_library(floe_common INTERFACE)

@@ -376,6 +376,17 @@ class Cases:
         else:
             if refused:
                 raise SystemExit(f"{self.label()}: TensorFlow does not refuse this")
+        return self.store(program, results, tolerance, refused, runs)
+
+    def store(
+        self,
+        program: Program,
+        results: list[np.ndarray],
+        tolerance: float | None = None,
+        refused: bool = False,
+        runs: int = 1,
+    ) -> list[np.ndarray]:
+        """Keeps a case without running it: for kernels that TensorFlow's CPU build lacks."""
         fields: dict[Field, Iterable[bytes | str | int | float]] = {
             Field.LABEL: [self.label()],
             Field.GRAPH: [program.graph.SerializeToString(deterministic=True)],

@@ -1,0 +1,147 @@
+// JPEG, through libjpeg.
+
+#include <setjmp.h>
+#include <stdio.h>
+
+// After stdio.h, which it needs.
+#include <jpeglib.h>
+
+#include "ops/image/picture.h"
+
+typedef struct {
+  struct jpeg_decompress_struct state;
+  struct jpeg_error_mgr errors;
+  struct jpeg_source_mgr source;
+  jmp_buf escape;
+  const floe_decoding *options; // NULL if only the sizes are wanted.
+  floe_arena *arena;
+  floe_picture *picture;
+} reader;
+
+static void escape(j_common_ptr state) {
+  longjmp(((reader *)state->client_data)->escape, 1);
+}
+
+static void keep_quiet(j_common_ptr state) {
+  (void)state;
+}
+
+static void do_nothing(j_decompress_ptr state) {
+  (void)state;
+}
+
+// The whole file was given at the start, so it is truncated. FALSE makes libjpeg return early.
+static boolean run_out(j_decompress_ptr state) {
+  static const JOCTET end[] = {0xFF, JPEG_EOI};
+  const reader *jpeg = state->client_data;
+  if (!jpeg->options || !jpeg->options->try_recover_truncated) {
+    return FALSE;
+  }
+  state->src->next_input_byte = end;
+  state->src->bytes_in_buffer = sizeof end;
+  return TRUE;
+}
+
+static void skip(j_decompress_ptr state, long count) {
+  size_t size = count > 0 ? FLOE_MIN((size_t)count, state->src->bytes_in_buffer) : 0;
+  state->src->next_input_byte += size;
+  state->src->bytes_in_buffer -= size;
+}
+
+// Adobe's programs store the inks inverted.
+static void inks_to_rgb(const uint8_t *inks, bool is_inverted, int64_t count, uint8_t *rgb) {
+  int flip = is_inverted ? 0 : 255;
+  for (int64_t i = 0; i < count; i++) {
+    for (int j = 0; j < 3; j++) {
+      rgb[3 * i + j] = (uint8_t)((inks[4 * i + j] ^ flip) * (inks[4 * i + 3] ^ flip) / 255);
+    }
+  }
+}
+
+static floe_status read_rows(reader *jpeg) {
+  struct jpeg_decompress_struct *state = &jpeg->state;
+  floe_picture *picture = jpeg->picture;
+  size_t row_size = (size_t)(picture->width * picture->channels);
+  uint8_t *inks = NULL;
+  if (state->out_color_space == JCS_CMYK) {
+    FLOE_TRY(FLOE_RESERVE(jpeg->arena, inks, 4 * (size_t)picture->width));
+  }
+  while (state->output_scanline < state->output_height) {
+    uint8_t *row = picture->samples + state->output_scanline * row_size;
+    if (!jpeg_read_scanlines(state, inks ? &inks : &row, 1)) {
+      FLOE_REQUIRE((float)state->output_scanline / (float)state->output_height >=
+                       FLOE_MIN(jpeg->options->acceptable_fraction, 1),
+                   "the JPEG ends after %u of its %u rows", state->output_scanline,
+                   state->output_height);
+      memset(row, 0, (state->output_height - state->output_scanline) * row_size);
+      break;
+    }
+    if (inks) {
+      inks_to_rgb(inks, state->saw_Adobe_marker, picture->width, row);
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_status read_image(reader *jpeg) {
+  struct jpeg_decompress_struct *state = &jpeg->state;
+  const floe_decoding *options = jpeg->options;
+  floe_picture *picture = jpeg->picture;
+  jpeg_create_decompress(state);
+  state->src = &jpeg->source;
+  FLOE_REQUIRE(jpeg_read_header(state, TRUE) == JPEG_HEADER_OK, "the JPEG ends within its header");
+  *picture =
+      (floe_picture){1, state->image_height, state->image_width, state->num_components, FLOE_UINT8};
+  if (!options) {
+    return FLOE_OK;
+  }
+  // A progressive image is held at its full size, whatever the ratio.
+  size_t size;
+  FLOE_TRY(floe_picture_measure(picture, &size));
+  picture->channels = options->channels ? options->channels : FLOE_MIN(state->num_components, 3);
+  FLOE_REQUIRE(picture->channels == 1 || picture->channels == 3,
+               "a JPEG cannot give %" PRId64 " channels", picture->channels);
+  bool has_inks = state->jpeg_color_space == JCS_CMYK || state->jpeg_color_space == JCS_YCCK;
+  state->out_color_space = picture->channels == 1 ? JCS_GRAYSCALE : has_inks ? JCS_CMYK : JCS_RGB;
+  state->do_fancy_upsampling = options->fancy_upscaling;
+  state->scale_num = 1;
+  state->scale_denom = (unsigned)options->ratio;
+  state->dct_method =
+      floe_text_equal(options->dct_method, "INTEGER_ACCURATE") ? JDCT_ISLOW : JDCT_IFAST;
+  FLOE_REQUIRE(jpeg_start_decompress(state), "the JPEG ends before its last scan");
+  picture->height = state->output_height;
+  picture->width = state->output_width;
+  FLOE_TRY(floe_picture_reserve(picture, jpeg->arena));
+  return read_rows(jpeg);
+}
+
+static floe_status catch_errors(reader *jpeg) {
+  if (setjmp(jpeg->escape)) {
+    char message[JMSG_LENGTH_MAX];
+    jpeg->errors.format_message((j_common_ptr)&jpeg->state, message);
+    return floe_fail(FLOE_INVALID, "the JPEG cannot be decoded: %s", message);
+  }
+  return read_image(jpeg);
+}
+
+floe_status floe_decode_jpeg(floe_bytes file, const floe_decoding *options, floe_arena *arena,
+                             floe_picture *picture) {
+  reader jpeg = {
+      .source = {(const JOCTET *)file.data, file.size, do_nothing, run_out, skip,
+                 jpeg_resync_to_restart, do_nothing},
+      .options = options,
+      .arena = arena,
+      .picture = picture,
+  };
+  jpeg.state.client_data = &jpeg;
+  jpeg.state.err = jpeg_std_error(&jpeg.errors);
+  jpeg.errors.error_exit = escape;
+  jpeg.errors.output_message = keep_quiet;
+  floe_status status = catch_errors(&jpeg);
+  jpeg_destroy_decompress(&jpeg.state);
+  return status;
+}
+
+floe_status floe_measure_jpeg(floe_bytes file, floe_picture *picture) {
+  return floe_decode_jpeg(file, NULL, NULL, picture);
+}

@@ -1,0 +1,205 @@
+// Convolutions in one to three dimensions, and their transposes.
+
+#include "ops/nn/convolution.h"
+
+static const floe_convolution_kind *kind_of(const floe_kernel *kernel) {
+  return kernel->op->variant;
+}
+
+floe_status floe_convolution_prepare(floe_kernel *kernel) {
+  floe_window_attrs *attrs = kernel->attrs;
+  const floe_convolution_kind *kind = kind_of(kernel);
+  int64_t rank = kind->rank ? kind->rank : attrs->strides.count;
+  FLOE_REQUIRE(rank >= 3 && rank <= 5, "'strides' must have 3 to 5 items, not %" PRId64, rank);
+  FLOE_TRY(floe_window_prepare(attrs, (int)rank));
+  FLOE_TRY(floe_window_check_list(attrs, attrs->strides, "strides"));
+  if (!kind->rank) {
+    FLOE_REQUIRE(attrs->batch_dims >= 0 && attrs->batch_dims <= FLOE_MAX_RANK + 1 - rank,
+                 "'batch_dims' of %" PRId64 " is out of range", attrs->batch_dims);
+    FLOE_REQUIRE(attrs->groups > 0, "'groups' must be positive, not %" PRId64, attrs->groups);
+  } else {
+    attrs->batch_dims = 1;
+  }
+  return kind->is_fused ? floe_fused_tail_prepare(kernel, &attrs->tail) : FLOE_OK;
+}
+
+static floe_status count_groups(const floe_call *call, int64_t filter_channels,
+                                floe_patch_conv *conv) {
+  const floe_window_attrs *attrs = call->attrs;
+  int64_t channels = conv->window.channels;
+  if (kind_of(call->kernel)->is_depthwise) {
+    FLOE_REQUIRE(floe_dim_compatible(channels, filter_channels),
+                 "the input has %" PRId64 " channels, but the filter is for %" PRId64, channels,
+                 filter_channels);
+    conv->groups = FLOE_MAX(channels, filter_channels);
+    conv->output_channels = floe_dim_multiply(conv->groups, conv->output_channels);
+  } else if (channels >= 0 && filter_channels >= 0) {
+    FLOE_REQUIRE(channels && channels % filter_channels == 0,
+                 "the input's %" PRId64 " channels are no multiple of the filter's %" PRId64,
+                 channels, filter_channels);
+    conv->groups = channels / filter_channels;
+    FLOE_REQUIRE(!attrs->groups || attrs->groups == conv->groups,
+                 "the shapes make %" PRId64 " groups, not %" PRId64, conv->groups, attrs->groups);
+    FLOE_REQUIRE(conv->output_channels < 0 || conv->output_channels % conv->groups == 0,
+                 "%" PRId64 " output channels cannot be split into %" PRId64 " groups",
+                 conv->output_channels, conv->groups);
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_convolution_describe(const floe_call *call, const floe_shape *images, int filter,
+                                      floe_patch_conv *conv) {
+  const floe_window_attrs *attrs = call->attrs;
+  floe_shape shape;
+  FLOE_TRY(floe_ranked_shape(call, filter, attrs->rank, &shape));
+  FLOE_REQUIRE(floe_shape_count(&shape) != 0, "the filter, of shape %s, is empty",
+               floe_shape_show(&shape).text);
+  conv->dtype = call->in[filter]->dtype;
+  conv->filter = call->in[filter]->data;
+  conv->output_channels = shape.dims[attrs->rank - 1];
+  FLOE_TRY(floe_window_measure(attrs, images, shape.dims, &conv->window));
+  return count_groups(call, shape.dims[attrs->rank - 2], conv);
+}
+
+// Takes the batch, however many axes it has, as one.
+static floe_status describe_forward(const floe_call *call, floe_patch_conv *conv) {
+  const floe_window_attrs *attrs = call->attrs;
+  int batch_rank = (int)attrs->batch_dims;
+  floe_shape input;
+  FLOE_TRY(floe_ranked_shape(call, 0, batch_rank + attrs->rank - 1, &input));
+  floe_shape images = {1, {floe_shape_span(&input, 0, batch_rank)}};
+  FLOE_TRY(floe_shape_extend(&images, input.dims + batch_rank, attrs->rank - 1));
+  return floe_convolution_describe(call, &images, 1, conv);
+}
+
+static floe_status forward_shape(floe_call *call) {
+  const floe_window_attrs *attrs = call->attrs;
+  floe_patch_conv conv;
+  FLOE_TRY(describe_forward(call, &conv));
+  floe_shape images = floe_window_shape(attrs, &conv.window, conv.output_channels);
+  floe_shape *result = &call->shapes[0];
+  FLOE_TRY(floe_ranked_shape(call, 0, (int)attrs->batch_dims + attrs->rank - 1, result));
+  result->rank = (int)attrs->batch_dims;
+  FLOE_TRY(floe_shape_extend(result, images.dims + 1, images.rank - 1));
+  return floe_fused_tail_check(call, &attrs->tail, conv.output_channels);
+}
+
+static bool is_planar(const floe_window *window) {
+  const floe_conv_axis *depth = &window->axes[FLOE_DEPTH];
+  return depth->filter == 1 && depth->stride == 1 && depth->input == depth->output;
+}
+
+// A convolution that leaves the depth alone is one of two dimensions over more images.
+static floe_conv describe_planar(const floe_patch_conv *conv) {
+  const floe_window *window = &conv->window;
+  return (floe_conv){
+      .batch = window->batch * window->axes[FLOE_DEPTH].input,
+      .height = window->axes[FLOE_HEIGHT],
+      .width = window->axes[FLOE_WIDTH],
+      .input_channels = window->channels,
+      .output_channels = conv->output_channels,
+      .groups = conv->groups,
+      .filter = conv->filter,
+  };
+}
+
+floe_status floe_convolution_run(const floe_call *call, const floe_patch_conv *conv,
+                                 const floe_epilogue *epilogue, const void *input, void *output) {
+  if (conv->dtype != FLOE_FLOAT32 || !is_planar(&conv->window)) {
+    return floe_patch_convolve(floe_call_machine(call), conv, input, output);
+  }
+  floe_conv planar = describe_planar(conv);
+  planar.input = input;
+  planar.output = output;
+  planar.epilogue = *epilogue;
+  return floe_conv_run(floe_call_machine(call), &planar);
+}
+
+static floe_status forward(floe_call *call) {
+  const floe_window_attrs *attrs = call->attrs;
+  floe_patch_conv conv;
+  floe_epilogue epilogue;
+  const void *input;
+  void *output;
+  FLOE_TRY(describe_forward(call, &conv));
+  FLOE_TRY(floe_fused_tail_epilogue(call, &attrs->tail, &epilogue));
+  if (epilogue.residual) {
+    FLOE_TRY(floe_window_input(call, call->in_count - 1, &input));
+    epilogue.residual = input;
+  }
+  FLOE_TRY(floe_window_input(call, 0, &input));
+  FLOE_TRY(floe_window_output(call, &output));
+  FLOE_TRY(floe_convolution_run(call, &conv, &epilogue, input, output));
+  floe_window_deliver(call, output);
+  floe_fused_tail_finish(call, &attrs->tail);
+  return FLOE_OK;
+}
+
+// The shape that operand 0 spells. It may give only the height and the width.
+static floe_status requested_shape(const floe_call *call, floe_shape *shape) {
+  const floe_window_attrs *attrs = call->attrs;
+  FLOE_TRY(floe_call_require_rank(call, 0, 1));
+  FLOE_TRY(floe_call_dims(call, 0, shape));
+  if (shape->rank == 2 && attrs->rank == 4) {
+    floe_shape filter;
+    floe_shape images;
+    FLOE_TRY(floe_ranked_shape(call, 1, 4, &filter));
+    FLOE_TRY(floe_ranked_shape(call, 2, 4, &images));
+    FLOE_TRY(floe_shape_insert(shape, attrs->is_channels_first ? 0 : 2, filter.dims[2]));
+    FLOE_TRY(floe_shape_insert(shape, 0, images.dims[0]));
+  }
+  FLOE_REQUIRE(shape->rank < 0 || shape->rank == attrs->rank,
+               "'input_sizes' must have %d items, not %d", attrs->rank, shape->rank);
+  while (shape->rank < attrs->rank) {
+    shape->rank = FLOE_MAX(shape->rank, 0);
+    shape->dims[shape->rank++] = FLOE_UNKNOWN;
+  }
+  return FLOE_OK;
+}
+
+static floe_status transposed_shape(floe_call *call) {
+  const floe_window_attrs *attrs = call->attrs;
+  floe_shape *result = &call->shapes[0];
+  floe_patch_conv conv;
+  FLOE_TRY(requested_shape(call, result));
+  FLOE_TRY(floe_convolution_describe(call, result, 1, &conv));
+  floe_shape expected = floe_window_shape(attrs, &conv.window, conv.output_channels);
+  FLOE_TRY_IN(floe_shape_merge(&expected, floe_call_shape(call, 2)),
+              "'out_backprop' is not what a convolution makes of shape %s",
+              floe_shape_show(result).text);
+  result->dims[0] = expected.dims[0];
+  return FLOE_OK;
+}
+
+static floe_status transposed(floe_call *call) {
+  floe_patch_conv conv;
+  const void *source;
+  void *target;
+  FLOE_TRY(floe_convolution_describe(call, &call->out[0]->shape, 1, &conv));
+  FLOE_TRY(floe_window_input(call, 2, &source));
+  FLOE_TRY(floe_window_output(call, &target));
+  FLOE_TRY(floe_patch_convolve_transposed(floe_call_machine(call), &conv, source, target));
+  floe_window_deliver(call, target);
+  return FLOE_OK;
+}
+
+#define CONVOLUTION(name, direction, ...)                                                          \
+  {                                                                                                \
+    name, direction##_shape, direction, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, floe_window_fields,     \
+        floe_convolution_prepare, &(const floe_convolution_kind) {                                 \
+      __VA_ARGS__                                                                                  \
+    }                                                                                              \
+  }
+
+const floe_op floe_convolution_ops[] = {
+    CONVOLUTION("Conv", forward, 0),
+    CONVOLUTION("Conv2D", forward, 4),
+    CONVOLUTION("Conv3D", forward, 5),
+    CONVOLUTION("DepthwiseConv2dNative", forward, 4, .is_depthwise = true),
+    CONVOLUTION("_FusedConv2D", forward, 4, .is_fused = true),
+    CONVOLUTION("_FusedDepthwiseConv2dNative", forward, 4, .is_depthwise = true, .is_fused = true),
+    CONVOLUTION("Conv2DBackpropInput", transposed, 4),
+    CONVOLUTION("Conv3DBackpropInputV2", transposed, 5),
+    CONVOLUTION("DepthwiseConv2dNativeBackpropInput", transposed, 4, .is_depthwise = true),
+    {0},
+};

@@ -1,0 +1,219 @@
+// Inverses, determinants, solutions and factors of batches of real square matrices, in double
+// precision.
+
+#include <math.h>
+
+#include "ops/call.h"
+#include "tensor/convert.h"
+
+typedef struct {
+  bool adjoint;
+  bool lower;
+} matrix_attrs;
+
+static const floe_attr_field matrix_fields[] = {
+    FLOE_FIELD(matrix_attrs, adjoint), FLOE_FIELD(matrix_attrs, lower), {0}};
+
+// One matrix of the batch, transposed already if it is to be adjoint, and its result.
+typedef struct {
+  const matrix_attrs *attrs;
+  int64_t size;
+  double *matrix;
+  int64_t columns;
+  double *result; // [size, columns]: at first the right-hand sides, if there are any.
+} problem;
+
+typedef struct {
+  floe_status (*solve)(const problem *task);
+  bool gives_scalar;
+  bool broadcasts;
+} matrix_variant;
+
+static void subtract_row(double *restrict row, const double *restrict other, double factor,
+                         int64_t count) {
+  for (int64_t i = 0; i < count; i++) {
+    row[i] -= factor * other[i];
+  }
+}
+
+static void swap_rows(double *matrix, int64_t a, int64_t b, int64_t columns) {
+  for (int64_t i = 0; i < columns; i++) {
+    double kept = matrix[a * columns + i];
+    matrix[a * columns + i] = matrix[b * columns + i];
+    matrix[b * columns + i] = kept;
+  }
+}
+
+// Gaussian elimination with partial pivoting, to an upper triangle. Returns the determinant.
+static double eliminate(const problem *task, int64_t columns) {
+  int64_t n = task->size;
+  double *a = task->matrix;
+  double determinant = 1;
+  for (int64_t k = 0; k < n; k++) {
+    int64_t pivot = k;
+    for (int64_t i = k + 1; i < n; i++) {
+      pivot = fabs(a[i * n + k]) > fabs(a[pivot * n + k]) ? i : pivot;
+    }
+    swap_rows(a, k, pivot, n);
+    swap_rows(task->result, k, pivot, columns);
+    determinant *= pivot == k ? a[k * n + k] : -a[k * n + k];
+    for (int64_t i = k + 1; a[k * n + k] != 0 && i < n; i++) {
+      double factor = a[i * n + k] / a[k * n + k];
+      subtract_row(a + i * n + k, a + k * n + k, factor, n - k);
+      subtract_row(task->result + i * columns, task->result + k * columns, factor, columns);
+    }
+  }
+  return determinant;
+}
+
+static floe_status substitute(const problem *task, bool is_lower) {
+  int64_t n = task->size;
+  for (int64_t step = 0; step < n; step++) {
+    int64_t i = is_lower ? step : n - 1 - step;
+    double *row = task->result + i * task->columns;
+    FLOE_REQUIRE(task->matrix[i * n + i] != 0, "the matrix is not invertible");
+    for (int64_t j = is_lower ? 0 : i + 1; j < (is_lower ? i : n); j++) {
+      subtract_row(row, task->result + j * task->columns, task->matrix[i * n + j], task->columns);
+    }
+    for (int64_t j = 0; j < task->columns; j++) {
+      row[j] /= task->matrix[i * n + i];
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_status solve(const problem *task) {
+  eliminate(task, task->columns);
+  return substitute(task, false);
+}
+
+static floe_status solve_triangular(const problem *task) {
+  return substitute(task, task->attrs->lower != task->attrs->adjoint);
+}
+
+static floe_status invert(const problem *task) {
+  for (int64_t i = 0; i < task->size * task->size; i++) {
+    task->result[i] = i % (task->size + 1) == 0;
+  }
+  return solve(task);
+}
+
+static floe_status find_determinant(const problem *task) {
+  task->result[0] = eliminate(task, 0);
+  return FLOE_OK;
+}
+
+// TensorFlow answers a matrix that is not positive definite with NaN in the lower triangle.
+static floe_status factorize(const problem *task) {
+  int64_t n = task->size;
+  double *lower = task->result;
+  bool is_definite = true;
+  memset(lower, 0, (size_t)(n * n) * sizeof *lower);
+  for (int64_t i = 0; i < n; i++) {
+    for (int64_t j = 0; j <= i; j++) {
+      double rest = task->matrix[i * n + j];
+      for (int64_t k = 0; k < j; k++) {
+        rest -= lower[i * n + k] * lower[j * n + k];
+      }
+      is_definite &= j < i || rest > 0;
+      lower[i * n + j] = j < i ? rest / lower[j * n + j] : sqrt(rest);
+    }
+  }
+  for (int64_t i = 0; !is_definite && i < n * n; i++) {
+    lower[i] = i % n <= i / n ? NAN : 0;
+  }
+  return FLOE_OK;
+}
+
+static floe_status prepare_matrices(floe_kernel *kernel) {
+  return floe_dtype_is(kernel->in_types[0], FLOE_KIND_FLOAT) ? FLOE_OK
+                                                             : floe_fail_type(kernel->in_types[0]);
+}
+
+static floe_status matrices_shape(floe_call *call) {
+  const matrix_variant *variant = call->kernel->op->variant;
+  const floe_shape *matrices = floe_call_shape(call, 0);
+  const floe_shape *sides = floe_call_shape(call, call->in_count - 1);
+  FLOE_REQUIRE(matrices->rank >= 2 && floe_dim_compatible(matrices->dims[matrices->rank - 1],
+                                                          matrices->dims[matrices->rank - 2]),
+               "shape %s is not that of square matrices", floe_shape_show(matrices).text);
+  FLOE_REQUIRE(sides->rank >= 2 && floe_dim_compatible(sides->dims[sides->rank - 2],
+                                                       matrices->dims[matrices->rank - 1]),
+               "right-hand sides of shape %s do not fit matrices of shape %s",
+               floe_shape_show(sides).text, floe_shape_show(matrices).text);
+  floe_shape *result = &call->shapes[0];
+  floe_shape batch = *sides;
+  *result = *matrices;
+  result->rank -= 2;
+  batch.rank -= 2;
+  FLOE_TRY(variant->broadcasts ? floe_shape_broadcast(result, &batch, result)
+                               : floe_shape_merge(result, &batch));
+  return floe_shape_extend(result, sides->dims + batch.rank, variant->gives_scalar ? 0 : 2);
+}
+
+// Reads the matrix of an operand that broadcasts to item `item` of the batch.
+static void read_matrix(const floe_tensor *tensor, const floe_shape *batch, int64_t item,
+                        double *target) {
+  const floe_shape *shape = &tensor->shape;
+  int64_t count = floe_shape_span(shape, shape->rank - 2, shape->rank);
+  int64_t start = 0;
+  for (int64_t i = 1, stride = count; i <= shape->rank - 2; i++) {
+    int64_t dim = shape->dims[shape->rank - 2 - i];
+    start += item % dim * stride;
+    item /= batch->dims[batch->rank - i];
+    stride *= dim;
+  }
+  floe_convert(FLOE_FLOAT64, target, tensor->dtype,
+               (const char *)tensor->data + (size_t)start * floe_dtype_size(tensor->dtype), count);
+}
+
+static void transpose(double *matrix, int64_t n) {
+  for (int64_t i = 0; i < n; i++) {
+    for (int64_t j = 0; j < i; j++) {
+      swap_rows(matrix, i * n + j, j * n + i, 1);
+    }
+  }
+}
+
+static floe_status each_matrix(floe_call *call) {
+  const matrix_variant *variant = call->kernel->op->variant;
+  floe_tensor *result = call->out[0];
+  floe_shape batch = result->shape;
+  batch.rank -= variant->gives_scalar ? 0 : 2;
+  int64_t count = floe_shape_span(&result->shape, batch.rank, result->shape.rank);
+  problem task = {call->attrs, call->in[0]->shape.dims[call->in[0]->shape.rank - 1]};
+  task.columns = task.size ? count / task.size : 0;
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), task.matrix, (size_t)(task.size * task.size)));
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), task.result, (size_t)count));
+  for (int64_t item = 0; item < result->count / count; item++) {
+    read_matrix(call->in[0], &batch, item, task.matrix);
+    if (task.attrs->adjoint) {
+      transpose(task.matrix, task.size);
+    }
+    if (call->in_count > 1) {
+      read_matrix(call->in[1], &batch, item, task.result);
+    }
+    FLOE_TRY(variant->solve(&task));
+    floe_convert(result->dtype,
+                 (char *)result->data + (size_t)(item * count) * floe_dtype_size(result->dtype),
+                 FLOE_FLOAT64, task.result, count);
+  }
+  return FLOE_OK;
+}
+
+#define MATRIX_OP(name, ...)                                                                       \
+  {                                                                                                \
+    name, matrices_shape, each_matrix, 0, matrix_fields, prepare_matrices,                         \
+        &(const matrix_variant) {                                                                  \
+      __VA_ARGS__                                                                                  \
+    }                                                                                              \
+  }
+
+const floe_op floe_linear_algebra_ops[] = {
+    MATRIX_OP("Cholesky", factorize),
+    MATRIX_OP("MatrixDeterminant", find_determinant, .gives_scalar = true),
+    MATRIX_OP("MatrixInverse", invert),
+    MATRIX_OP("MatrixSolve", solve),
+    MATRIX_OP("MatrixTriangularSolve", solve_triangular, .broadcasts = true),
+    {0},
+};

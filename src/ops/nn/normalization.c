@@ -1,0 +1,315 @@
+// Batch normalization and local response normalization.
+
+#include <math.h>
+
+#include "kernels/multiply.h"
+#include "ops/call.h"
+#include "tensor/convert.h"
+
+// The elements that make it worth waking a thread.
+#define GRAIN 32768
+
+typedef struct {
+  float epsilon;
+  float exponential_avg_factor;
+  const char *data_format;
+  bool is_training;
+  const char *activation_mode;
+  float variance_epsilon;
+  bool scale_after_normalization;
+} batch_attrs;
+
+static const floe_attr_field batch_fields[] = {
+    FLOE_FIELD(batch_attrs, epsilon),
+    FLOE_FIELD(batch_attrs, exponential_avg_factor),
+    FLOE_FIELD(batch_attrs, data_format),
+    FLOE_FIELD(batch_attrs, is_training),
+    FLOE_FIELD(batch_attrs, activation_mode),
+    FLOE_FIELD(batch_attrs, variance_epsilon),
+    FLOE_FIELD(batch_attrs, scale_after_normalization),
+    {0},
+};
+
+enum {
+  X,
+  SCALE,
+  OFFSET,
+  MEAN,
+  VARIANCE,
+  SIDE_INPUT
+};
+enum {
+  Y,
+  RUNNING_MEAN,
+  RUNNING_VARIANCE,
+  SAVED_MEAN,
+  SAVED_VARIANCE,
+  RESERVE
+};
+
+// y = (x - mean) * factor + offset, of elements stored as [outer, channels, inner].
+typedef struct {
+  const float *x;
+  float *y; // May be x.
+  int64_t outer;
+  int64_t channels;
+  int64_t inner;
+  const float *mean;
+  float *factor;
+  const float *offset;
+} affine;
+
+static void apply_rows(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const affine map = *(const affine *)argument;
+  for (int64_t row = begin; row < end; row++) {
+    const float *x = map.x + row * map.channels * map.inner;
+    float *y = map.y + row * map.channels * map.inner;
+    for (int64_t i = 0; map.inner == 1 && i < map.channels; i++) {
+      y[i] = (x[i] - map.mean[i]) * map.factor[i] + map.offset[i];
+    }
+    for (int64_t i = 0; map.inner > 1 && i < map.channels; i++) {
+      float mean = map.mean[i];
+      float factor = map.factor[i];
+      float offset = map.offset[i];
+      for (int64_t j = i * map.inner; j < (i + 1) * map.inner; j++) {
+        y[j] = (x[j] - mean) * factor + offset;
+      }
+    }
+  }
+}
+
+// `scale` may be NULL.
+static floe_status apply(const floe_call *call, affine *map, const float *scale,
+                         const float *variance, float epsilon) {
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), map->factor, (size_t)map->channels));
+  for (int64_t i = 0; i < map->channels; i++) {
+    map->factor[i] = 1 / sqrtf(variance[i] + epsilon) * (scale ? scale[i] : 1);
+  }
+  floe_parallel(floe_call_machine(call)->threads, map->outer,
+                1 + GRAIN / (map->channels * map->inner), apply_rows, map);
+  return FLOE_OK;
+}
+
+static affine describe(const floe_call *call, int axis) {
+  const floe_shape *shape = floe_call_shape(call, X);
+  return (affine){call->in[X]->data, call->out[Y]->data, floe_shape_span(shape, 0, axis),
+                  shape->dims[axis], floe_shape_span(shape, axis + 1, shape->rank)};
+}
+
+// Checks that operands 1 to `last` are vectors with an element for each channel.
+static floe_status merge_channels(const floe_call *call, int last, int64_t *channels) {
+  for (int i = 1; i <= last; i++) {
+    floe_shape vector = {1, {*channels}};
+    FLOE_TRY_IN(floe_shape_merge(&vector, floe_call_shape(call, i)),
+                "input %d must have a value for each channel", i);
+    *channels = vector.dims[0];
+  }
+  return FLOE_OK;
+}
+
+static floe_status prepare_fused(floe_kernel *kernel) {
+  const batch_attrs *attrs = kernel->attrs;
+  const char *mode = attrs->activation_mode;
+  FLOE_REQUIRE(!mode || floe_text_equal(mode, "Identity") || floe_text_equal(mode, "Relu"),
+               "'activation_mode' must be Identity or Relu, not '%s'", mode);
+  FLOE_REQUIRE(kernel->in_count <= SIDE_INPUT + 1, "it may have one side input at most");
+  return FLOE_OK;
+}
+
+static int channel_axis(const floe_call *call) {
+  const batch_attrs *attrs = call->attrs;
+  return attrs->data_format[1] == 'C' ? 1 : floe_call_shape(call, X)->rank - 1;
+}
+
+static bool reads_statistics(const batch_attrs *attrs) {
+  return !attrs->is_training || attrs->exponential_avg_factor != 1;
+}
+
+static floe_status fused_shape(floe_call *call) {
+  floe_shape *shape = &call->shapes[Y];
+  *shape = *floe_call_shape(call, X);
+  FLOE_REQUIRE(shape->rank == 4 || shape->rank == 5, "'x' must have rank 4 or 5, not shape %s",
+               floe_shape_show(shape).text);
+  int64_t *channels = &shape->dims[channel_axis(call)];
+  FLOE_TRY(merge_channels(call, reads_statistics(call->attrs) ? VARIANCE : OFFSET, channels));
+  if (call->in_count > SIDE_INPUT) {
+    FLOE_TRY_IN(floe_shape_merge(shape, floe_call_shape(call, SIDE_INPUT)), "'side_input'");
+  }
+  for (int i = RUNNING_MEAN; i < call->out_count; i++) {
+    call->shapes[i] = (floe_shape){i == RESERVE ? 0 : 1, {*channels}};
+  }
+  return FLOE_OK;
+}
+
+static floe_status measure_batch(const floe_call *call, const affine *map, float *mean,
+                                 float *variance) {
+  double *sums;
+  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), sums, 2 * (size_t)map->channels));
+  double *squares = sums + map->channels;
+  // Sums around each channel's first element lose nothing to a large mean.
+  for (int64_t row = 0; row < map->outer; row++) {
+    for (int64_t i = 0; i < map->channels; i++) {
+      const float *x = map->x + (row * map->channels + i) * map->inner;
+      for (int64_t j = 0; j < map->inner; j++) {
+        double distance = (double)x[j] - map->x[i * map->inner];
+        sums[i] += distance;
+        squares[i] += distance * distance;
+      }
+    }
+  }
+  double count = (double)(map->outer * map->inner);
+  for (int64_t i = 0; i < map->channels; i++) {
+    double shift = sums[i] / count;
+    mean[i] = (float)(map->x[i * map->inner] + shift);
+    variance[i] = (float)(squares[i] / count - shift * shift);
+  }
+  return FLOE_OK;
+}
+
+static void update_running(const floe_call *call, int result, int saved, int old,
+                           float correction) {
+  const batch_attrs *attrs = call->attrs;
+  float weight = attrs->is_training ? attrs->exponential_avg_factor : 1;
+  float *running = call->out[result]->data;
+  for (int64_t i = 0; i < call->out[result]->count; i++) {
+    running[i] = weight * correction * ((const float *)call->out[saved]->data)[i];
+    running[i] += weight == 1 ? 0 : (1 - weight) * ((const float *)call->in[old]->data)[i];
+  }
+}
+
+static void finish_fused(const floe_call *call) {
+  const batch_attrs *attrs = call->attrs;
+  float *y = call->out[Y]->data;
+  int64_t count = call->out[Y]->count;
+  if (call->in_count > SIDE_INPUT) {
+    floe_accumulator_of(FLOE_FLOAT32)(y, call->in[SIDE_INPUT]->data, count);
+  }
+  if (attrs->activation_mode && floe_text_equal(attrs->activation_mode, "Relu")) {
+    for (int64_t i = 0; i < count; i++) {
+      y[i] = y[i] < 0 ? 0 : y[i];
+    }
+  }
+}
+
+static floe_status fused(floe_call *call) {
+  const batch_attrs *attrs = call->attrs;
+  affine map = describe(call, channel_axis(call));
+  if (call->out_count > RESERVE) {
+    *(float *)call->out[RESERVE]->data = 0;
+  }
+  if (!call->in[X]->count) {
+    for (int i = RUNNING_MEAN; i < RESERVE; i++) {
+      for (int64_t j = 0; j < map.channels; j++) {
+        ((float *)call->out[i]->data)[j] = NAN;
+      }
+    }
+    return FLOE_OK;
+  }
+  float *mean = call->out[SAVED_MEAN]->data;
+  float *variance = call->out[SAVED_VARIANCE]->data;
+  float correction = 1;
+  if (attrs->is_training) {
+    int64_t count = map.outer * map.inner;
+    correction = (float)count / (float)FLOE_MAX(count - 1, 1);
+    FLOE_TRY(measure_batch(call, &map, mean, variance));
+  } else {
+    memcpy(mean, call->in[MEAN]->data, floe_tensor_size(call->in[MEAN]));
+    memcpy(variance, call->in[VARIANCE]->data, floe_tensor_size(call->in[VARIANCE]));
+  }
+  update_running(call, RUNNING_MEAN, SAVED_MEAN, MEAN, 1);
+  update_running(call, RUNNING_VARIANCE, SAVED_VARIANCE, VARIANCE, correction);
+  map.mean = mean;
+  map.offset = call->in[OFFSET]->data;
+  FLOE_TRY(apply(call, &map, call->in[SCALE]->data, variance, attrs->epsilon));
+  finish_fused(call);
+  return FLOE_OK;
+}
+
+static floe_status global_shape(floe_call *call) {
+  FLOE_TRY(floe_call_require_rank(call, X, 4));
+  call->shapes[Y] = *floe_call_shape(call, X);
+  return merge_channels(call, 4, &call->shapes[Y].dims[3]);
+}
+
+// Its operands are x, the mean, the variance, the offset and the scale.
+static floe_status global(floe_call *call) {
+  const batch_attrs *attrs = call->attrs;
+  if (call->in[X]->dtype != FLOE_FLOAT32) {
+    return floe_fail_type(call->in[X]->dtype);
+  }
+  affine map = describe(call, 3);
+  map.mean = call->in[1]->data;
+  map.offset = call->in[3]->data;
+  return apply(call, &map, attrs->scale_after_normalization ? call->in[4]->data : NULL,
+               call->in[2]->data, attrs->variance_epsilon);
+}
+
+typedef struct {
+  int64_t depth_radius;
+  float bias;
+  float alpha;
+  float beta;
+} response_attrs;
+
+static const floe_attr_field response_fields[] = {FLOE_FIELD(response_attrs, depth_radius),
+                                                  FLOE_FIELD(response_attrs, bias),
+                                                  FLOE_FIELD(response_attrs, alpha),
+                                                  FLOE_FIELD(response_attrs, beta),
+                                                  {0}};
+
+static floe_status response_shape(floe_call *call) {
+  int64_t radius = ((const response_attrs *)call->attrs)->depth_radius;
+  FLOE_REQUIRE(radius >= 0 && radius < INT32_MAX, "'depth_radius' of %" PRId64 " is out of range",
+               radius);
+  FLOE_TRY(floe_call_require_rank(call, 0, 4));
+  return floe_shape_of_first(call);
+}
+
+// Models have used few exponents, and roots are much quicker than a power.
+static float power(float base, float exponent) {
+  if (exponent == 0.5F) {
+    return sqrtf(base);
+  }
+  return exponent == 0.75F ? sqrtf(base) * sqrtf(sqrtf(base)) : powf(base, exponent);
+}
+
+static void normalize_pixels(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const floe_call *call = argument;
+  const response_attrs attrs = *(const response_attrs *)call->attrs;
+  int64_t channels = call->in[0]->shape.dims[3];
+  int64_t radius = FLOE_MIN(attrs.depth_radius, channels - 1);
+  for (int64_t pixel = begin; pixel < end; pixel++) {
+    const float *restrict x = (const float *)call->in[0]->data + pixel * channels;
+    float *restrict y = (float *)call->out[0]->data + pixel * channels;
+    memset(y, 0, (size_t)channels * sizeof *y);
+    for (int64_t shift = -radius; shift <= radius; shift++) {
+      for (int64_t i = FLOE_MAX(-shift, 0); i < FLOE_MIN(channels, channels - shift); i++) {
+        y[i] += x[i + shift] * x[i + shift];
+      }
+    }
+    for (int64_t i = 0; i < channels; i++) {
+      y[i] = x[i] / power(attrs.bias + attrs.alpha * y[i], attrs.beta);
+    }
+  }
+}
+
+static floe_status response(floe_call *call) {
+  int64_t channels = call->in[0]->shape.dims[3];
+  floe_parallel(floe_call_machine(call)->threads, call->in[0]->count / channels,
+                1 + GRAIN / 8 / channels, normalize_pixels, call);
+  return FLOE_OK;
+}
+
+#define IN_PLACE (FLOE_OP_WIDENS | FLOE_OP_IN_PLACE)
+
+const floe_op floe_normalization_ops[] = {
+    {"FusedBatchNorm", fused_shape, fused, IN_PLACE, batch_fields},
+    {"FusedBatchNormV2", fused_shape, fused, IN_PLACE, batch_fields},
+    {"FusedBatchNormV3", fused_shape, fused, IN_PLACE, batch_fields},
+    {"_FusedBatchNormEx", fused_shape, fused, FLOE_OP_WIDENS, batch_fields, prepare_fused},
+    {"BatchNormWithGlobalNormalization", global_shape, global, IN_PLACE, batch_fields},
+    {"LRN", response_shape, response, FLOE_OP_WIDENS, response_fields},
+    {0},
+};
