@@ -54,7 +54,7 @@ floe_status floe_call_order_keys(const floe_call *call, const floe_tensor *tenso
       int32_t bits;
       memcpy(&bits, (const float *)tensor->data + i, sizeof bits);
       int32_t size = bits & INT32_MAX;
-      items[i] = size > 0x7f800000 ? INT32_MAX : bits < 0 ? -size : size;
+      items[i] = size > 0x7f800000 ? INT64_MAX : bits < 0 ? -size : size;
     }
     return FLOE_OK;
   }

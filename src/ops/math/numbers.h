@@ -16,8 +16,8 @@ FLOE_MUST_USE floe_status floe_call_elements(const floe_call *call, const floe_t
 // Divides numbers in place by a divisor of at least 1. Integers round toward zero.
 void floe_divide_elements(floe_dtype dtype, void *elements, int64_t count, double divisor);
 
-// Numbers that order as the elements of a real tensor do, with NaN above all. They are equal only
-// for equal elements, and valid during the call.
+// Numbers that order as the elements of a real tensor do, with INT64_MAX for NaN. They are equal
+// only for equal elements, and valid during the call.
 FLOE_MUST_USE floe_status floe_call_order_keys(const floe_call *call, const floe_tensor *tensor,
                                                int64_t **keys);
 
@@ -27,3 +27,13 @@ FLOE_MUST_USE floe_status floe_call_require_axes(const floe_call *call, int oper
 // An integer operand of one element that may not be negative, or FLOE_UNKNOWN in inference.
 FLOE_MUST_USE floe_status floe_call_size(const floe_call *call, int operand, const char *name,
                                          int64_t *size);
+
+// Moves `position`, which is 0, to the number of leading items for which `precedes` holds, a test
+// of `item`.
+#define FLOE_BISECT(position, items, count, precedes)                                              \
+  for (int64_t left = (count); left > 0;) {                                                        \
+    __auto_type item = (items)[(position) + left / 2];                                             \
+    bool goes_up = (precedes);                                                                     \
+    (position) += goes_up ? left / 2 + 1 : 0;                                                      \
+    left = (left - goes_up) / 2;                                                                   \
+  }
