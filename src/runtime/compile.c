@@ -255,7 +255,7 @@ static floe_status find_roots(compiler *self, floe_nodes *roots) {
   return FLOE_OK;
 }
 
-floe_status floe_program_compile(floe_program *program, floe_linker *linker, floe_arena *arena,
+floe_status floe_program_lay_out(floe_program *program, floe_linker *linker, floe_arena *arena,
                                  floe_nodes *unknown) {
   const floe_plan_request *request = &program->request;
   FLOE_SCOPED_ARENA(scratch);

@@ -96,7 +96,7 @@ static floe_status compile_all(floe_plan *plan, const floe_plan_request *request
   FLOE_TRY(add_program(plan, NULL, &main_program));
   FLOE_TRY(copy_request(&plan->arena, request, &main_program->request));
   for (size_t i = 0; i < plan->programs.count; i++) {
-    FLOE_TRY(floe_program_compile(plan->programs.items[i], &plan->linker, &plan->arena, &unknown));
+    FLOE_TRY(floe_program_lay_out(plan->programs.items[i], &plan->linker, &plan->arena, &unknown));
   }
   return unknown.count ? refuse_ops(unknown) : FLOE_OK;
 }

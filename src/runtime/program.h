@@ -65,7 +65,7 @@ typedef struct floe_program {
 } floe_program;
 
 // Turns program->request into steps. A node that floe cannot run is added to `unknown`.
-FLOE_MUST_USE floe_status floe_program_compile(floe_program *program, floe_linker *linker,
+FLOE_MUST_USE floe_status floe_program_lay_out(floe_program *program, floe_linker *linker,
                                                floe_arena *arena, floe_nodes *unknown);
 
 // A floe_callee's `call`.
