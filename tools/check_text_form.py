@@ -22,7 +22,7 @@ def reprint(source: Path, target: Path) -> None:
 
 
 def convert(floe: Path, source: Path, target: Path) -> None:
-    command = [str(floe), "opt", str(source), "--graph-only", "-o", str(target)]
+    command = [str(floe.resolve()), "opt", str(source), "--graph-only", "-o", str(target)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise ValueError(done.stderr.strip())

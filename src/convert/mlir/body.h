@@ -16,6 +16,7 @@
 typedef struct floe_mlir_node_attrs {
   const char *op; // Where its name cannot stand in the usual place.
   floe_node_details details;
+  floe_names defaulted; // Attributes that the node lacks, and that TFG does not let it.
   floe_attrs attrs;
 } floe_mlir_node_attrs;
 
@@ -23,7 +24,7 @@ extern const floe_mlir_record floe_mlir_node_record;
 
 FLOE_MUST_USE floe_status floe_mlir_print_body(floe_mlir_printer *printer, const floe_graph *graph);
 
-// With NULL for `signature`, reads the main graph. All functions must have their signatures,
-// unless `links` is false, which only checks the syntax.
-FLOE_MUST_USE floe_status floe_mlir_read_body(floe_mlir_reader *reader,
+// Reads `text`, a part of the reader's: with NULL for `signature`, as the main graph. All functions
+// must have their signatures, unless `links` is false, which only checks the syntax.
+FLOE_MUST_USE floe_status floe_mlir_read_body(floe_mlir_reader *reader, floe_bytes text,
                                               const floe_mlir_signature *signature, bool links);

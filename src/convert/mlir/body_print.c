@@ -6,6 +6,7 @@
 
 static const floe_mlir_field node_fields[] = {
     {"floe.op", &floe_mlir_name, offsetof(floe_mlir_node_attrs, op)},
+    {"floe.defaulted", &floe_mlir_names, offsetof(floe_mlir_node_attrs, defaulted)},
     {"_mlir_fulltype", &floe_mlir_full_type, offsetof(floe_mlir_node_attrs, details.full_type)},
     {"floe.other_fields", &floe_mlir_wire, offsetof(floe_mlir_node_attrs, details.unknown_fields)},
     {0},
@@ -104,6 +105,20 @@ static void print_clause(floe_mlir_printer *printer, const char *opening, const 
   floe_mlir_print_text(printer, ")");
 }
 
+// TensorFlow strips this attribute from a SavedModel, yet its parser insists on it.
+static floe_status add_default(floe_arena *arena, const floe_node *node,
+                               floe_mlir_node_attrs *shown) {
+  static const char name[] = "parallel_iterations";
+  bool is_loop = floe_node_is(node, "While") || floe_node_is(node, "StatelessWhile");
+  if (!is_loop || floe_attrs_find(node->attrs, name)) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(FLOE_NEW(arena, shown->attrs.items, node->attrs.count + 1));
+  floe_copy(shown->attrs.items, node->attrs.items, node->attrs.count * sizeof(floe_attr));
+  shown->attrs.items[shown->attrs.count++] = (floe_attr){name, *floe_node_attr(node, name)};
+  return FLOE_PUSH(arena, &shown->defaulted, name);
+}
+
 static floe_status print_node(floe_mlir_printer *printer, const floe_node *node) {
   int result_count = is_opaque(node) ? 1 : node->output_count;
   floe_mlir_print_line(printer);
@@ -117,7 +132,9 @@ static floe_status print_node(floe_mlir_printer *printer, const floe_node *node)
   }
   print_operand(printer, &node->control);
   floe_mlir_print_text(printer, " = ");
+  FLOE_SCOPED_ARENA(scratch);
   floe_mlir_node_attrs shown = {.attrs = node->attrs};
+  FLOE_TRY(add_default(&scratch, node, &shown));
   if (!print_op(printer, floe_node_op(node))) {
     shown.op = floe_node_op(node);
   }

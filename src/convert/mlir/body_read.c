@@ -167,6 +167,17 @@ static floe_status name_after_result(floe_mlir_reader *reader, floe_bytes spelt,
   return floe_mlir_unspell(reader, spelt, name);
 }
 
+// One that was edited since it was printed stays.
+static void drop_defaults(floe_node *node, floe_names names) {
+  const floe_op_def *def = node->opcode->def;
+  for (size_t i = 0; def && i < FLOE_MIN(names.count, def->attr_count); i++) {
+    const floe_attr_value *usual = floe_op_def_value(def, (floe_attrs){0}, names.items[i]);
+    if (usual && floe_attr_equal(usual, floe_node_attr(node, names.items[i]))) {
+      floe_node_remove_attr(node, names.items[i]);
+    }
+  }
+}
+
 static floe_status add_node(floe_mlir_body *body, floe_bytes op, const char *name,
                             const floe_mlir_node_attrs *read, floe_node **node) {
   floe_module *module = body->graph->module;
@@ -186,7 +197,9 @@ static floe_status add_node(floe_mlir_body *body, floe_bytes op, const char *nam
     *details = read->details;
     (*node)->details = details;
   }
-  return floe_node_set_attrs(*node, read->attrs);
+  FLOE_TRY(floe_node_set_attrs(*node, read->attrs));
+  drop_defaults(*node, read->defaulted);
+  return FLOE_OK;
 }
 
 static floe_status read_node(floe_mlir_body *body, definitions names, floe_bytes op,
@@ -272,11 +285,27 @@ static floe_status start_function(floe_mlir_body *body, const floe_mlir_signatur
   return FLOE_OK;
 }
 
-floe_status floe_mlir_read_body(floe_mlir_reader *reader, const floe_mlir_signature *signature,
-                                bool links) {
+// Most nodes are a line. Tables that need not grow take half the memory.
+static floe_status reserve_tables(floe_mlir_body *body, floe_bytes text) {
+  size_t lines = 0;
+  const char *end = text.data + text.size;
+  for (const char *next = text.data; (next = memchr(next, '\n', (size_t)(end - next))); next++) {
+    lines++;
+  }
+  size_t count = FLOE_MIN(lines, text.size / sizeof "%a = NoOp") + body->graph->node_count;
+  FLOE_TRY(floe_map_reserve(body->reader->arena, &body->graph->names, count));
+  FLOE_TRY(floe_map_reserve(body->arena, &body->bindings, count));
+  body->statements.capacity = count;
+  return FLOE_RESERVE(body->arena, body->statements.items, count);
+}
+
+floe_status floe_mlir_read_body(floe_mlir_reader *reader, floe_bytes text,
+                                const floe_mlir_signature *signature, bool links) {
   FLOE_SCOPED_ARENA(arena);
   floe_mlir_body body = {reader, reader->importer.module->main, &arena};
+  reader->text.next = text.data;
   FLOE_TRY(signature ? start_function(&body, signature) : FLOE_OK);
+  FLOE_TRY(reserve_tables(&body, text));
   FLOE_TRY(floe_mlir_open(reader, '{'));
   bool has_returned = false;
   while (!has_returned && floe_mlir_peek(reader) != '}') {

@@ -12,7 +12,7 @@
 // The graph or a function.
 typedef struct {
   floe_mlir_signature signature; // Its function is NULL for the graph.
-  const char *body;
+  floe_bytes body;
 } section;
 
 typedef FLOE_VECTOR(section) sections;
@@ -69,10 +69,11 @@ static floe_status read_outline(floe_mlir_reader *reader, int ending, sections *
   while (floe_mlir_peek(reader) != ending) {
     section read = {0};
     FLOE_TRY(read_heading(reader, &has_graph, &read));
-    read.body = floe_mlir_place(reader);
-    FLOE_TRY(FLOE_PUSH(&reader->scratch, all, read));
+    const char *body = floe_mlir_place(reader);
     FLOE_TRY(floe_mlir_expect(reader, "{"));
     floe_mlir_skip_to(reader, '{', '}');
+    read.body = (floe_bytes){body, (size_t)(reader->text.next - body)};
+    FLOE_TRY(FLOE_PUSH(&reader->scratch, all, read));
     FLOE_TRY(floe_mlir_expect(reader, "}"));
   }
   FLOE_TRY(ending == FLOE_SCANNER_END ? FLOE_OK : floe_mlir_expect(reader, "}"));
@@ -88,8 +89,8 @@ static floe_status read_bodies(floe_mlir_reader *reader, sections all, floe_stat
   reader->depth = 0;
   for (size_t i = 0; !status && i < all.count; i++) {
     const floe_mlir_signature *signature = &all.items[i].signature;
-    reader->text.next = all.items[i].body;
-    status = floe_mlir_read_body(reader, signature->function ? signature : NULL, !outline);
+    status = floe_mlir_read_body(reader, all.items[i].body, signature->function ? signature : NULL,
+                                 !outline);
   }
   floe_status_free(status ? outline : FLOE_OK);
   return status ? status : outline;

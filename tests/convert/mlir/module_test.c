@@ -80,6 +80,18 @@ static void a_node_with_types_gains_no_attribute(void **state) {
   assert_error(try_parse_mlir(&arena, floe_bytes_of(text), &module), "attribute 'T' is missing");
 }
 
+static void a_default_that_tfg_requires_is_printed_but_not_kept(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  const char *text = print_mlir(
+      &arena, parse_mlir(&arena, "tfg.graph { %w = While {T = [], body = @f, cond = @f} }\n"
+                                 "tfg.func @f() { return }"));
+  assert_has(text, "parallel_iterations = 10}");
+  assert_int_equal(parse_mlir(&arena, text)->main->first->attrs.count, 3);
+  strstr(text, "= 10}")[2] = '2';
+  assert_int_equal(floe_node_int(parse_mlir(&arena, text)->main->first, "parallel_iterations", 0),
+                   20);
+}
+
 static void marks_carriage_returns_and_comments_change_nothing(void **state) {
   FLOE_SCOPED_ARENA(arena);
   FLOE_SCOPED_BUFFER(saved);
@@ -220,6 +232,7 @@ int main(void) {
       cmocka_unit_test(the_parts_go_where_they_belong),
       cmocka_unit_test(short_text_gets_its_names_and_types_filled_in),
       cmocka_unit_test(a_node_with_types_gains_no_attribute),
+      cmocka_unit_test(a_default_that_tfg_requires_is_printed_but_not_kept),
       cmocka_unit_test(marks_carriage_returns_and_comments_change_nothing),
       cmocka_unit_test(bad_text_is_refused_with_its_place_and_cause),
       cmocka_unit_test(damaged_text_is_read_or_refused_at_a_place),
