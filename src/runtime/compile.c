@@ -231,6 +231,7 @@ static floe_status plan_drops(compiler *self) {
     floe_step *step = &program->steps[i];
     FLOE_TRY(FLOE_NEW(self->arena, step->drops, (size_t)step->drop_count));
     step->drop_count = 0;
+    step->gives_index = step->kind == FLOE_STEP_MERGE && last_reader[step->results + 1] != (int)i;
     mark_dying(self, step);
   }
   for (int slot = 0; slot < program->slot_count; slot++) {

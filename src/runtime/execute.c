@@ -55,7 +55,7 @@ static floe_status merge(const activation *self, const floe_step *step, bool *is
     index++;
   }
   *is_live = index < step->operand_count;
-  if (*is_live && (step->kernel.node->outputs[1].uses || step->kernel.node->is_pinned)) {
+  if (*is_live && step->gives_index) {
     FLOE_TRY(floe_tensor_from(FLOE_INT32, FLOE_SCALAR, &index, &self->slots[step->results + 1]));
   }
   return *is_live ? pass_value(self, step, self->operands[index]) : FLOE_OK;

@@ -45,7 +45,8 @@ typedef struct floe_step {
   int drop_count;
   // The operands' slots, where ~n stands for constant n; then the tokens that it waits for.
   int *operands;
-  int *drops; // Slots that no later step reads.
+  int *drops;       // Slots that no later step reads.
+  bool gives_index; // A Merge's second result is read or fetched.
   uint64_t dying;
   floe_loop *loop;
   floe_kernel kernel;

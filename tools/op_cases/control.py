@@ -13,7 +13,7 @@ from tensorflow.core.framework import attr_value_pb2
 from tensorflow.python.framework import function as old_functions
 from tensorflow.python.ops import control_flow_v2_toggles
 
-from op_cases.recorder import Cases
+from op_cases.recorder import Cases, single_op
 
 v1 = tf.compat.v1
 raw = tf.raw_ops
@@ -24,6 +24,15 @@ def tf1_control_flow() -> Iterator[None]:
     control_flow_v2_toggles.disable_control_flow_v2()
     yield
     control_flow_v2_toggles.enable_control_flow_v2()
+
+
+def old_placeholder(c: Cases) -> None:
+    """TensorFlow has the op only in graphs from before version 23."""
+    program = single_op("Identity", {"input": c.random(2)})
+    program.graph.versions.producer = 22
+    program.graph.node[0].op = "PlaceholderV2"
+    program.graph.node[0].attr["shape"].shape.unknown_rank = True
+    c.record(program, tolerance=None, refused=False, runs=1)
 
 
 def identities(c: Cases) -> None:
@@ -40,6 +49,7 @@ def identities(c: Cases) -> None:
     c.op("HostConst", value=values[0], dtype=tf.float32)
     c.op("Const", value=values[0], dtype=tf.int32, refused=True)
     c.op("NoOp")
+    old_placeholder(c)
     c.op("Placeholder", dtype=tf.float32, refused=True)
     c.graph(lambda: tf.constant([1.0, 2.0], shape=[2]) + tf.constant(7.0, shape=[3, 2]))
     for value in (0, 2, 0.0, np.nan, False, True, "", "0", [0], np.zeros((2, 0))):

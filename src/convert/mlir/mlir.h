@@ -8,8 +8,5 @@
 // Loads every function, and prints the module. Weights are streamed, not loaded.
 FLOE_MUST_USE floe_status floe_mlir_print(floe_module *module, floe_sink *sink);
 
-// Whether a file starts as such text does.
-bool floe_mlir_is_text(floe_bytes contents);
-
 // The caller destroys the module, which does not need `text`. Errors start with "line L, column C".
 FLOE_MUST_USE floe_status floe_mlir_parse(floe_mapping *text, floe_module **module);

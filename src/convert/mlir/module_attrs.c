@@ -1,10 +1,9 @@
 #include "convert/mlir/module_attrs.h"
 
-#include <stdlib.h>
-
 #include "convert/mlir/attribute.h"
 #include "convert/mlir/record.h"
 #include "convert/mlir/type.h"
+#include "convert/signature_import.h"
 
 #define VERSION_KEY "floe.version"
 
@@ -16,7 +15,6 @@ typedef struct {
   floe_mlir_record record;
   size_t size;
   floe_status (*finish)(void *item); // Checks one that was read. May be NULL.
-  bool is_keyed; // Each starts with its key, by which they are sorted, and no two have the same.
 } record_list;
 
 static floe_status print_records(floe_mlir_printer *printer, const record_list *list,
@@ -36,22 +34,7 @@ static floe_status print_records(floe_mlir_printer *printer, const record_list *
   return FLOE_OK;
 }
 
-static int compare_keys(const void *a, const void *b) {
-  return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static floe_status sort_by_key(any_vector items, size_t size) {
-  qsort(items.items, items.count, size, compare_keys);
-  for (size_t i = 1; i < items.count; i++) {
-    const char *item = items.items + i * size;
-    FLOE_REQUIRE(compare_keys(item - size, item), "the key '%s' is given twice",
-                 *(const char *const *)item);
-  }
-  return FLOE_OK;
-}
-
 static floe_status read_records(floe_mlir_reader *reader, const record_list *list, void *vector) {
-  const char *start = floe_mlir_place(reader);
   any_vector items = {0};
   FLOE_TRY(floe_mlir_open(reader, '['));
   while (floe_mlir_has_item(reader, items.count)) {
@@ -64,8 +47,6 @@ static floe_status read_records(floe_mlir_reader *reader, const record_list *lis
     FLOE_TRY(floe_mlir_read_record(reader, &list->record, item));
     FLOE_MLIR_TRY(reader, place, list->finish ? list->finish(item) : FLOE_OK);
   }
-  FLOE_MLIR_TRY(reader, start,
-                list->is_keyed && items.count ? sort_by_key(items, list->size) : FLOE_OK);
   memcpy(vector, &items, sizeof items);
   return floe_mlir_close(reader, ']');
 }
@@ -146,8 +127,18 @@ static const floe_mlir_field endpoint_fields[] = {
     {0},
 };
 
+static void inherit_key(floe_endpoint *endpoint) {
+  for (size_t i = 0; i < endpoint->component_count; i++) {
+    endpoint->components[i].key = endpoint->key;
+    inherit_key(&endpoint->components[i]);
+  }
+}
+
 static floe_status finish_endpoint(void *item) {
   floe_endpoint *endpoint = item;
+  if (endpoint->key) {
+    inherit_key(endpoint);
+  }
   FLOE_REQUIRE(endpoint->tensor || endpoint->form != FLOE_FORM_DENSE, "'tensor' is missing");
   const floe_endpoint *parts = endpoint->components;
   FLOE_REQUIRE(!is_sparse(endpoint) || (endpoint->component_count == 3 && !parts[0].form &&
@@ -159,7 +150,7 @@ static floe_status finish_endpoint(void *item) {
 static const record_list component_list = {
     {endpoint_fields + 1}, sizeof(floe_endpoint), finish_endpoint};
 static const record_list endpoint_list = {
-    {endpoint_fields}, sizeof(floe_endpoint), finish_endpoint, true};
+    {endpoint_fields}, sizeof(floe_endpoint), finish_endpoint};
 VECTOR_CODEC(endpoints, endpoint_list);
 
 static const floe_mlir_field signature_fields[] = {
@@ -178,7 +169,7 @@ static floe_status finish_signature(void *item) {
 }
 
 static const record_list signature_list = {
-    {signature_fields}, sizeof(floe_signature), finish_signature, true};
+    {signature_fields}, sizeof(floe_signature), finish_signature};
 VECTOR_CODEC(signatures, signature_list);
 
 static const floe_mlir_field asset_fields[] = {
@@ -305,9 +296,11 @@ static floe_status check_version(floe_mlir_reader *reader) {
 
 floe_status floe_mlir_read_module_attrs(floe_mlir_reader *reader) {
   floe_serving *serving = &reader->importer.module->serving;
+  const char *place = floe_mlir_place(reader);
   FLOE_TRY(check_version(reader));
   FLOE_TRY(
       floe_mlir_read_record(reader, &(floe_mlir_record){module_fields}, reader->importer.module));
+  FLOE_MLIR_TRY(reader, place, floe_sort_signatures(serving));
   serving->is_present |= serving->signatures.count || serving->saver.restore_op ||
                          serving->initializers.count || serving->assets.count ||
                          serving->other_fields.size;

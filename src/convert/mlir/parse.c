@@ -160,10 +160,3 @@ floe_status floe_mlir_parse(floe_mapping *text, floe_module **module) {
   *module = created;
   return FLOE_OK;
 }
-
-bool floe_mlir_is_text(floe_bytes contents) {
-  floe_mlir_reader reader = {floe_scanner_over(contents)};
-  return floe_mlir_accept_token(&reader, "module") ||
-         floe_mlir_accept_token(&reader, "tfg.graph") ||
-         floe_mlir_accept_token(&reader, "tfg.func");
-}

@@ -1,7 +1,6 @@
 // Graphs, functions and modules in the text form.
 
 #include "base/buffer.h"
-#include "convert/mlir/mlir.h"
 #include "support/text_form.h"
 
 // Version 1 of the format, with each of its parts. Every later release must read it.
@@ -102,8 +101,6 @@ static void marks_carriage_returns_and_comments_change_nothing(void **state) {
     floe_buffer_append_char(&saved, *next);
   }
   floe_buffer_append_text(&saved, "// No line break");
-  assert_true(floe_mlir_is_text(floe_buffer_bytes(&saved)));
-  assert_false(floe_mlir_is_text(floe_bytes_of("node { name: 'module' }")));
   assert_string_equal(print_mlir(&arena, parse_mlir(&arena, floe_buffer_text(&saved))), text);
 }
 
@@ -124,7 +121,7 @@ static void bad_text_is_refused_with_its_place_and_cause(void **state) {
       {"tfg.graph {\ntfg.func @f() { return }", "line 2, column 1: a '}' is missing"},
       {ATTRIBUTES("floe.new = [<>], floe.version = 2"), "version 2 of floe's text form"},
       {ATTRIBUTES("floe.assets = [{tensor = \"t\"}]"), "'filename' is missing"},
-      {ATTRIBUTES("floe.signatures = [{key = \"s\"}, {key = \"s\"}]"), "key 's' is given twice"},
+      {ATTRIBUTES("floe.signatures = [{key = \"s\"}, {key = \"s\"}]"), "key 's' comes twice"},
       {OUTPUT("key = \"y\""), "'tensor' is missing"},
       {OUTPUT("key = \"y\", sparse = []"), "three dense ones"},
       {OUTPUT("key = \"y\", sparse = [], composite = []"), "both sparse and composite"},
