@@ -38,7 +38,10 @@
 #define FLOE_INLINE static inline __attribute__((always_inline))
 
 // Before a loop of at most 32 rounds, known once inlined, whose arrays should live in registers.
-#ifdef __clang__
+// Sanitizers would take minutes over the unrolled code.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define FLOE_UNROLL
+#elif defined(__clang__)
 #define FLOE_UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define FLOE_UNROLL _Pragma("GCC unroll 32")
