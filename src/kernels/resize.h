@@ -51,3 +51,25 @@ typedef struct floe_taps {
 
 FLOE_MUST_USE floe_status floe_resize_weighted(const floe_machine *machine,
                                                const floe_resize *resize, const floe_taps taps[2]);
+
+// For the loops in tuned/resize.c, of which an item is a row of the output.
+
+typedef struct floe_neighbours {
+  int64_t low;
+  int64_t high;
+  float fraction;
+} floe_neighbours;
+
+typedef struct floe_resize_job {
+  const floe_resize *resize;
+  int64_t *const *indices;
+  floe_neighbours *between[2];
+  const floe_taps *taps;
+  int64_t input_row; // Elements.
+  int64_t output_row;
+  float *buffers; // For each worker: a converted input row, and two more of either length.
+  int64_t buffer_size;
+} floe_resize_job;
+
+FLOE_DECLARE_TUNED(floe_task, floe_bilinear_rows);
+FLOE_DECLARE_TUNED(floe_task, floe_weighted_rows);

@@ -61,8 +61,9 @@ def jpegs(c: Cases) -> None:
     for ratio in (2, 8):
         c.op("DecodeJpeg", contents=color, ratio=ratio)
     c.op("DecodeJpeg", contents=color, fancy_upscaling=False, dct_method="INTEGER_ACCURATE")
-    c.op("DecodeJpeg", contents=color[:-30], try_recover_truncated=True)
-    c.op("DecodeJpeg", contents=gray[:-30], acceptable_fraction=0.2)
+    # What stands in for the missing blocks is not defined.
+    c.op("DecodeJpeg", contents=color[:-30], try_recover_truncated=True, tolerance=np.inf)
+    c.op("DecodeJpeg", contents=gray[:-30], acceptable_fraction=0.2, refused=True)
     for window in ([3, 2, 9, 7], [17, 16, 2, 5], [0, 8, 4, 8]):
         c.op("DecodeAndCropJpeg", contents=color, crop_window=window)
     c.op("DecodeAndCropJpeg", contents=color, crop_window=[3, 2, 19, 7], refused=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 
 import numpy as np
+import tensorflow as tf
 
 from op_cases.recorder import Cases
 
@@ -110,7 +111,8 @@ def linear_algebra(c: Cases) -> None:
     singular = np.ones((2, 2), "float32")
     c.op("MatrixDeterminant", input=singular)
     c.op("MatrixDeterminant", input=c.random((2, 0, 0)))
-    c.op("Cholesky", input=-singular)
+    # TensorFlow leaves the upper triangle of a failed factor uninitialized.
+    c.graph(lambda x: tf.linalg.band_part(tf.linalg.cholesky(x), -1, 0), -singular)
     c.op("MatrixInverse", input=singular, refused=True)
     c.op("MatrixInverse", input=c.random((2, 3)), refused=True)
 

@@ -34,7 +34,7 @@ def conversions(c: Cases) -> None:
     for mode in (MODES[0], MODES[2]):
         keywords = {"min_range": [-1, -2, 0], "max_range": [1, 3, 2], "axis": 1, "mode": mode}
         y, _, _ = c.op("QuantizeV2", input=x, T=tf.qint8, narrow_range=True, **keywords)
-        c.op("Dequantize", input=y, narrow_range=True, **keywords)
+        c.graph(lambda y, k=keywords: tf.raw_ops.Dequantize(input=y, narrow_range=True, **k), y)
     halves = {"input": np.arange(-4, 4, 0.5), "min_range": -128, "max_range": 127, "T": tf.qint8}
     for rounding in ("HALF_TO_EVEN", "HALF_AWAY_FROM_ZERO"):
         c.op("QuantizeV2", **halves, mode="SCALED", round_mode=rounding)
@@ -102,7 +102,8 @@ def simulated(c: Cases) -> None:
             c.op("QuantizeAndDequantizeV2", input_min=-1.0, input_max=2.0, **keywords)
             c.op("QuantizeAndDequantizeV3", input_min=-2.0, input_max=1.0, **keywords)
             sides = {"input_min": [-1.0, -2.0], "input_max": [3.0, 1.0]}
-            c.op("QuantizeAndDequantizeV4", **sides, axis=0, **keywords)
+            c.op("QuantizeAndDequantizeV3", **sides, axis=0, **keywords)
+            c.op("QuantizeAndDequantizeV4", input_min=-0.5, input_max=0.7, **keywords)
     c.op("FakeQuantWithMinMaxVars", inputs=x, min=0, max=0)
     c.op("FakeQuantWithMinMaxArgs", inputs=x, min=1, max=1, refused=True)
     c.op("FakeQuantWithMinMaxArgs", inputs=x, num_bits=17, refused=True)

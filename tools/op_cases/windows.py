@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -100,13 +101,20 @@ def fused(c: Cases) -> None:
     (y,) = run(single_op("DepthwiseConv2dNative", {"input": x, "filter": w, **PLAIN}), 1)
     keywords = {"input": x, "filter": w, "args": [bias], "fused_ops": ["BiasAdd", "Relu"], **PLAIN}
     c.store(single_op("_FusedDepthwiseConv2dNative", keywords), [np.maximum(y + bias, 0)])
-    for mode in ("REFLECT", "SYMMETRIC"):
-        keywords = {"input": x, "filter": w, "mode": mode, **PLAIN}
-        paddings = [[0, 0], [1, 2], [3, 0], [0, 0]]
-        c.op("FusedPadConv2D", paddings=paddings, **keywords)
-        align = {"resize_align_corners": mode == "REFLECT"}
-        c.op("FusedResizeAndPadConv2D", size=[6, 4], paddings=paddings, **align, **keywords)
-    c.op("FusedPadConv2D", paddings=[[0, 0], [5, 0], [0, 0], [0, 0]], **keywords, refused=True)
+    # TensorFlow's shape rules for these want known ranks, which only a traced graph has.
+    for mode, top in (("REFLECT", 1), ("SYMMETRIC", 4), ("REFLECT", 4)):
+        keywords = {
+            "filter": w,
+            "paddings": [[0, 0], [top, 2], [3, 0], [0, 0]],
+            "mode": mode,
+            **PLAIN,
+        }
+        pad = partial(tf.raw_ops.FusedPadConv2D, **keywords)
+        c.graph(lambda x, op=pad: op(input=x), x, refused=(mode, top) == ("REFLECT", 4))
+        resize = partial(
+            tf.raw_ops.FusedResizeAndPadConv2D, resize_align_corners=top == 1, **keywords
+        )
+        c.graph(lambda x, op=resize: op(input=x, size=[6, 4]), x)
 
 
 def pooling(c: Cases) -> None:

@@ -36,7 +36,6 @@ static const floe_attr_field decoding_fields[] = {
     FLOE_FIELD(floe_decoding, ratio),
     FLOE_FIELD(floe_decoding, fancy_upscaling),
     FLOE_FIELD(floe_decoding, try_recover_truncated),
-    FLOE_FIELD(floe_decoding, acceptable_fraction),
     FLOE_FIELD(floe_decoding, dct_method),
     FLOE_FIELD(floe_decoding, expand_animations),
     {0},
@@ -49,7 +48,6 @@ static floe_status prepare_decoding(floe_kernel *kernel) {
     options->dct_method = "";
     options->ratio = 1;
     options->fancy_upscaling = true;
-    options->acceptable_fraction = 1;
   }
   options->dtype = kernel->out_types[0];
   options->channels = variant->rank == 4 ? 3 : options->channels;
@@ -79,24 +77,6 @@ static floe_status decode_shape(floe_call *call) {
   return FLOE_OK;
 }
 
-// In place. The window is a top, a left, a height and a width.
-static floe_status crop(floe_picture *picture, const int32_t window[4]) {
-  FLOE_REQUIRE(window[0] >= 0 && window[1] >= 0 && window[2] > 0 && window[3] > 0 &&
-                   window[2] <= picture->height - window[0] &&
-                   window[3] <= picture->width - window[1],
-               "'crop_window' does not lie within the image of %" PRId64 " by %" PRId64,
-               picture->height, picture->width);
-  int64_t row_size = window[3] * picture->channels;
-  for (int64_t y = 0; y < window[2]; y++) {
-    memmove(picture->samples + y * row_size,
-            picture->samples + ((window[0] + y) * picture->width + window[1]) * picture->channels,
-            (size_t)row_size);
-  }
-  picture->height = window[2];
-  picture->width = window[3];
-  return FLOE_OK;
-}
-
 static void convert_samples(const floe_picture *picture, floe_tensor *image) {
   floe_convert(image->dtype, image->data, picture->dtype, picture->samples, image->count);
   if (image->dtype == FLOE_FLOAT32) {
@@ -113,7 +93,8 @@ static void convert_samples(const floe_picture *picture, floe_tensor *image) {
 
 static floe_status decode(floe_call *call) {
   const decoder_variant *variant = call->kernel->op->variant;
-  const floe_decoding *options = call->attrs;
+  floe_decoding options = *(const floe_decoding *)call->attrs;
+  options.crop_window = call->in_count > 1 ? call->in[1]->data : NULL;
   floe_bytes file = *(const floe_bytes *)call->in[0]->data;
   const file_format *format = formats;
   while (!floe_bytes_starts_with(file, format->magic)) {
@@ -124,10 +105,9 @@ static floe_status decode(floe_call *call) {
   FLOE_REQUIRE(variant->formats & format->flag, "it cannot decode a %s, but DecodeImage can",
                format->name);
   floe_picture picture;
-  FLOE_TRY(format->decode(file, options, floe_call_scratch(call), &picture));
-  FLOE_TRY(call->in_count > 1 ? crop(&picture, call->in[1]->data) : FLOE_OK);
+  FLOE_TRY(format->decode(file, &options, floe_call_scratch(call), &picture));
   floe_shape shape = *FLOE_SHAPE(picture.frames, picture.height, picture.width, picture.channels);
-  if (variant->rank == FLOE_UNKNOWN ? format->flag != GIF || !options->expand_animations
+  if (variant->rank == FLOE_UNKNOWN ? format->flag != GIF || !options.expand_animations
                                     : variant->rank == 3) {
     FLOE_REQUIRE(picture.frames == 1,
                  "it cannot decode an animation, but DecodeGif and DecodeImage can");

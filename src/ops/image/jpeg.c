@@ -6,6 +6,8 @@
 // After stdio.h, which it needs.
 #include <jpeglib.h>
 
+#include <jerror.h>
+
 #include "ops/image/picture.h"
 
 typedef struct {
@@ -30,12 +32,12 @@ static void do_nothing(j_decompress_ptr state) {
   (void)state;
 }
 
-// The whole file was given at the start, so it is truncated. FALSE makes libjpeg return early.
+// The whole file was given at the start, so it is truncated.
 static boolean run_out(j_decompress_ptr state) {
   static const JOCTET end[] = {0xFF, JPEG_EOI};
   const reader *jpeg = state->client_data;
   if (!jpeg->options || !jpeg->options->try_recover_truncated) {
-    return FALSE;
+    ERREXIT(state, JERR_INPUT_EOF);
   }
   state->src->next_input_byte = end;
   state->src->bytes_in_buffer = sizeof end;
@@ -58,26 +60,45 @@ static void inks_to_rgb(const uint8_t *inks, bool is_inverted, int64_t count, ui
   }
 }
 
+// Narrows the picture to the crop window, if there is one. libjpeg starts rows at the edge of a
+// block, so `left` says how many pixels of each to drop.
+static floe_status crop(reader *jpeg, size_t *left) {
+  const int32_t *window = jpeg->options->crop_window;
+  floe_picture *picture = jpeg->picture;
+  *left = 0;
+  if (!window) {
+    return FLOE_OK;
+  }
+  FLOE_REQUIRE(window[0] >= 0 && window[1] >= 0 && window[2] > 0 && window[3] > 0 &&
+                   window[2] <= picture->height - window[0] &&
+                   window[3] <= picture->width - window[1],
+               "'crop_window' does not lie within the image of %" PRId64 " by %" PRId64,
+               picture->height, picture->width);
+  JDIMENSION start = (JDIMENSION)window[1];
+  jpeg_crop_scanline(&jpeg->state, &start, &(JDIMENSION){(JDIMENSION)window[3]});
+  jpeg_skip_scanlines(&jpeg->state, (JDIMENSION)window[0]);
+  *left = (size_t)window[1] - start;
+  picture->height = window[2];
+  picture->width = window[3];
+  return FLOE_OK;
+}
+
 static floe_status read_rows(reader *jpeg) {
   struct jpeg_decompress_struct *state = &jpeg->state;
   floe_picture *picture = jpeg->picture;
-  size_t row_size = (size_t)(picture->width * picture->channels);
-  uint8_t *inks = NULL;
-  if (state->out_color_space == JCS_CMYK) {
-    FLOE_TRY(FLOE_RESERVE(jpeg->arena, inks, 4 * (size_t)picture->width));
-  }
-  while (state->output_scanline < state->output_height) {
-    uint8_t *row = picture->samples + state->output_scanline * row_size;
-    if (!jpeg_read_scanlines(state, inks ? &inks : &row, 1)) {
-      FLOE_REQUIRE((float)state->output_scanline / (float)state->output_height >=
-                       FLOE_MIN(jpeg->options->acceptable_fraction, 1),
-                   "the JPEG ends after %u of its %u rows", state->output_scanline,
-                   state->output_height);
-      memset(row, 0, (state->output_height - state->output_scanline) * row_size);
-      break;
-    }
-    if (inks) {
-      inks_to_rgb(inks, state->saw_Adobe_marker, picture->width, row);
+  size_t pixel_size = (size_t)state->output_components;
+  size_t left;
+  uint8_t *row;
+  FLOE_TRY(FLOE_RESERVE(jpeg->arena, row, state->output_width * pixel_size));
+  FLOE_TRY(crop(jpeg, &left));
+  FLOE_TRY(floe_picture_reserve(picture, jpeg->arena));
+  for (int64_t y = 0; y < picture->height; y++) {
+    uint8_t *target = picture->samples + y * picture->width * picture->channels;
+    FLOE_REQUIRE(jpeg_read_scanlines(state, &row, 1), "the JPEG has too few rows");
+    if (state->out_color_space == JCS_CMYK) {
+      inks_to_rgb(row + left * pixel_size, state->saw_Adobe_marker, picture->width, target);
+    } else {
+      memcpy(target, row + left * pixel_size, (size_t)picture->width * pixel_size);
     }
   }
   return FLOE_OK;
@@ -111,7 +132,6 @@ static floe_status read_image(reader *jpeg) {
   FLOE_REQUIRE(jpeg_start_decompress(state), "the JPEG ends before its last scan");
   picture->height = state->output_height;
   picture->width = state->output_width;
-  FLOE_TRY(floe_picture_reserve(picture, jpeg->arena));
   return read_rows(jpeg);
 }
 

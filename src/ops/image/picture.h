@@ -11,9 +11,9 @@ typedef struct floe_decoding {
   int64_t ratio;    // By which a JPEG shrinks: 1, 2, 4 or 8.
   bool fancy_upscaling;
   bool try_recover_truncated;
-  float acceptable_fraction; // Of a truncated JPEG's rows.
   const char *dct_method;
-  bool expand_animations; // Otherwise only a GIF's first frame is decoded.
+  const int32_t *crop_window; // Of a JPEG: a top, a left, a height and a width; or NULL.
+  bool expand_animations;     // Otherwise only a GIF's first frame is decoded.
 } floe_decoding;
 
 // Samples as [frames, height, width, channels].

@@ -289,7 +289,7 @@ static float locate_in_box(const floe_resize *resize, const float *corners, int 
   float at = 0.5F * (corners[axis] + corners[axis + 2]) * last;
   if (resize->output[axis] > 1) {
     float step = (corners[axis + 2] - corners[axis]) * last / (float)(resize->output[axis] - 1);
-    at = corners[axis] * last + (float)position * step;
+    at = fmaf(corners[axis], last, (float)position * step);
   }
   return at >= 0 && at <= last ? at : -1;
 }

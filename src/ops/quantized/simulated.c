@@ -94,8 +94,11 @@ static floe_status fake_quantize(floe_call *call) {
     bool divides = call->in_count > 1 && !call->kernel->op->variant && to.step != 0;
     for (int64_t i = at; i < at + slices.run; i++) {
       float clamped = FLOE_MAX(to.min, FLOE_MIN(to.max, input[i]));
-      float steps = divides ? (clamped - to.min) / to.step : (clamped - to.min) * to.scale;
-      output[i] = floor_small(steps - to.zero + 0.5F) * to.step;
+      // In double precision the product is exact, so this rounds once, as a fused multiply-add
+      // does.
+      float steps = divides ? (clamped - to.min) / to.step - to.zero
+                            : (float)((double)(clamped - to.min) * to.scale - to.zero);
+      output[i] = floor_small(steps + 0.5F) * to.step;
     }
     slice = slice + 1 < slices.count ? slice + 1 : 0;
   }
