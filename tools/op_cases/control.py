@@ -52,8 +52,8 @@ def identities(c: Cases) -> None:
     old_placeholder(c)
     c.op("Placeholder", dtype=tf.float32, refused=True)
     c.graph(lambda: tf.constant([1.0, 2.0], shape=[2]) + tf.constant(7.0, shape=[3, 2]))
-    for value in (0, 2, 0.0, np.nan, False, True, "", "0", [0], np.zeros((2, 0))):
-        c.op("ToBool", input=value)
+    for condition in (0, 2, 0.0, np.nan, False, True, "", "0", [0], np.zeros((2, 0))):
+        c.op("ToBool", input=condition)
 
 
 def switches(c: Cases) -> None:

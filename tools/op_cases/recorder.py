@@ -271,7 +271,7 @@ def run(program: Program, runs: int) -> list[np.ndarray]:
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
     feeds = {f"in{i}:0": array for i, array in enumerate(program.feeds)}
-    results = []
+    results: list[np.ndarray] = []
     with tf.Graph().as_default() as graph, v1.Session(config=config) as session:
         tf.import_graph_def(program.graph, name="")
         types = [graph.get_tensor_by_name(name).dtype.base_dtype for name in program.fetches]

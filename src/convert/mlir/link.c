@@ -128,10 +128,11 @@ static floe_status imply_from_operands(const floe_mlir_body *body,
     if (first + count > statement->input_count) {
       break;
     }
-    for (int j = first; arg->type_attr && j < first + count; j++) {
-      floe_dtype dtype = operand_type(body, &statement->uses[j]);
-      FLOE_TRY(dtype ? imply(node, arg->type_attr, floe_attr_type(dtype)) : FLOE_OK);
+    floe_dtype dtype = FLOE_NO_TYPE;
+    for (int j = first; arg->type_attr && !dtype && j < first + count; j++) {
+      dtype = operand_type(body, &statement->uses[j]);
     }
+    FLOE_TRY(dtype ? imply(node, arg->type_attr, floe_attr_type(dtype)) : FLOE_OK);
   }
   return FLOE_OK;
 }
