@@ -75,6 +75,14 @@ FLOE_INLINE void floe_store(void *target, floe_floats value) {
   *(unaligned *)target = value;
 }
 
+// Makes the compiler hold a loaded value, where it would load it anew for each use.
+FLOE_INLINE floe_floats floe_in_register(floe_floats value) {
+#if FLOE_LANES > 4
+  __asm__("" : "+v"(value));
+#endif
+  return value;
+}
+
 // The first `count` lanes, for a count in [0, FLOE_LANES]; the others are 0, and their memory is
 // not touched.
 FLOE_INLINE floe_floats floe_load_part(const void *source, int64_t count) {

@@ -22,18 +22,29 @@ typedef struct {
   int64_t offset; // Of the strip in the output.
 } strip;
 
+// Hides a number from the optimizer, which would work out all that follows from it ahead of the
+// loops, and then have no registers to keep that in.
+FLOE_INLINE uintptr_t hide(uintptr_t number) {
+  __asm__ volatile("" : "+r"(number));
+  return number;
+}
+
 FLOE_INLINE void add_row(int taps, int stride, const strip *at, const float *row,
                          const void *filter, int64_t count, floe_floats sums[STRIP]) {
   floe_floats weights[MAX_TAPS];
+  uintptr_t step = at->channels * sizeof(float);
+  uintptr_t address = (uintptr_t)filter;
   FLOE_UNROLL
   for (int tap = 0; tap < taps; tap++) {
-    weights[tap] = floe_load_lanes(floe_skip_floats(filter, tap * at->channels), count);
+    weights[tap] = floe_in_register(floe_load_lanes((const void *)address, count));
+    address = hide(address + step);
   }
-  int64_t offset = at->x * at->channels;
+  uintptr_t inside = hide(at->inside);
+  address = (uintptr_t)row + at->x * step;
   FLOE_UNROLL
-  for (int x = 0; x < (STRIP - 1) * stride + taps; x++, offset += at->channels) {
-    if (__builtin_expect(at->inside >> x & 1, 1)) {
-      floe_floats value = floe_load_lanes(row + offset, count);
+  for (int x = 0; x < (STRIP - 1) * stride + taps; x++, address = hide(address + step)) {
+    if (__builtin_expect((inside & (1U << x)) != 0, 1)) {
+      floe_floats value = floe_in_register(floe_load_lanes((const void *)address, count));
       FLOE_UNROLL
       for (int tap = 0; tap < taps; tap++) {
         if (x >= tap && (x - tap) % stride == 0 && (x - tap) / stride < STRIP) {
@@ -77,10 +88,12 @@ FLOE_INLINE void convolve_vector(int taps, int stride, const strip *at, floe_bou
     }
   }
   floe_finisher finisher = floe_finisher_of(&conv->epilogue, bounds, conv->output, channel, count);
+  int64_t offset = at->offset;
   FLOE_UNROLL
   for (int i = 0; i < STRIP; i++) {
     if (__builtin_expect(i < at->pixels, 1)) {
-      floe_finish(&finisher, sums[i], at->offset + i * at->channels);
+      floe_finish(&finisher, sums[i], offset);
+      offset = (int64_t)hide(offset + at->channels);
     }
   }
 }

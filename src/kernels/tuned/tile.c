@@ -25,15 +25,8 @@ typedef struct {
 
 typedef floe_floats tile[MAX_ROWS][MAX_VECTORS];
 
-// A paired tile needs every register. Left to itself, GCC moves the sums from one to another and
-// loads the weights anew for each row, which costs a fifth of the speed. These two stop that.
-FLOE_INLINE floe_floats keep(floe_floats value) {
-#if FLOE_LANES > 4
-  __asm__("" : "+v"(value));
-#endif
-  return value;
-}
-
+// A paired tile needs every register, and GCC would move its sums from one to another and reorder
+// their steps, which costs a fifth of the speed.
 FLOE_INLINE floe_floats add_product(floe_floats sum, floe_floats a, floe_floats b) {
 #if FLOE_LANES > 4
   __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
@@ -46,7 +39,7 @@ FLOE_INLINE floe_floats add_product(floe_floats sum, floe_floats a, floe_floats 
 FLOE_INLINE void load_weights(int vectors, const void *b, floe_floats weights[MAX_VECTORS]) {
   FLOE_UNROLL
   for (int j = 0; j < vectors; j++) {
-    weights[j] = keep(floe_load(floe_skip_floats(b, j * FLOE_LANES)));
+    weights[j] = floe_in_register(floe_load(floe_skip_floats(b, j * FLOE_LANES)));
   }
 }
 
