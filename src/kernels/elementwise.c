@@ -12,17 +12,17 @@ typedef struct {
 } value_state;
 
 typedef struct {
-  const floe_program_source *source;
-  floe_program *program;
-  floe_program_step *steps;
+  const floe_element_program_source *source;
+  floe_element_program *program;
+  floe_element_program_step *steps;
   value_state *values;
   int *spare_registers;
   int spare_count;
 } compiler;
 
-static floe_status check_source(const floe_program_source *source) {
+static floe_status check_source(const floe_element_program_source *source) {
   for (int i = 0; i < source->input_count; i++) {
-    FLOE_REQUIRE(floe_program_reads(source->input_types[i]), "a program cannot read %s",
+    FLOE_REQUIRE(floe_element_program_reads(source->input_types[i]), "a program cannot read %s",
                  floe_dtype_name(source->input_types[i]));
   }
   for (int i = 0; i < source->instruction_count; i++) {
@@ -41,14 +41,14 @@ static floe_status check_source(const floe_program_source *source) {
     int value = source->outputs[i];
     FLOE_REQUIRE(value >= 0 && value < source->input_count + source->instruction_count,
                  "output %d is no value of the program", i);
-    FLOE_REQUIRE(floe_program_writes(source->output_types[i]), "a program cannot write %s",
+    FLOE_REQUIRE(floe_element_program_writes(source->output_types[i]), "a program cannot write %s",
                  floe_dtype_name(source->output_types[i]));
   }
   return FLOE_OK;
 }
 
 // Finds last uses, and lets instructions write straight into outputs where that is safe.
-static void plan_values(const floe_program_source *source, value_state *values) {
+static void plan_values(const floe_element_program_source *source, value_state *values) {
   int inputs = source->input_count;
   for (int value = 0; value < inputs + source->instruction_count; value++) {
     values[value] = (value_state){value < inputs ? value : FLOE_IMMEDIATE, value - inputs};
@@ -77,7 +77,7 @@ static void plan_values(const floe_program_source *source, value_state *values) 
 
 static void emit_move(compiler *c, floe_operation operation, int target, int place) {
   c->steps[c->program->step_count++] =
-      (floe_program_step){{operation, {place, FLOE_IMMEDIATE, FLOE_IMMEDIATE}}, target};
+      (floe_element_program_step){{operation, {place, FLOE_IMMEDIATE, FLOE_IMMEDIATE}}, target};
 }
 
 static int take_register(compiler *c) {
@@ -93,7 +93,7 @@ static void release_after(compiler *c, value_state *value, int instruction) {
 }
 
 static void emit_instruction(compiler *c, int index) {
-  floe_program_step *step = &c->steps[c->program->step_count++];
+  floe_element_program_step *step = &c->steps[c->program->step_count++];
   step->instruction = c->source->instructions[index];
   for (int k = 0; k < FLOE_INSTRUCTION_OPERANDS; k++) {
     int *operand = &step->instruction.operands[k];
@@ -112,7 +112,7 @@ static void emit_instruction(compiler *c, int index) {
 }
 
 static void emit_program(compiler *c) {
-  const floe_program_source *source = c->source;
+  const floe_element_program_source *source = c->source;
   for (int i = 0; i < source->input_count; i++) {
     if (source->input_types[i] != FLOE_FLOAT32) {
       bool is_wide = source->input_types[i] == FLOE_INT32;
@@ -133,15 +133,15 @@ static void emit_program(compiler *c) {
   }
 }
 
-floe_status floe_program_compile(const floe_program_source *source, floe_arena *arena,
-                                 floe_program *program) {
+floe_status floe_element_program_compile(const floe_element_program_source *source,
+                                         floe_arena *arena, floe_element_program *program) {
   FLOE_TRY(check_source(source));
   size_t value_count = (size_t)source->input_count + (size_t)source->instruction_count;
   compiler c = {source, program};
   FLOE_TRY(FLOE_NEW(arena, c.steps, value_count + (size_t)source->output_count));
   FLOE_TRY(FLOE_NEW(arena, c.values, value_count));
   FLOE_TRY(FLOE_NEW(arena, c.spare_registers, value_count));
-  *program = (floe_program){
+  *program = (floe_element_program){
       .steps = c.steps,
       .input_count = source->input_count,
       .output_count = source->output_count,

@@ -87,7 +87,7 @@ typedef struct floe_instruction {
   float immediate;
 } floe_instruction;
 
-typedef struct floe_program_source {
+typedef struct floe_element_program_source {
   const floe_instruction *instructions;
   int instruction_count;
   const floe_dtype *input_types;
@@ -95,45 +95,47 @@ typedef struct floe_program_source {
   const floe_dtype *output_types;
   const int *outputs; // The value that each one gets.
   int output_count;   // At least 1.
-} floe_program_source;
+} floe_element_program_source;
 
 // Inputs are converted to float32 as Cast does it, and outputs from it.
-static inline bool floe_program_reads(floe_dtype dtype) {
+static inline bool floe_element_program_reads(floe_dtype dtype) {
   return dtype == FLOE_FLOAT32 || dtype == FLOE_BOOL || dtype == FLOE_UINT8 || dtype == FLOE_INT32;
 }
 
-static inline bool floe_program_writes(floe_dtype dtype) {
+static inline bool floe_element_program_writes(floe_dtype dtype) {
   return dtype == FLOE_FLOAT32 || dtype == FLOE_BOOL;
 }
 
 // An instruction whose operands are registers: the inputs, the outputs, and then temporaries.
-typedef struct floe_program_step {
+typedef struct floe_element_program_step {
   floe_instruction instruction;
   int target;
-} floe_program_step;
+} floe_element_program_step;
 
-typedef struct floe_program {
-  const floe_program_step *steps;
+typedef struct floe_element_program {
+  const floe_element_program_step *steps;
   int step_count;
   int input_count;
   int output_count;
   int register_count;
   int64_t grain; // Blocks that are worth a thread.
-} floe_program;
+} floe_element_program;
 
 // Checks the source and assigns registers. The program lives in `arena`.
-FLOE_MUST_USE floe_status floe_program_compile(const floe_program_source *source, floe_arena *arena,
-                                               floe_program *program);
+FLOE_MUST_USE floe_status floe_element_program_compile(const floe_element_program_source *source,
+                                                       floe_arena *arena,
+                                                       floe_element_program *program);
 
 // The outputs all have one shape, which is not empty, and to which the loaded inputs broadcast.
 // Output 0 may share its elements with an input.
-typedef floe_status floe_program_runner(const floe_program *program, const floe_machine *machine,
-                                        floe_tensor *const *inputs, floe_tensor *const *outputs);
-FLOE_DECLARE_TUNED(floe_program_runner, floe_program_run);
+typedef floe_status floe_element_program_runner(const floe_element_program *program,
+                                                const floe_machine *machine,
+                                                floe_tensor *const *inputs,
+                                                floe_tensor *const *outputs);
+FLOE_DECLARE_TUNED(floe_element_program_runner, floe_element_program_run);
 
-static inline FLOE_MUST_USE floe_status floe_program_run(const floe_program *program,
-                                                         const floe_machine *machine,
-                                                         floe_tensor *const *inputs,
-                                                         floe_tensor *const *outputs) {
-  return FLOE_PICK_TUNED(machine->isa, floe_program_run)(program, machine, inputs, outputs);
+static inline FLOE_MUST_USE floe_status
+floe_element_program_run(const floe_element_program *program, const floe_machine *machine,
+                         floe_tensor *const *inputs, floe_tensor *const *outputs) {
+  return FLOE_PICK_TUNED(machine->isa, floe_element_program_run)(program, machine, inputs, outputs);
 }

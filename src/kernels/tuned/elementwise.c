@@ -14,7 +14,7 @@ typedef struct {
 } slot;
 
 typedef struct {
-  const floe_program *program;
+  const floe_element_program *program;
   floe_tensor *const *inputs;
   floe_tensor *const *outputs;
   floe_broadcast *readers;
@@ -117,7 +117,7 @@ run_slow_step(const floe_instruction *instruction, const slot *slots, float *tar
 }
 
 // Whole vectors are read and written, even where `count` ends within one.
-FLOE_INLINE void run_step(const floe_program_step *step, const slot *slots, size_t count) {
+FLOE_INLINE void run_step(const floe_element_program_step *step, const slot *slots, size_t count) {
   slot a = slots[step->instruction.operands[0]];
   slot b = slots[step->instruction.operands[1]];
   slot c = slots[step->instruction.operands[2]];
@@ -186,7 +186,7 @@ FLOE_INLINE void place_inputs(const job *work, slot *slots, float *buffers, int6
 
 FLOE_INLINE void run_block(const job *work, slot *slots, float *buffers, int64_t begin,
                            int64_t count) {
-  const floe_program *program = work->program;
+  const floe_element_program *program = work->program;
   int64_t rest = count % FLOE_LANES;
   place_inputs(work, slots, buffers, begin, count);
   slot *results = slots + program->input_count;
@@ -201,8 +201,8 @@ FLOE_INLINE void run_block(const job *work, slot *slots, float *buffers, int64_t
     }
   }
   float *immediate = slots[FLOE_IMMEDIATE].data;
-  const floe_program_step *end = program->steps + program->step_count;
-  for (const floe_program_step *step = program->steps; step < end; step++) {
+  const floe_element_program_step *end = program->steps + program->step_count;
+  for (const floe_element_program_step *step = program->steps; step < end; step++) {
     floe_store(immediate, floe_splat(step->instruction.immediate));
     run_step(step, slots, (size_t)count);
   }
@@ -219,7 +219,7 @@ FLOE_INLINE void run_block(const job *work, slot *slots, float *buffers, int64_t
 
 static void run_blocks(void *argument, int64_t begin, int64_t end, int worker) {
   const job *work = argument;
-  const floe_program *program = work->program;
+  const floe_element_program *program = work->program;
   float *buffers = work->memory + (size_t)worker * work->worker_pitch;
   slot *slots = (slot *)(buffers + (size_t)program->register_count * work->pitch) + 1;
   floe_floats immediate;
@@ -233,8 +233,10 @@ static void run_blocks(void *argument, int64_t begin, int64_t end, int worker) {
   }
 }
 
-floe_status FLOE_TUNED(floe_program_run)(const floe_program *program, const floe_machine *machine,
-                                         floe_tensor *const *inputs, floe_tensor *const *outputs) {
+floe_status FLOE_TUNED(floe_element_program_run)(const floe_element_program *program,
+                                                 const floe_machine *machine,
+                                                 floe_tensor *const *inputs,
+                                                 floe_tensor *const *outputs) {
   const size_t line = 64 / sizeof(float);
   int64_t count = outputs[0]->count;
   int64_t blocks = floe_divide_up(count, BLOCK);

@@ -36,9 +36,10 @@ static floe_instruction instruction_of(const floe_kernel *kernel) {
 static bool instruction_fits(const floe_kernel *kernel, floe_dtype from, floe_dtype to) {
   floe_operation operation = ((const floe_elementwise_op *)kernel->op->variant)->operation;
   if (operation == FLOE_DO_COPY) {
-    return floe_program_reads(from) && to == FLOE_FLOAT32;
+    return floe_element_program_reads(from) && to == FLOE_FLOAT32;
   }
-  return operation != FLOE_DO_NOTHING && floe_program_writes(from) && floe_program_writes(to);
+  return operation != FLOE_DO_NOTHING && floe_element_program_writes(from) &&
+         floe_element_program_writes(to);
 }
 
 bool floe_instruction_for(const floe_kernel *kernel, floe_instruction *instruction) {
@@ -50,7 +51,7 @@ bool floe_instruction_for(const floe_kernel *kernel, floe_instruction *instructi
   floe_dtype from = kernel->in_types[kernel->in_count - 1];
   if (instruction->operation == FLOE_DO_COPY && kernel->out_types[0] == FLOE_BOOL) {
     instruction->operation = FLOE_DO_NOT_EQUAL;
-    return floe_program_reads(from);
+    return floe_element_program_reads(from);
   }
   return instruction_fits(kernel, from, kernel->out_types[0]);
 }
@@ -65,8 +66,8 @@ static floe_status compile(floe_kernel *kernel, floe_dtype result_type) {
     types[k] = working_type(kernel, kernel->in_types[FLOE_MIN(k, kernel->in_count - 1)]);
     instruction.operands[k] = k < count ? k : FLOE_IMMEDIATE;
   }
-  floe_program_source source = {&instruction, 1, types, count, &result_type, &count, 1};
-  return floe_program_compile(&source, kernel->arena, &attrs->program);
+  floe_element_program_source source = {&instruction, 1, types, count, &result_type, &count, 1};
+  return floe_element_program_compile(&source, kernel->arena, &attrs->program);
 }
 
 floe_status floe_elementwise_prepare(floe_kernel *kernel) {
@@ -138,7 +139,7 @@ static floe_status run_loop(floe_call *call, floe_tensor *const *in, int in_coun
 floe_status floe_elementwise_apply(floe_call *call, floe_tensor *const *in, int in_count) {
   const floe_elementwise_attrs *attrs = call->attrs;
   if (attrs->program.steps) {
-    return floe_program_run(&attrs->program, floe_call_machine(call), in, call->out);
+    return floe_element_program_run(&attrs->program, floe_call_machine(call), in, call->out);
   }
   if (!attrs->has_loop) {
     return floe_fail_type(in[in_count - 1]->dtype);

@@ -34,9 +34,9 @@ typedef struct floe_elementwise_attrs {
   bool incompatible_shape_error;
   bool Truncate;
   const char *data_format;
-  bool is_irregular;    // Whether its operands may combine otherwise than by broadcasting.
-  bool has_loop;        // For its type.
-  floe_program program; // Without steps if there is no instruction for its types.
+  bool is_irregular;            // Whether its operands may combine otherwise than by broadcasting.
+  bool has_loop;                // For its type.
+  floe_element_program program; // Without steps if there is no instruction for its types.
 } floe_elementwise_attrs;
 
 extern const floe_attr_field floe_elementwise_fields[];

@@ -10,7 +10,7 @@
 typedef struct {
   floe_ints program;
   floe_ints outputs;
-  floe_program compiled;
+  floe_element_program compiled;
 } program_attrs;
 
 static const floe_attr_field program_fields[] = {
@@ -18,8 +18,8 @@ static const floe_attr_field program_fields[] = {
 
 _Static_assert(sizeof(floe_instruction) == WORDS * sizeof(int32_t), "an instruction is its words");
 
-floe_status floe_program_attr(const floe_instruction *instructions, size_t count, floe_arena *arena,
-                              floe_attr_value *attr) {
+floe_status floe_element_program_attr(const floe_instruction *instructions, size_t count,
+                                      floe_arena *arena, floe_attr_value *attr) {
   floe_attr_value *items;
   FLOE_TRY(FLOE_NEW(arena, items, count * WORDS));
   for (size_t i = 0; i < count * WORDS; i++) {
@@ -51,7 +51,7 @@ static floe_status prepare_program(floe_kernel *kernel) {
   void *outputs;
   FLOE_TRY(narrow_words(attrs->program, kernel->arena, &instructions));
   FLOE_TRY(narrow_words(attrs->outputs, kernel->arena, &outputs));
-  floe_program_source source = {
+  floe_element_program_source source = {
       .instructions = instructions,
       .instruction_count = (int)(attrs->program.count / WORDS),
       .input_types = kernel->in_types,
@@ -60,7 +60,7 @@ static floe_status prepare_program(floe_kernel *kernel) {
       .outputs = outputs,
       .output_count = kernel->out_count,
   };
-  return floe_program_compile(&source, kernel->arena, &attrs->compiled);
+  return floe_element_program_compile(&source, kernel->arena, &attrs->compiled);
 }
 
 static floe_status program_shape(floe_call *call) {
@@ -73,7 +73,7 @@ static floe_status program_shape(floe_call *call) {
 
 static floe_status run_program(floe_call *call) {
   const program_attrs *attrs = call->attrs;
-  return floe_program_run(&attrs->compiled, floe_call_machine(call), call->in, call->out);
+  return floe_element_program_run(&attrs->compiled, floe_call_machine(call), call->in, call->out);
 }
 
 const floe_op floe_fusion_ops[] = {

@@ -47,7 +47,8 @@ static floe_status scan_with(const floe_call *call, const floe_reducer *reducer,
       reducer->scan(target, in + start, count, attrs->reverse ? -1 : 1);
       continue;
     }
-    memcpy(target, in + start, (size_t)row_size);
+    reducer->clear(target, inner);
+    reducer->combine(target, target, in + start, inner);
     for (int64_t i = 1; i < count; i++) {
       reducer->combine(target + i * step, target + (i - 1) * step, in + start + i * step, inner);
     }
@@ -72,8 +73,10 @@ static void add_logarithms(void *out, const void *a, const void *b, int64_t coun
   for (int64_t i = 0; i < count; i++) {
     double x = ((const double *)a)[i];
     double y = ((const double *)b)[i];
-    double larger = FLOE_MAX(x, y);
-    ((double *)out)[i] = larger < -DBL_MAX && x == y ? x : larger + log1p(exp(-fabs(x - y)));
+    // The order of these comparisons gives what TensorFlow gives for NaN.
+    double larger = x < y ? y : x;
+    double smaller = y < x ? y : x;
+    ((double *)out)[i] = larger < -DBL_MAX ? larger : larger + log1p(exp(smaller - larger));
   }
 }
 

@@ -83,7 +83,7 @@ static void clear_result(const floe_call *call, const floe_reducer *reducer) {
   bool is_extreme = op->reduction == FLOE_REDUCE_MAXIMUM || op->reduction == FLOE_REDUCE_MINIMUM;
   if (is_extreme && op->form == SORTED && !has_segment_count(call)) {
     memset(result->data, 0, floe_tensor_size(result));
-  } else if (is_extreme && op->form == UNSORTED && floe_dtype_is(result->dtype, FLOE_KIND_FLOAT)) {
+  } else if (is_extreme && floe_dtype_is(result->dtype, FLOE_KIND_FLOAT)) {
     clear_finitely(call, reducer, op->reduction == FLOE_REDUCE_MAXIMUM);
   } else {
     reducer->clear(result->data, result->count);

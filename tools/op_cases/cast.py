@@ -1,0 +1,29 @@
+"""Changes of type."""
+
+import numpy as np
+
+from op_cases.recorder import Cases
+
+TYPES = "bool uint8 int32 int64 float16 bfloat16 float32 float64 complex64".split()
+
+
+def cases(c: Cases) -> None:
+    for source in TYPES:
+        for target in TYPES:
+            c.op("Cast", x=c.random(5, source, 0, 100), DstT=target, tolerance=0)
+    for target in ("bool", "int32", "int64", "float16", "bfloat16"):
+        c.op("Cast", x=[-0.0, -1.9, 0.5, 1e20, np.inf, np.nan], DstT=target, tolerance=0)
+    c.op("Cast", x=[-1, 300, 2**31 - 1], DstT="uint8")
+    c.op("Cast", x=c.random(1100, "uint8"), DstT="float32")
+    c.op("Cast", x=c.random((0, 2), "int32"), DstT="float32")
+    c.op("Cast", x=["1"], DstT="float32", refused=True)
+    for source, target in (("float32", "bfloat16"), ("float32", "float16"), ("float64", "float32")):
+        c.op("Cast", x=c.random(9, source), DstT=target, Truncate=True, tolerance=0)
+    for real, whole in (("float32", "complex64"), ("float64", "complex128")):
+        c.op("Complex", real=c.random((2, 1), real), imag=c.random(3, real), Tout=whole)
+        values = np.array([0, -1, 3 - 4j, -2j], whole)
+        for name in ("Real", "Imag", "Angle"):
+            c.op(name, input=values, Tout=real)
+        c.op("ComplexAbs", x=values, Tout=real)
+        c.op("Conj", input=values)
+    c.op("Real", input=np.complex64([1]), Tout="float64", refused=True)
