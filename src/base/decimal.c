@@ -75,3 +75,12 @@ floe_decimal_text floe_decimal_show_float(float number) {
 floe_decimal_text floe_decimal_show_double(double number) {
   return show(number, isnormal(number) ? DBL_DIG : 1, false);
 }
+
+void floe_decimal_printf(floe_buffer *buffer, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  locale_t previous = enter_c_locale();
+  floe_buffer_vprintf(buffer, format, arguments);
+  leave_c_locale(previous);
+  va_end(arguments);
+}

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "base/bytes.h"
+#include "base/buffer.h"
 
 // Reads all of `text` as strtod does in the C locale, or returns false.
 bool floe_decimal_parse(floe_bytes text, double *number);
@@ -15,3 +15,6 @@ typedef struct floe_decimal_text {
 // type; or "inf", "-inf" or "nan".
 floe_decimal_text floe_decimal_show_float(float number);
 floe_decimal_text floe_decimal_show_double(double number);
+
+// As floe_buffer_printf, in the C locale.
+FLOE_PRINTF(2) void floe_decimal_printf(floe_buffer *buffer, const char *format, ...);

@@ -20,6 +20,8 @@
 #define FLOE_MAX_TABLE_ENTRIES (1 << 30)
 // Steps that matching a regular expression once may take.
 #define FLOE_MAX_REGEX_STEPS 50000000
+// Characters of width or precision for a number that becomes a string.
+#define FLOE_MAX_FIELD_WIDTH 10000
 // Nodes that inlining may add to a module.
 #define FLOE_MAX_INLINED_NODES 4000000
 // Bytes of one decompressed block, image or sound.

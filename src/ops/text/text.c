@@ -2,15 +2,11 @@
 
 #include "base/decimal.h"
 
-static bool is_space(char character) {
-  return character == ' ' || (character >= '\t' && character <= '\r');
-}
-
 floe_bytes floe_text_strip(floe_bytes text) {
-  while (text.size && is_space(text.data[0])) {
+  while (text.size && floe_is_space(text.data[0])) {
     text = floe_bytes_skip(text, 1);
   }
-  while (text.size && is_space(text.data[text.size - 1])) {
+  while (text.size && floe_is_space(text.data[text.size - 1])) {
     text.size--;
   }
   return text;
@@ -97,4 +93,16 @@ void floe_sparse_matrix_shapes(floe_call *call) {
   call->shapes[0] = *FLOE_SHAPE(FLOE_UNKNOWN, 2);
   call->shapes[1] = *FLOE_SHAPE(FLOE_UNKNOWN);
   call->shapes[2] = *FLOE_SHAPE(2);
+}
+
+floe_status floe_call_row_splits(const floe_call *call, int operand, int64_t count,
+                                 floe_ints *splits) {
+  FLOE_TRY(floe_call_ints(call, operand, splits));
+  bool is_valid =
+      splits->count ? !splits->items[0] && splits->items[splits->count - 1] == count : count == 0;
+  for (int64_t i = 1; i < splits->count; i++) {
+    is_valid &= splits->items[i - 1] <= splits->items[i];
+  }
+  FLOE_REQUIRE(is_valid, "the row splits must rise from 0 to %" PRId64, count);
+  return FLOE_OK;
 }

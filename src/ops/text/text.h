@@ -15,6 +15,14 @@ static inline const floe_bytes *floe_call_strings(const floe_call *call, int ope
 FLOE_MUST_USE floe_status floe_parse_number(floe_bytes text, floe_dtype dtype, void *numbers,
                                             int64_t index);
 
+static inline bool floe_is_space(char character) {
+  return character == ' ' || (character >= '\t' && character <= '\r');
+}
+
+// An operand that cuts `count` values into rows: it rises from 0 to `count`.
+FLOE_MUST_USE floe_status floe_call_row_splits(const floe_call *call, int operand, int64_t count,
+                                               floe_ints *splits);
+
 // Without ASCII white space at either end.
 floe_bytes floe_text_strip(floe_bytes text);
 
