@@ -9,7 +9,16 @@ import numpy as np
 
 from op_cases.recorder import Cases, run, single_op
 
-FILTERS = "lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic".split()
+FILTERS = [
+    "lanczos1",
+    "lanczos3",
+    "lanczos5",
+    "gaussian",
+    "box",
+    "triangle",
+    "keyscubic",
+    "mitchellcubic",
+]
 # The samples of a pixel, by PNG's colour type.
 PNG_SAMPLES = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
 
@@ -128,11 +137,11 @@ def resizing(c: Cases) -> None:
     boxes = [[0, 0, 1, 1], [0.9, 0.8, 0.1, 0.3], [-0.3, 0.2, 0.7, 1.4]]
     for method in ("bilinear", "nearest"):
         for size in ([3, 4], [1, 1]):
-            attrs = {"crop_size": size, "method": method, "extrapolation_value": 7}
-            c.op("CropAndResize", image=x, boxes=boxes, box_ind=[1, 0, 1], **attrs)
-    c.op("CropAndResize", image=c.random(x.shape, "uint8"), boxes=boxes, box_ind=[0] * 3, **attrs)
-    c.op("CropAndResize", image=x, boxes=np.zeros((0, 4)), box_ind=[], **attrs)
-    c.op("CropAndResize", image=x, boxes=boxes, box_ind=[0, 2, 0], **attrs, refused=True)
+            crop = {"crop_size": size, "method": method, "extrapolation_value": 7}
+            c.op("CropAndResize", image=x, boxes=boxes, box_ind=[1, 0, 1], **crop)
+    c.op("CropAndResize", image=c.random(x.shape, "uint8"), boxes=boxes, box_ind=[0] * 3, **crop)
+    c.op("CropAndResize", image=x, boxes=np.zeros((0, 4)), box_ind=[], **crop)
+    c.op("CropAndResize", image=x, boxes=boxes, box_ind=[0, 2, 0], **crop, refused=True)
 
 
 def suppression(c: Cases) -> None:

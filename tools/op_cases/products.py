@@ -11,11 +11,32 @@ from op_cases.recorder import Cases
 
 FLAGS = list(itertools.product((False, True), repeat=2))
 SIZES = dict(zip("abcdeij", (2, 3, 4, 5, 2, 3, 3), strict=True))
-EQUATIONS = """
-    abc,cde->abde aecd,abcd->acbe acbe,aecd->abcd abcd,cde->abe ab,bc->ca ba,cb->ac ab,ab->ab
-    ab,ab-> a,b->ab ab,cd->ac abc,adc->bda abc,cbd->ad iij,j->i ab,b->aa ,a->a ab->ba abc->ca abc->
-    ii->i ii-> i->ii iji->j -> bca,dca->abd
-""".split()
+EQUATIONS = [
+    "abc,cde->abde",
+    "aecd,abcd->acbe",
+    "acbe,aecd->abcd",
+    "abcd,cde->abe",
+    "ab,bc->ca",
+    "ba,cb->ac",
+    "ab,ab->ab",
+    "ab,ab->",
+    "a,b->ab",
+    "ab,cd->ac",
+    "abc,adc->bda",
+    "abc,cbd->ad",
+    "iij,j->i",
+    "ab,b->aa",
+    ",a->a",
+    "ab->ba",
+    "abc->ca",
+    "abc->",
+    "ii->i",
+    "ii->",
+    "i->ii",
+    "iji->j",
+    "->",
+    "bca,dca->abd",
+]
 
 
 def matrices(c: Cases) -> None:
@@ -59,6 +80,7 @@ def einsum(c: Cases) -> None:
         terms = equation.partition("->")[0].split(",")
         inputs = [c.random([SIZES[label] for label in term]) for term in terms]
         c.op("Einsum", inputs=inputs, equation=equation)
+    shapes: list[tuple[int, ...]]
     for equation, shapes, refused in [
         ("...ab,...bc->...ac", [(2, 1, 2, 3), (3, 3, 2)], False),
         ("a...b,b->...a", [(2, 3, 2, 4), (4,)], False),
@@ -78,6 +100,7 @@ def einsum(c: Cases) -> None:
 
 def recurrent(c: Cases) -> None:
     cells = 5
+    shapes: dict[str, tuple[int, ...]]
     shapes = {"cs_prev": (2, cells), "h_prev": (2, cells), "w": (3 + cells, 4 * cells)}
     shapes |= {"wci": (cells,), "wcf": (cells,), "wco": (cells,), "b": (4 * cells,)}
     lstm = {name: c.random(shape) for name, shape in shapes.items()}

@@ -325,19 +325,11 @@ class Cases:
             return as_array(values + 1j * self.generator.uniform(*bounds, shape), kind)
         return as_array(values, kind)
 
-    def op(
-        self,
-        name: str,
-        /,
-        *,
-        tolerance: float | None = None,
-        refused: bool = False,
-        runs: int = 1,
-        **keywords: Any,
-    ) -> list[np.ndarray]:
+    def op(self, name: str, /, **keywords: Any) -> list[np.ndarray]:
         """One op, by the keywords of tf.raw_ops. Returns TensorFlow's results."""
-        if name == "ApproximateEqual":  # Its results are exact, and it has such an attribute.
-            keywords["tolerance"], tolerance = tolerance, None
+        # ApproximateEqual has exact results, and an attribute of this name.
+        tolerance = None if name == "ApproximateEqual" else keywords.pop("tolerance", None)
+        refused, runs = keywords.pop("refused", False), keywords.pop("runs", 1)
         return self.record(single_op(name, keywords), tolerance, refused, runs)
 
     def graph(

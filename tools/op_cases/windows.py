@@ -144,7 +144,7 @@ def pooling(c: Cases) -> None:
     for dtype in ("float16", "float64", "uint8", "int64"):
         c.op("MaxPool", input=c.random((1, 3, 3, 2), dtype), **window)
     c.op("AvgPool", value=c.random((1, 3, 3, 2), "float64"), **window)
-    special = np.float32([np.nan, 1, -np.inf, -np.inf, 2, np.inf]).reshape(1, 1, 6, 1)
+    special = np.array([np.nan, 1, -np.inf, -np.inf, 2, np.inf], "float32").reshape(1, 1, 6, 1)
     c.op("MaxPool", input=special, **window)
     c.op("MaxPool", input=x, ksize=[1, 2, 3, 1], strides=[1, 1, 2, 1], **EXPLICIT)
     c.op("MaxPool", input=x, ksize=[1, 2, 2, 1], strides=[1, 1, 2, 1], **EXPLICIT, refused=True)
