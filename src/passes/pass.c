@@ -11,6 +11,19 @@ static const floe_pass passes[] = {
     {"prune", floe_prune, "Removes what no output needs, and writes that nothing observes"},
     {"constant-fold", floe_constant_fold, "Evaluates ops on constants, and constant Switch nodes",
      true},
+    {"remove-identities", floe_remove_identities,
+     "Removes Identity and NoOp nodes, passed checks and implied control edges"},
+    {"merge-duplicates", floe_merge_duplicates, "Keeps one of equal expressions and constants"},
+    {"fold-shapes", floe_fold_shapes,
+     "Folds what follows from shapes, and ops that change nothing"},
+    {"fold-branches", floe_fold_branches, "Decides If, Case and While on constant conditions"},
+    {"simplify-arguments", floe_simplify_arguments,
+     "Moves constants into loops and branches, and unchanged values past them"},
+    {"simplify-algebra", floe_simplify_algebra,
+     "Drops neutral operands, and joins transposes, reshapes and casts"},
+    {"fold-scales", floe_fold_scales, "Folds batch norms, scales and shifts into weights"},
+    {"fold-padding", floe_fold_padding, "Folds Pad into convolutions and MaxPool"},
+    {"fold-dilation", floe_fold_dilation, "Folds SpaceToBatchND pairs into dilated convolutions"},
     {"readonly-references-to-resources", floe_readonly_references_to_resources,
      "Turns VariableV2 and Identity into VarHandleOp and ReadVariableOp", true},
     {"references-to-resources", floe_references_to_resources,
@@ -49,6 +62,7 @@ static floe_status run(floe_compilation *compilation, const floe_pass *pass) {
                            ? run_with_sinks_pinned(compilation, pass)
                            : pass->run(compilation);
   floe_arena_rewind(&compilation->scratch, &mark);
+  compilation->has_shapes = false;
   FLOE_TRY(status);
   return compilation->observe ? compilation->observe(compilation, pass, compilation->observer)
                               : FLOE_OK;

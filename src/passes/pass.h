@@ -43,6 +43,7 @@ struct floe_compilation {
   floe_state_source state;
   bool has_state;
   floe_arena scratch; // Rewound after each pass.
+  bool has_shapes;    // In the scratch arena.
   // Called after each pass. May be NULL.
   floe_status (*observe)(const floe_compilation *compilation, const floe_pass *pass,
                          void *argument);
@@ -74,11 +75,20 @@ FLOE_MUST_USE floe_status floe_run_pass(floe_compilation *compilation, const cha
 floe_status floe_constant_fold(floe_compilation *compilation);
 floe_status floe_embed_files(floe_compilation *compilation);
 floe_status floe_embed_tables(floe_compilation *compilation);
+floe_status floe_fold_branches(floe_compilation *compilation);
+floe_status floe_fold_dilation(floe_compilation *compilation);
+floe_status floe_fold_padding(floe_compilation *compilation);
+floe_status floe_fold_scales(floe_compilation *compilation);
+floe_status floe_fold_shapes(floe_compilation *compilation);
 floe_status floe_freeze_variables(floe_compilation *compilation);
 floe_status floe_initialize_variables(floe_compilation *compilation);
 floe_status floe_inline(floe_compilation *compilation);
+floe_status floe_merge_duplicates(floe_compilation *compilation);
 floe_status floe_pin_defaults(floe_compilation *compilation);
 floe_status floe_prune(floe_compilation *compilation);
 floe_status floe_readonly_references_to_resources(floe_compilation *compilation);
 floe_status floe_references_to_resources(floe_compilation *compilation);
+floe_status floe_remove_identities(floe_compilation *compilation);
+floe_status floe_simplify_algebra(floe_compilation *compilation);
+floe_status floe_simplify_arguments(floe_compilation *compilation);
 floe_status floe_strip_annotations(floe_compilation *compilation);

@@ -1,0 +1,293 @@
+// Folds constant scales and shifts of each channel, batch norm among them, into the weights of the
+// convolution or the matrix product before them, and one bias. This changes rounding, so it does
+// nothing where the compilation is exact.
+//
+//   y = FusedBatchNorm(BiasAdd(Conv2D(x, w), b), ...)   =>   y = BiasAdd(Conv2D(x, w * s), b * s +
+//   t)
+//
+// Safe where nothing else reads a value on the way, a norm is in inference mode, and all numbers
+// are finite. Weights that have other users are not stored twice.
+
+#include <math.h>
+
+#include "passes/linear.h"
+#include "passes/peephole.h"
+#include "passes/scaled_weights.h"
+#include "tensor/deferred.h"
+
+// A larger factor might take a weight past what a float holds.
+#define MAX_FACTOR 0x1p40
+
+// Bytes of shared weights that a plan may hold once for each user.
+#define RUNTIME_COPY ((size_t)64 << 10)
+
+// Bounds on the memory for channels, and on the steps after one op.
+#define MAX_CHANNELS (1 << 22)
+#define MAX_STEPS 32
+
+// x * scale + shift, for each channel.
+typedef struct {
+  double *scale;
+  double *shift;
+} affine;
+
+typedef struct {
+  floe_linear linear;
+  bool may_scale;
+  affine whole;               // Of the steps so far.
+  affine next;                // With the step that is being tried.
+  floe_use *steps[MAX_STEPS]; // The input by which each reads the value before it.
+  int step_count;
+  int rank; // Of the last step's result.
+} chain;
+
+typedef struct {
+  const float *items;
+  int64_t step;
+} numbers;
+
+static double number_at(numbers self, int64_t channel) {
+  return self.items[channel * self.step];
+}
+
+static bool read_floats(floe_tensor *tensor, numbers *result) {
+  // A damaged constant fails where it is used.
+  floe_status_free(floe_tensor_load(tensor));
+  *result = (numbers){tensor->data, tensor->count > 1};
+  return tensor->dtype == FLOE_FLOAT32 && floe_tensor_is_loaded(tensor);
+}
+
+// An operand that broadcasts one number to each channel, or one to all.
+static bool read_broadcast(const chain *self, const floe_value *value, numbers *result) {
+  floe_tensor *tensor = floe_value_constant(value);
+  const floe_shape *channels = &self->linear.channels;
+  bool fits = tensor && tensor->shape.rank <= self->linear.rank &&
+              (tensor->count == 1 || tensor->count == self->linear.count);
+  for (int i = 1; fits && tensor->count > 1 && i <= tensor->shape.rank; i++) {
+    fits = tensor->shape.dims[tensor->shape.rank - i] ==
+           (i <= channels->rank ? channels->dims[channels->rank - i] : 1);
+  }
+  return fits && read_floats(tensor, result);
+}
+
+// An operand of an op that finds the channels by its data format.
+static bool read_vector(const chain *self, const floe_node *node, int index, numbers *result) {
+  floe_tensor *tensor = floe_value_constant(floe_node_input(node, index));
+  bool wants_first =
+      floe_bytes_starts_with(floe_bytes_of(floe_node_text(node, "data_format", "")), "NC");
+  return tensor && floe_shape_equal(&tensor->shape, FLOE_SHAPE(self->linear.count)) &&
+         (wants_first ? self->linear.comes_first : self->linear.channels.rank == 1) &&
+         read_floats(tensor, result);
+}
+
+static void compose(chain *self, int64_t channel, double scale, double shift) {
+  self->next.scale[channel] = self->whole.scale[channel] * scale;
+  self->next.shift[channel] = self->whole.shift[channel] * scale + shift;
+}
+
+static bool try_arithmetic(chain *self, const floe_node *node, int side) {
+  bool is_bias = floe_node_is(node, "BiasAdd") && side == 0;
+  bool adds = is_bias || floe_node_is(node, "AddV2") || floe_node_is(node, "Add");
+  bool subtracts = floe_node_is(node, "Sub");
+  bool divides = floe_node_is(node, "RealDiv") && side == 0;
+  numbers operand;
+  if (!(adds || subtracts || divides || floe_node_is(node, "Mul")) ||
+      !(is_bias ? read_vector(self, node, 1, &operand)
+                : read_broadcast(self, floe_node_input(node, !side), &operand))) {
+    return false;
+  }
+  double sign = subtracts && side == 1 ? -1 : 1;
+  for (int64_t i = 0; i < self->linear.count; i++) {
+    double number = number_at(operand, i);
+    if (adds || subtracts) {
+      compose(self, i, sign, subtracts ? -sign * number : number);
+    } else {
+      compose(self, i, divides ? 1 / number : number, 0);
+    }
+  }
+  return true;
+}
+
+static bool try_norm(chain *self, const floe_node *node) {
+  bool is_fused = floe_bytes_starts_with(floe_bytes_of(floe_node_op(node)), "FusedBatchNorm") &&
+                  node->input_count == 5 && !floe_node_flag(node, "is_training", true) &&
+                  !strstr(floe_node_op(node), "Grad");
+  bool fits = is_fused || floe_node_is(node, "BatchNormWithGlobalNormalization");
+  for (int i = 1; fits && i < node->output_count; i++) {
+    fits = !node->outputs[i].uses && !node->is_pinned;
+  }
+  const floe_attr_value *epsilon =
+      floe_node_attr_of(node, is_fused ? "epsilon" : "variance_epsilon", FLOE_ATTR_FLOAT);
+  numbers gain;
+  numbers offset;
+  numbers mean;
+  numbers variance;
+  if (!fits || !epsilon || !read_vector(self, node, is_fused ? 1 : 4, &gain) ||
+      !read_vector(self, node, is_fused ? 2 : 3, &offset) ||
+      !read_vector(self, node, is_fused ? 3 : 1, &mean) ||
+      !read_vector(self, node, is_fused ? 4 : 2, &variance)) {
+    return false;
+  }
+  bool has_gain = is_fused || floe_node_flag(node, "scale_after_normalization", false);
+  for (int64_t i = 0; i < self->linear.count; i++) {
+    double scale =
+        (has_gain ? number_at(gain, i) : 1) / sqrt(number_at(variance, i) + epsilon->real);
+    compose(self, i, scale, number_at(offset, i) - number_at(mean, i) * scale);
+  }
+  return true;
+}
+
+static bool try_step(chain *self, floe_use *use) {
+  int side = floe_use_index(use);
+  bool fits = self->step_count < MAX_STEPS &&
+              (try_arithmetic(self, use->user, side) || (side == 0 && try_norm(self, use->user)));
+  for (int64_t i = 0; fits && i < self->linear.count; i++) {
+    fits = fabs(self->next.scale[i]) < MAX_FACTOR && isfinite((float)self->next.shift[i]) &&
+           (self->may_scale || self->next.scale[i] == 1);
+  }
+  if (fits) {
+    affine spare = self->whole;
+    self->whole = self->next;
+    self->next = spare;
+    self->steps[self->step_count++] = use;
+    self->rank = self->linear.rank;
+  }
+  return fits;
+}
+
+// Whether the node only rearranges what lies before channels that come last, as after a convolution
+// in one dimension.
+static bool try_passage(chain *self, const floe_use *use) {
+  const floe_node *node = use->user;
+  floe_linear *linear = &self->linear;
+  floe_indices operand;
+  if (use != node->inputs || linear->channels.rank != 1) {
+    return false;
+  }
+  if (floe_node_is(node, "Reshape")) {
+    bool keeps = floe_value_indices(floe_node_input(node, 1), &operand) && operand.count >= 2 &&
+                 operand.items[operand.count - 1] == linear->count;
+    linear->rank = keeps ? operand.count : linear->rank;
+    return keeps;
+  }
+  if (floe_node_is(node, "BatchToSpaceND")) {
+    return floe_value_indices(floe_node_input(node, 1), &operand) &&
+           operand.count < linear->rank - 1;
+  }
+  const floe_attr_value *axes = floe_node_attr_of(node, "squeeze_dims", FLOE_ATTR_LIST);
+  bool keeps = floe_node_is(node, "Squeeze") && axes && axes->list.count &&
+               (int)axes->list.count <= linear->rank - 2;
+  for (size_t i = 0; keeps && linear->count == 1 && i < axes->list.count; i++) {
+    keeps = axes->list.items[i].integer != -1 && axes->list.items[i].integer < linear->rank - 1;
+  }
+  linear->rank -= keeps ? (int)axes->list.count : 0;
+  return keeps;
+}
+
+static bool is_all(const double *items, int64_t count, double wanted) {
+  bool is = true;
+  for (int64_t i = 0; is && i < count; i++) {
+    is = items[i] == wanted;
+  }
+  return is;
+}
+
+static floe_status scale_weights(const chain *self, floe_node *node) {
+  const floe_linear *linear = &self->linear;
+  floe_value *weights = floe_node_input(node, 1);
+  FLOE_SCOPED_TENSOR(scaled);
+  FLOE_TRY(
+      floe_tensor_scale(linear->weights, self->whole.scale, linear->count, linear->run, &scaled));
+  if (floe_node_is_private(weights->node)) {
+    return floe_node_become_constant(weights->node, scaled);
+  }
+  FLOE_TRY(floe_build_operand(node, "weights", scaled, &weights));
+  return floe_node_replace_input(node, 1, weights);
+}
+
+static bool takes_bias_add(const chain *self) {
+  return self->rank >= 2 && (self->linear.channels.rank == 1 || self->linear.comes_first);
+}
+
+static floe_status become_bias(const chain *self, const floe_use *step) {
+  const floe_linear *linear = &self->linear;
+  bool is_bias = takes_bias_add(self);
+  floe_value *bias;
+  FLOE_SCOPED_TENSOR(shift);
+  FLOE_TRY(floe_tensor_new(FLOE_FLOAT32, is_bias ? FLOE_SHAPE(linear->count) : &linear->channels,
+                           &shift));
+  for (int64_t i = 0; i < linear->count; i++) {
+    ((float *)shift->data)[i] = (float)self->whole.shift[i];
+  }
+  FLOE_TRY(floe_build_operand(step->user, "bias", shift, &bias));
+  floe_attr attrs[] = {{"T", floe_attr_type(FLOE_FLOAT32)},
+                       {"data_format", floe_attr_string(linear->comes_first ? "NCHW" : "NHWC")}};
+  // Add is as old as TensorFlow, and AddV2 is not.
+  const char *add = floe_node_is(step->user, "AddV2") ? "AddV2" : "Add";
+  floe_node_spec spec = {
+      is_bias ? "BiasAdd" : add, FLOE_INPUTS(step->value, bias), {attrs, 1 + is_bias}};
+  return floe_node_remake(step->user, &spec);
+}
+
+static floe_status carry_out(const chain *self, floe_node *node) {
+  const floe_use *last = self->steps[self->step_count - 1];
+  bool scales = !is_all(self->whole.scale, self->linear.count, 1);
+  bool shifts = !is_all(self->whole.shift, self->linear.count, 0);
+  if (self->step_count == 1 && !scales && shifts &&
+      (floe_node_is(last->user, "BiasAdd") || !takes_bias_add(self))) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(scales ? scale_weights(self, node) : FLOE_OK);
+  for (int i = 0; i < self->step_count; i++) {
+    const floe_use *step = self->steps[i];
+    FLOE_TRY(step == last && shifts ? become_bias(self, step)
+                                    : floe_node_remake_identity(step->user, step->value));
+  }
+  return FLOE_OK;
+}
+
+static floe_status start_chain(floe_arena *arena, chain *self) {
+  size_t count = (size_t)self->linear.count;
+  double *memory;
+  FLOE_TRY(FLOE_NEW(arena, memory, 4 * count));
+  self->whole = (affine){memory, memory + count};
+  self->next = (affine){memory + 2 * count, memory + 3 * count};
+  for (size_t i = 0; i < count; i++) {
+    self->whole.scale[i] = 1;
+  }
+  return FLOE_OK;
+}
+
+static bool may_scale(const floe_compilation *compilation, const floe_node *node,
+                      const floe_tensor *weights) {
+  size_t size = floe_tensor_size(weights);
+  if (!floe_node_is_private(floe_node_input(node, 1)->node)) {
+    return compilation->target == FLOE_TARGET_RUNTIME && size <= RUNTIME_COPY;
+  }
+  return size <= FLOE_MAX(floe_tensor_file_size(weights), FLOE_MAX_FOLD_GROWTH);
+}
+
+static floe_status fold_after(floe_compilation *compilation, floe_node *node) {
+  chain self;
+  if (!floe_linear_describe(node, &self.linear) || self.linear.count > MAX_CHANNELS) {
+    return FLOE_OK;
+  }
+  floe_arena *scratch = &compilation->context->scratch;
+  floe_arena mark = *scratch;
+  self.may_scale = may_scale(compilation, node, self.linear.weights);
+  self.step_count = 0;
+  FLOE_TRY(start_chain(scratch, &self));
+  for (const floe_node *end = node; floe_node_is_private(end); end = end->outputs[0].uses->user) {
+    floe_use *use = end->outputs[0].uses;
+    if (!floe_node_is_pure(use->user) || !(try_passage(&self, use) || try_step(&self, use))) {
+      break;
+    }
+  }
+  floe_status status = self.step_count ? carry_out(&self, node) : FLOE_OK;
+  floe_arena_rewind(scratch, &mark);
+  return status;
+}
+
+floe_status floe_fold_scales(floe_compilation *compilation) {
+  return compilation->is_exact ? FLOE_OK : floe_each_node(compilation, fold_after);
+}

@@ -1,0 +1,10 @@
+// Weights that are scaled as they are read, so that they need never be in memory as a whole.
+
+#pragma once
+
+#include "tensor/tensor.h"
+
+// A deferred tensor whose element i is that of the float32 `weights` times
+// factors[i / run % count]. Retains `weights`, and copies the factors.
+FLOE_MUST_USE floe_status floe_tensor_scale(floe_tensor *weights, const double *factors,
+                                            int64_t count, int64_t run, floe_tensor **scaled);
