@@ -80,8 +80,7 @@ def einsum(c: Cases) -> None:
         terms = equation.partition("->")[0].split(",")
         inputs = [c.random([SIZES[label] for label in term]) for term in terms]
         c.op("Einsum", inputs=inputs, equation=equation)
-    shapes: list[tuple[int, ...]]
-    for equation, shapes, refused in [
+    examples: list[tuple[str, list[tuple[int, ...]], bool]] = [
         ("...ab,...bc->...ac", [(2, 1, 2, 3), (3, 3, 2)], False),
         ("a...b,b->...a", [(2, 3, 2, 4), (4,)], False),
         ("...a->...", [(2, 3)], False),
@@ -91,7 +90,8 @@ def einsum(c: Cases) -> None:
         ("abc->a", [(2, 3)], True),
         ("...a->a", [(2, 3)], True),
         ("ab", [(2, 3)], True),
-    ]:
+    ]
+    for equation, shapes, refused in examples:
         c.op("Einsum", inputs=list(map(c.random, shapes)), equation=equation, refused=refused)
     for dtype in ("int32", "float64", "complex64"):
         inputs = [c.random((2, 3, 2), dtype), c.random((4, 3), dtype)]
