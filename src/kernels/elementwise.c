@@ -22,7 +22,7 @@ typedef struct {
 
 static floe_status check_source(const floe_element_program_source *source) {
   for (int i = 0; i < source->input_count; i++) {
-    FLOE_REQUIRE(floe_element_program_reads(source->input_types[i]), "a program cannot read %s",
+    FLOE_REQUIRE(floe_element_program_takes(source->input_types[i]), "a program cannot read %s",
                  floe_dtype_name(source->input_types[i]));
   }
   for (int i = 0; i < source->instruction_count; i++) {
@@ -41,7 +41,7 @@ static floe_status check_source(const floe_element_program_source *source) {
     int value = source->outputs[i];
     FLOE_REQUIRE(value >= 0 && value < source->input_count + source->instruction_count,
                  "output %d is no value of the program", i);
-    FLOE_REQUIRE(floe_element_program_writes(source->output_types[i]), "a program cannot write %s",
+    FLOE_REQUIRE(floe_element_program_takes(source->output_types[i]), "a program cannot write %s",
                  floe_dtype_name(source->output_types[i]));
   }
   return FLOE_OK;
@@ -75,9 +75,10 @@ static void plan_values(const floe_element_program_source *source, value_state *
   }
 }
 
-static void emit_move(compiler *c, floe_operation operation, int target, int place) {
-  c->steps[c->program->step_count++] =
-      (floe_element_program_step){{operation, {place, FLOE_IMMEDIATE, FLOE_IMMEDIATE}}, target};
+static void emit_move(compiler *c, floe_operation operation, floe_dtype dtype, int target,
+                      int place) {
+  c->steps[c->program->step_count++] = (floe_element_program_step){
+      {operation, {place, FLOE_IMMEDIATE, FLOE_IMMEDIATE}}, target, dtype};
 }
 
 static int take_register(compiler *c) {
@@ -115,9 +116,8 @@ static void emit_program(compiler *c) {
   const floe_element_program_source *source = c->source;
   for (int i = 0; i < source->input_count; i++) {
     if (source->input_types[i] != FLOE_FLOAT32) {
-      bool is_wide = source->input_types[i] == FLOE_INT32;
       c->values[i].place = take_register(c);
-      emit_move(c, is_wide ? FLOE_DO_LOAD_INT32 : FLOE_DO_LOAD_BYTES, c->values[i].place, i);
+      emit_move(c, FLOE_DO_LOAD, source->input_types[i], c->values[i].place, i);
     }
   }
   for (int i = 0; i < source->instruction_count; i++) {
@@ -127,8 +127,9 @@ static void emit_program(compiler *c) {
   for (int i = source->output_count - 1; i >= 0; i--) {
     int place = c->values[source->outputs[i]].place;
     if (place != source->input_count + i) {
-      bool is_bool = source->output_types[i] == FLOE_BOOL;
-      emit_move(c, is_bool ? FLOE_DO_STORE_BOOLS : FLOE_DO_COPY, source->input_count + i, place);
+      floe_dtype dtype = source->output_types[i];
+      emit_move(c, dtype == FLOE_FLOAT32 ? FLOE_DO_COPY : FLOE_DO_STORE, dtype,
+                source->input_count + i, place);
     }
   }
 }

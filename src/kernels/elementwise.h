@@ -57,6 +57,8 @@ typedef enum floe_operation {
   FLOE_DO_LOG1P,
   FLOE_DO_SIN,
   FLOE_DO_COS,
+  FLOE_DO_ATAN,
+  FLOE_DO_ATAN2,
   FLOE_DO_TANH,
   FLOE_DO_ERF,
   FLOE_DO_ERFC,
@@ -67,9 +69,8 @@ typedef enum floe_operation {
   FLOE_DO_SELU,
   FLOE_OPERATION_COUNT,
   // Only compiled programs hold these, for inputs and outputs that are not float32.
-  FLOE_DO_LOAD_BYTES,
-  FLOE_DO_LOAD_INT32,
-  FLOE_DO_STORE_BOOLS,
+  FLOE_DO_LOAD,
+  FLOE_DO_STORE,
 } floe_operation;
 
 #define FLOE_SELU_SCALE 1.0507009873554805
@@ -97,19 +98,17 @@ typedef struct floe_element_program_source {
   int output_count;   // At least 1.
 } floe_element_program_source;
 
-// Inputs are converted to float32 as Cast does it, and outputs from it.
-static inline bool floe_element_program_reads(floe_dtype dtype) {
-  return dtype == FLOE_FLOAT32 || dtype == FLOE_BOOL || dtype == FLOE_UINT8 || dtype == FLOE_INT32;
-}
-
-static inline bool floe_element_program_writes(floe_dtype dtype) {
-  return dtype == FLOE_FLOAT32 || dtype == FLOE_BOOL;
+// The types of inputs and outputs. They are converted to and from float32 as Cast does it.
+static inline bool floe_element_program_takes(floe_dtype dtype) {
+  return dtype == FLOE_FLOAT32 || dtype == FLOE_FLOAT16 || dtype == FLOE_BFLOAT16 ||
+         dtype == FLOE_BOOL || dtype == FLOE_UINT8 || dtype == FLOE_INT32;
 }
 
 // An instruction whose operands are registers: the inputs, the outputs, and then temporaries.
 typedef struct floe_element_program_step {
   floe_instruction instruction;
   int target;
+  floe_dtype dtype; // What is loaded or stored.
 } floe_element_program_step;
 
 typedef struct floe_element_program {

@@ -7,6 +7,8 @@
 #define COLUMN_PART 64
 #define STRIP_WIDTH 1024
 #define ELEMENTS_PER_THREAD 32768
+// Independent running results, which hide the latency of an operation.
+#define CHAINS 4
 
 #define SUM(a, b) ((a) + (b))
 #define PRODUCT(a, b) ((a) * (b))
@@ -26,9 +28,19 @@
   }                                                                                                \
   static void fold_##name(void *out, const void *in, int64_t rows, int64_t length) {               \
     for (int64_t row = 0; row < rows; row++) {                                                     \
-      type result = (identity);                                                                    \
-      for (int64_t i = row * length; i < (row + 1) * length; i++) {                                \
-        result = OPERATION(result, ((const type *)in)[i]);                                         \
+      const type *values = (const type *)in + row * length;                                        \
+      type chains[CHAINS] = {identity, identity, identity, identity};                              \
+      int64_t i = 0;                                                                               \
+      for (; i + CHAINS <= length; i += CHAINS) {                                                  \
+        _Pragma("GCC unroll 4") for (int k = 0; k < CHAINS; k++) {                                 \
+          chains[k] = OPERATION(chains[k], values[i + k]);                                         \
+        }                                                                                          \
+      }                                                                                            \
+      type result = OPERATION(chains[0], chains[1]);                                               \
+      result = OPERATION(result, chains[2]);                                                       \
+      result = OPERATION(result, chains[3]);                                                       \
+      for (; i < length; i++) {                                                                    \
+        result = OPERATION(result, values[i]);                                                     \
       }                                                                                            \
       ((type *)out)[row] = result;                                                                 \
     }                                                                                              \

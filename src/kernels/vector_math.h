@@ -233,3 +233,20 @@ FLOE_INLINE floe_floats floe_sin(floe_floats x) {
 FLOE_INLINE floe_floats floe_cos(floe_floats x) {
   return floe_turned_sine(x, 1);
 }
+
+FLOE_INLINE floe_floats floe_atan2(floe_floats y, floe_floats x) {
+  floe_floats rise = floe_abs(y);
+  floe_floats run = floe_abs(x);
+  floe_ints is_steep = rise > run;
+  floe_floats slope = floe_select(is_steep, run, rise) / floe_select(is_steep, rise, run);
+  // Two zeros, or two infinities, have no quotient.
+  slope = floe_select(rise == run, floe_select(run == 0, run, floe_splat(1)), slope);
+  // Above tan(pi / 8), the series is taken around pi / 4.
+  floe_ints is_high = slope > (float)(M_SQRT2 - 1);
+  floe_floats t = floe_select(is_high, (slope - 1) / (slope + 1), slope);
+  floe_floats angle = t * FLOE_POLYNOMIAL(t * t, 1, -1.0F / 3, 1.0F / 5, -1.0F / 7, 1.0F / 9,
+                                          -1.0F / 11, 1.0F / 13, -1.0F / 15, 1.0F / 17);
+  angle = floe_select(is_high, angle + (float)M_PI_4, angle);
+  angle = floe_select(is_steep, (float)M_PI_2 - angle, angle);
+  return floe_with_sign(floe_select((floe_ints)x < 0, (float)M_PI - angle, angle), y);
+}

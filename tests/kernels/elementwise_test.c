@@ -67,7 +67,7 @@ static void functions_are_within_a_few_units_in_the_last_place(void **state) {
       [FLOE_DO_LOG1P] = log1p,     [FLOE_DO_SIN] = sin,           [FLOE_DO_COS] = cos,
       [FLOE_DO_TANH] = tanh,       [FLOE_DO_ERF] = erf,           [FLOE_DO_ERFC] = erfc,
       [FLOE_DO_SIGMOID] = sigmoid, [FLOE_DO_SOFTPLUS] = softplus, [FLOE_DO_ROUND] = rint,
-      [FLOE_DO_FLOOR] = floor,     [FLOE_DO_CEIL] = ceil,
+      [FLOE_DO_FLOOR] = floor,     [FLOE_DO_CEIL] = ceil,         [FLOE_DO_ATAN] = atan,
   };
   for (floe_isa isa = 0; isa <= floe_isa_best(); isa++) {
     for (floe_operation operation = 0; operation < FLOE_OPERATION_COUNT; operation++) {
@@ -171,6 +171,30 @@ static void programs_compute_what_their_instructions_say(void **state) {
   }
 }
 
+static void programs_convert_as_cast_does(void **state) {
+  static const floe_dtype types[] = {FLOE_FLOAT16, FLOE_BFLOAT16, FLOE_INT32, FLOE_UINT8,
+                                     FLOE_BOOL};
+  FLOE_SCOPED_ARENA(arena);
+  floe_tensor *floats = new_tensor(&arena, FLOE_FLOAT32, FLOE_SHAPE(5003));
+  uint64_t seed = 3;
+  for (int64_t i = 0; i < floats->count; i++) {
+    ((float *)floats->data)[i] = ldexpf(random_float(&seed), (int)(i % 70) - 30);
+  }
+  for (size_t i = 0; i < FLOE_COUNT(types) * (floe_isa_best() + 1); i++) {
+    floe_tensor *in = floats;
+    for (int way = 0; way < 2; way++) {
+      floe_dtype dtype = way ? FLOE_FLOAT32 : types[i % FLOE_COUNT(types)];
+      floe_tensor *out = new_tensor(&arena, dtype, &in->shape);
+      run(&(floe_element_program_source){NULL, 0, &in->dtype, 1, &dtype, &(int){0}, 1},
+          i / FLOE_COUNT(types), *state, &in, &out);
+      FLOE_SCOPED_TENSOR(wanted);
+      assert_ok(floe_tensor_convert(in, dtype, &wanted));
+      assert_true(floe_tensor_equal(out, wanted));
+      in = out;
+    }
+  }
+}
+
 static void a_program_cannot_use_a_later_value(void **state) {
   FLOE_SCOPED_ARENA(arena);
   const floe_dtype dtype = FLOE_FLOAT32;
@@ -214,6 +238,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(functions_are_within_a_few_units_in_the_last_place),
       cmocka_unit_test(programs_compute_what_their_instructions_say),
+      cmocka_unit_test(programs_convert_as_cast_does),
       cmocka_unit_test(a_program_cannot_use_a_later_value),
       cmocka_unit_test(long_sums_keep_their_digits),
   };

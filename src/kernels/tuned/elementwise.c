@@ -4,6 +4,7 @@
 
 #include "kernels/broadcast.h"
 #include "kernels/vector_math.h"
+#include "tensor/convert.h"
 
 #define BLOCK FLOE_BROADCAST_BLOCK
 
@@ -48,24 +49,102 @@ FLOE_INLINE floe_floats power(floe_floats x, floe_floats y) {
   return result;
 }
 
-static void convert(floe_operation operation, void *restrict target, const void *restrict source,
-                    size_t count) {
-  if (operation == FLOE_DO_STORE_BOOLS) {
-    for (size_t i = 0; i < count; i++) {
-      ((bool *)target)[i] = ((const float *)source)[i] != 0;
+// Every processor with AVX2 converts half precision as well.
+#if defined(FLOE_TUNED_AVX2) || defined(FLOE_TUNED_AVX512)
+#define HALF_LANES 8
+#define WITH_HALVES __attribute__((target("f16c")))
+#else
+#define WITH_HALVES
+#endif
+
+WITH_HALVES static void load_values(float *restrict values, floe_dtype dtype,
+                                    const void *restrict source, size_t count) {
+  floe_store(values + (count - 1) / FLOE_LANES * FLOE_LANES, floe_splat(0));
+  const uint16_t *halves = source;
+  size_t i = 0;
+  if (dtype == FLOE_FLOAT16) {
+#ifdef HALF_LANES
+    for (; i + HALF_LANES <= count; i += HALF_LANES) {
+      _mm256_storeu_ps(values + i, _mm256_cvtph_ps(_mm_loadu_si128((const void *)(halves + i))));
+    }
+#endif
+    for (; i < count; i++) {
+      values[i] = floe_float16_to_float(halves[i]);
+    }
+  } else if (dtype == FLOE_BFLOAT16) {
+    for (; i < count; i++) {
+      memcpy(values + i, &(uint32_t){(uint32_t)halves[i] << 16}, sizeof(float));
+    }
+  } else if (dtype == FLOE_INT32) {
+    for (; i < count; i++) {
+      values[i] = (float)((const int32_t *)source)[i];
+    }
+  } else {
+    for (; i < count; i++) {
+      values[i] = ((const uint8_t *)source)[i];
+    }
+  }
+}
+
+// The bits of a bfloat16 or of an integer. What no int32 holds gives the lowest one, as in Cast.
+FLOE_INLINE floe_floats narrow_bits(floe_dtype dtype, floe_floats x) {
+  if (dtype == FLOE_BFLOAT16) {
+    floe_uints bits = (floe_uints)x;
+    floe_floats rounded = (floe_floats)(bits + 0x7fff + (bits >> 16 & 1));
+    return (floe_floats)((floe_uints)floe_select(x <= INFINITY, rounded, floe_splat(NAN)) >> 16);
+  }
+  x = floe_select(floe_abs(x) < 0x1p31F, x, floe_splat(-0x1p31F));
+  return (floe_floats) __builtin_convertvector(x, floe_ints);
+}
+
+WITH_HALVES static void store_values(void *restrict target, floe_dtype dtype,
+                                     const float *restrict values, size_t count) {
+  uint16_t *halves = target;
+  size_t i = 0;
+  if (dtype == FLOE_BOOL) {
+    for (; i < count; i++) {
+      ((bool *)target)[i] = values[i] != 0;
     }
     return;
   }
-  float *values = target;
-  floe_store(values + (count - 1) / FLOE_LANES * FLOE_LANES, floe_splat(0));
-  if (operation == FLOE_DO_LOAD_BYTES) {
-    for (size_t i = 0; i < count; i++) {
-      values[i] = ((const uint8_t *)source)[i];
+  if (dtype == FLOE_FLOAT16) {
+#ifdef HALF_LANES
+    for (; i + HALF_LANES <= count; i += HALF_LANES) {
+      _mm_storeu_si128((void *)(halves + i), _mm256_cvtps_ph(_mm256_loadu_ps(values + i), 0));
+    }
+#endif
+    for (; i < count; i++) {
+      halves[i] = floe_float_to_float16(values[i]);
+    }
+    return;
+  }
+  uint32_t words[BLOCK];
+  for (size_t at = 0; at < count; at += FLOE_LANES) {
+    floe_store(words + at, narrow_bits(dtype, floe_load(values + at)));
+  }
+  if (dtype == FLOE_INT32) {
+    memcpy(target, words, count * sizeof *words);
+  } else if (dtype == FLOE_UINT8) {
+    for (; i < count; i++) {
+      ((uint8_t *)target)[i] = (uint8_t)words[i];
     }
   } else {
-    for (size_t i = 0; i < count; i++) {
-      values[i] = (float)((const int32_t *)source)[i];
+    for (; i < count; i++) {
+      halves[i] = (uint16_t)words[i];
     }
+  }
+}
+
+static void convert(const floe_element_program_step *step, void *target, slot source,
+                    size_t count) {
+  if (step->instruction.operation == FLOE_DO_LOAD) {
+    load_values(target, step->dtype, source.data, count);
+  } else if (source.index_mask) {
+    store_values(target, step->dtype, source.data, count);
+  } else {
+    size_t size = floe_dtype_size(step->dtype);
+    store_values(target, step->dtype, source.data, 1);
+    floe_repeat_element((char *)target + size, target, size, (int64_t)count - 1);
   }
 }
 
@@ -99,6 +178,8 @@ run_slow_step(const floe_instruction *instruction, const slot *slots, float *tar
     SWEEP(LOG1P, floe_log1p(x));
     SWEEP(SIN, floe_sin(x));
     SWEEP(COS, floe_cos(x));
+    SWEEP(ATAN, floe_atan2(x, floe_splat(1)));
+    SWEEP(ATAN2, floe_atan2(x, y));
     SWEEP(TANH, floe_tanh(x));
     SWEEP(ERF, floe_erf(x));
     SWEEP(ERFC, floe_erfc(x));
@@ -108,11 +189,7 @@ run_slow_step(const floe_instruction *instruction, const slot *slots, float *tar
     SWEEP(ELU, elu(x, 1, 1));
     SWEEP(SELU, elu(x, (float)FLOE_SELU_SCALE, (float)FLOE_SELU_DEPTH));
   default:
-    if (a.index_mask) {
-      convert(instruction->operation, target, a.data, count);
-    } else {
-      memset(target, a.data[0] != 0, count);
-    }
+    break;
   }
 }
 
@@ -155,6 +232,10 @@ FLOE_INLINE void run_step(const floe_element_program_step *step, const slot *slo
     SWEEP(RELU6, floe_clamp(x, 0, 6));
     SWEEP(LEAKY_RELU, floe_select(x > 0, x, x * y));
     SWEEP(RELU_GRADIENT, x * truth(y > 0));
+  case FLOE_DO_LOAD:
+  case FLOE_DO_STORE:
+    convert(step, target, a, count);
+    break;
   default:
     run_slow_step(&step->instruction, slots, target, count);
   }
@@ -192,8 +273,9 @@ FLOE_INLINE void run_block(const job *work, slot *slots, float *buffers, int64_t
   slot *results = slots + program->input_count;
   for (int i = 0; i < program->output_count; i++) {
     const floe_tensor *output = work->outputs[i];
-    if (output->dtype == FLOE_BOOL) {
-      results[i].data = (void *)((bool *)output->data + begin);
+    if (output->dtype != FLOE_FLOAT32) {
+      size_t offset = (size_t)begin * floe_dtype_size(output->dtype);
+      results[i].data = (void *)((char *)output->data + offset);
     } else if (!rest) {
       results[i].data = (float *)output->data + begin;
     } else {

@@ -47,7 +47,7 @@ static uint64_t integer_power(uint64_t base, uint64_t exponent) {
 
 FLOE_LOOP(power, DOUBLES(BINARY, pow(x, y)) WRAPPING(BINARY, integer_power(x, y))
                      COMPLEXES(BINARY, pow(x, y)))
-FLOE_LOOP(arctangent, FLOATS(BINARY, atan2(x, y)))
+FLOE_LOOP(arctangent, DOUBLES(BINARY, atan2(x, y)))
 FLOE_LOOP(next_after, FLOATS(BINARY, nextafter(x, y)))
 FLOE_LOOP(x_log_y,
           FLOATS(BINARY, x == 0 ? 0 : x * log(y)) COMPLEXES(BINARY, x == 0 ? 0 : x * log(y)))
@@ -195,7 +195,7 @@ const floe_op floe_arithmetic_ops[] = {
     FLOE_BROADCASTING("TruncateMod", FLOE_DO_NOTHING, truncate_modulo, check_divisors),
     FLOE_BROADCASTING("FloorMod", FLOE_DO_NOTHING, floor_modulo, check_divisors),
     FLOE_BROADCASTING("Pow", FLOE_DO_POWER, power, check_exponents),
-    FLOE_BROADCASTING("Atan2", FLOE_DO_NOTHING, arctangent),
+    FLOE_BROADCASTING("Atan2", FLOE_DO_ATAN2, arctangent),
     FLOE_BROADCASTING("NextAfter", FLOE_DO_NOTHING, next_after),
     FLOE_BROADCASTING("Xlogy", FLOE_DO_NOTHING, x_log_y),
     FLOE_BROADCASTING("Xlog1py", FLOE_DO_NOTHING, x_log1p_y),

@@ -55,13 +55,12 @@ static floe_status cast(floe_call *call) {
                      floe_dtype_name(dtype));
   }
   FLOE_TRY(floe_call_allocate(call, 0, &source->shape));
-  if (attrs->program.steps && source->count > 0) {
-    return floe_elementwise_evaluate(call);
-  }
   FLOE_SCOPED_TENSOR(truncated);
   int kept_bits = attrs->Truncate ? fraction_bits(dtype) : 0;
   if (kept_bits && kept_bits < fraction_bits(source->dtype)) {
     FLOE_TRY(truncate_fractions(call, kept_bits, &truncated));
+  } else if (attrs->program.steps && source->count > 0) {
+    return floe_elementwise_evaluate(call);
   }
   floe_parallel(floe_call_machine(call)->threads, source->count, ELEMENTS_PER_THREAD, convert_range,
                 (floe_tensor *[]){truncated ? truncated : source, call->out[0]});

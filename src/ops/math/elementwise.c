@@ -32,28 +32,33 @@ static floe_instruction instruction_of(const floe_kernel *kernel) {
   return instruction;
 }
 
-// Whether the op's instruction is right for it, where its operands are of type `from`.
+// Whether the op's instruction is right for it, where its operands are of type `from`. Integers do
+// not survive being float32, so they may only be cast to and from floats.
 static bool instruction_fits(const floe_kernel *kernel, floe_dtype from, floe_dtype to) {
   floe_operation operation = ((const floe_elementwise_op *)kernel->op->variant)->operation;
-  if (operation == FLOE_DO_COPY) {
-    return floe_element_program_reads(from) && to == FLOE_FLOAT32;
+  if (operation == FLOE_DO_NOTHING || !floe_element_program_takes(from) ||
+      !floe_element_program_takes(to)) {
+    return false;
   }
-  return operation != FLOE_DO_NOTHING && floe_element_program_writes(from) &&
-         floe_element_program_writes(to);
+  return operation == FLOE_DO_COPY
+             ? floe_dtype_is(from, FLOE_KIND_FLOAT) || floe_dtype_is(to, FLOE_KIND_FLOAT)
+             : !floe_dtype_is(from, FLOE_KIND_INTEGER);
 }
 
 bool floe_instruction_for(const floe_kernel *kernel, floe_instruction *instruction) {
-  if (kernel->op->fields != floe_elementwise_fields || kernel->widens ||
+  if (kernel->op->fields != floe_elementwise_fields ||
       ((const floe_elementwise_attrs *)kernel->attrs)->is_irregular) {
     return false;
   }
   *instruction = instruction_of(kernel);
   floe_dtype from = kernel->in_types[kernel->in_count - 1];
-  if (instruction->operation == FLOE_DO_COPY && kernel->out_types[0] == FLOE_BOOL) {
+  floe_dtype to = kernel->out_types[0];
+  if (instruction->operation == FLOE_DO_COPY && to == FLOE_BOOL) {
     instruction->operation = FLOE_DO_NOT_EQUAL;
-    return floe_element_program_reads(from);
+    return floe_element_program_takes(from);
   }
-  return instruction_fits(kernel, from, kernel->out_types[0]);
+  // Any other result would have to be rounded before the next instruction saw it.
+  return (to == FLOE_FLOAT32 || to == FLOE_BOOL) && instruction_fits(kernel, from, to);
 }
 
 static floe_status compile(floe_kernel *kernel, floe_dtype result_type) {

@@ -53,14 +53,16 @@ floe_status floe_elementwise_apply_along(floe_call *call, int operand, int axis)
 // The rule for ops whose operands and result all have one shape.
 floe_status floe_shape_same(floe_call *call);
 
-#define FLOE_ELEMENTWISE_TRAITS (FLOE_OP_WIDENS | FLOE_OP_IN_PLACE | FLOE_OP_ANY_RANK)
+// A program reads and writes 16-bit floats itself.
+#define FLOE_ELEMENTWISE_TRAITS(operation)                                                         \
+  (((operation) == FLOE_DO_NOTHING ? FLOE_OP_WIDENS : 0) | FLOE_OP_IN_PLACE | FLOE_OP_ANY_RANK)
 
 // An entry of a family's table, which ends with the members of its floe_elementwise_op.
-#define FLOE_ELEMENTWISE_WITH(name, shape, evaluate, prepare, ...)                                 \
+#define FLOE_ELEMENTWISE_WITH(name, shape, evaluate, prepare, operation, ...)                      \
   {                                                                                                \
-    name, shape, evaluate, FLOE_ELEMENTWISE_TRAITS, floe_elementwise_fields, prepare,              \
+    name, shape, evaluate, FLOE_ELEMENTWISE_TRAITS(operation), floe_elementwise_fields, prepare,   \
         &(const floe_elementwise_op) {                                                             \
-      __VA_ARGS__                                                                                  \
+      operation, __VA_ARGS__                                                                       \
     }                                                                                              \
   }
 #define FLOE_ELEMENTWISE(name, shape, ...)                                                         \

@@ -27,7 +27,7 @@ FLOE_LOOP(cosine, DOUBLES(UNARY, cos(x)) COMPLEXES(UNARY, cos(x)))
 FLOE_LOOP(tangent, FLOATS(UNARY, tan(x)) COMPLEXES(UNARY, tan(x)))
 FLOE_LOOP(arcsine, FLOATS(UNARY, asin(x)) COMPLEXES(UNARY, asin(x)))
 FLOE_LOOP(arccosine, FLOATS(UNARY, acos(x)) COMPLEXES(UNARY, acos(x)))
-FLOE_LOOP(arctangent, FLOATS(UNARY, atan(x)) COMPLEXES(UNARY, atan(x)))
+FLOE_LOOP(arctangent, DOUBLES(UNARY, atan(x)) COMPLEXES(UNARY, atan(x)))
 FLOE_LOOP(hyperbolic_sine, FLOATS(UNARY, sinh(x)) COMPLEXES(UNARY, sinh(x)))
 FLOE_LOOP(hyperbolic_cosine, FLOATS(UNARY, cosh(x)) COMPLEXES(UNARY, cosh(x)))
 FLOE_LOOP(hyperbolic_tangent, DOUBLES(UNARY, tanh(x)) COMPLEXES(UNARY, tanh(x)))
@@ -64,7 +64,7 @@ const floe_op floe_unary_ops[] = {
     FLOE_UNARY("Tan", FLOE_DO_NOTHING, tangent),
     FLOE_UNARY("Asin", FLOE_DO_NOTHING, arcsine),
     FLOE_UNARY("Acos", FLOE_DO_NOTHING, arccosine),
-    FLOE_UNARY("Atan", FLOE_DO_NOTHING, arctangent),
+    FLOE_UNARY("Atan", FLOE_DO_ATAN, arctangent),
     FLOE_UNARY("Sinh", FLOE_DO_NOTHING, hyperbolic_sine),
     FLOE_UNARY("Cosh", FLOE_DO_NOTHING, hyperbolic_cosine),
     FLOE_UNARY("Tanh", FLOE_DO_TANH, hyperbolic_tangent),
