@@ -53,6 +53,12 @@ void *floe_map_find(const floe_map *map, floe_bytes key) {
   return map->capacity ? probe(map, key, hash_key(key))->value : NULL;
 }
 
+void floe_map_prefetch(const floe_map *map, floe_bytes key) {
+  if (map->capacity) {
+    __builtin_prefetch(&map->entries[hash_key(key) & (map->capacity - 1)]);
+  }
+}
+
 floe_status floe_map_slot(floe_arena *arena, floe_map *map, floe_bytes key, void ***slot) {
   if (key.size > UINT32_MAX) {
     return floe_fail(FLOE_LIMIT, "a key of %zu bytes is longer than 4 GiB", key.size);

@@ -16,6 +16,9 @@ uint64_t floe_hash(const void *data, size_t size, uint64_t seed);
 // NULL where the key is absent.
 void *floe_map_find(const floe_map *map, floe_bytes key);
 
+// Starts to fetch the key's part of a large map, which a call that follows soon then finds at hand.
+void floe_map_prefetch(const floe_map *map, floe_bytes key);
+
 // The place of the key's value, which is NULL for a new key. Storing NULL removes the key. The
 // place is valid until the next call.
 FLOE_MUST_USE floe_status floe_map_slot(floe_arena *arena, floe_map *map, floe_bytes key,

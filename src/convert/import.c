@@ -10,12 +10,15 @@ typedef struct {
   int *result_counts; // By id: how many results of a node of an unknown op are read.
 } graph_importer;
 
-// Finds the node of "node", "node:2" or "^node".
+// Takes "node", "node:2" or "^node" apart.
+static floe_bytes split_input(floe_bytes input, int *index) {
+  *index = FLOE_CONTROL;
+  return input.data[0] == '^' ? floe_bytes_skip(input, 1) : floe_split_tensor_name(input, index);
+}
+
 static floe_status find_source(const graph_importer *self, floe_bytes input, floe_node **source,
                                int *index) {
-  *index = FLOE_CONTROL;
-  floe_bytes name =
-      input.data[0] == '^' ? floe_bytes_skip(input, 1) : floe_split_tensor_name(input, index);
+  floe_bytes name = split_input(input, index);
   *source = floe_graph_find(self->nodes.graph, name);
   FLOE_REQUIRE(*source, "there is no node '%.*s'", FLOE_SHOW(name));
   return FLOE_OK;
@@ -48,22 +51,45 @@ static floe_status size_unknown_ops(graph_importer *self) {
   return FLOE_OK;
 }
 
+static floe_status add_edge(graph_importer *self, floe_node *node, floe_node *source, int index) {
+  return index == FLOE_CONTROL
+             ? floe_node_add_control(node, source)
+             : FLOE_PUSH(self->nodes.scratch, &self->operands, &source->outputs[index]);
+}
+
+static floe_status connect_early(floe_node_importer *nodes, const floe_pending_inputs *pending,
+                                 bool *is_done) {
+  graph_importer *self = (graph_importer *)nodes;
+  floe_wire_reader reader = floe_wire_read(pending->span);
+  floe_field field;
+  while (floe_wire_next_of(&reader, FLOE_PB_NODE_DEF_INPUT, &field)) {
+    int index;
+    floe_node *source = floe_graph_find(nodes->graph, split_input(field.bytes, &index));
+    if (!source || index >= source->output_count) {
+      floe_node_disconnect(pending->node);
+      self->operands.count = 0;
+      return FLOE_OK;
+    }
+    FLOE_TRY(add_edge(self, pending->node, source, index));
+  }
+  *is_done = true;
+  return floe_import_connect(pending->node, &self->operands);
+}
+
 static floe_status gather_input(void *context, floe_node *node, floe_bytes input) {
   graph_importer *self = context;
   floe_node *source;
   int index;
   FLOE_TRY(find_source(self, input, &source, &index));
-  if (index == FLOE_CONTROL) {
-    return floe_node_add_control(node, source);
-  }
   FLOE_REQUIRE(index < source->output_count, "node '%s' (%s) has only %d results", source->name,
                floe_node_op(source), source->output_count);
-  return FLOE_PUSH(self->nodes.scratch, &self->operands, &source->outputs[index]);
+  return add_edge(self, node, source, index);
 }
 
 static floe_status import_main(floe_importer *importer, floe_field_run run) {
   FLOE_SCOPED_ARENA(scratch);
-  graph_importer self = {{importer, importer->module->main, &scratch}};
+  graph_importer self = {
+      {importer, importer->module->main, &scratch, .connect_early = connect_early}};
   FLOE_TRY(floe_import_nodes(&self.nodes, run, FLOE_PB_GRAPH_DEF_NODE));
   FLOE_TRY(self.nodes.has_unknown_op ? size_unknown_ops(&self) : FLOE_OK);
   for (size_t i = 0; i < self.nodes.pending.count; i++) {
@@ -129,6 +155,10 @@ static floe_status import_graph(floe_importer *importer, floe_bytes message, flo
   while (floe_wire_next(&reader, &field)) {
     if (field.tag == FLOE_PB_GRAPH_DEF_NODE) {
       floe_field_run_add(&nodes, &field);
+      // Each node's size tells where the next is, so the walk would wait for memory at every step.
+      __builtin_prefetch(reader.rest.data + FLOE_MIN(reader.rest.size, 1024));
+      __builtin_prefetch(reader.rest.data + FLOE_MIN(reader.rest.size, 1024 + 64));
+      __builtin_prefetch(reader.rest.data + FLOE_MIN(reader.rest.size, 1024 + 128));
     } else if (field.tag == FLOE_PB_GRAPH_DEF_LIBRARY) {
       FLOE_TRY(import_library(importer, field.bytes, &library_others));
     } else if (field.tag == FLOE_PB_GRAPH_DEF_VERSIONS) {

@@ -102,7 +102,7 @@ static floe_status add_node(floe_node_importer *self, floe_bytes message, node_f
   floe_opcode *opcode;
   FLOE_TRY(split_node(self->importer, message, fields));
   FLOE_TRY(floe_import_name(self->importer, fields->name, &name));
-  FLOE_REQUIRE(*name || self->graph->function, "node %zu has no name", self->pending.count);
+  FLOE_REQUIRE(*name || self->graph->function, "node %zu has no name", self->graph->node_count);
   FLOE_REQUIRE(fields->op.size, "node '%s' has an empty op type", name);
   FLOE_REQUIRE(fields->op.data[0] != '<' && !memchr(fields->op.data, '\0', fields->op.size),
                "node '%s' has the invalid op type '%.*s'", name, FLOE_SHOW(fields->op));
@@ -120,13 +120,19 @@ floe_status floe_import_nodes(floe_node_importer *self, floe_field_run run, uint
   while (floe_wire_next_of(&reader, tag, &field)) {
     node_fields fields = {0};
     floe_node *node;
+    floe_bytes next = floe_wire_first(reader.rest, tag);
+    floe_map_prefetch(&graph->names, floe_wire_first(next, FLOE_PB_NODE_DEF_NAME));
     floe_status status = add_node(self, field.bytes, &fields, &node);
     if (status) {
       return graph->function ? floe_annotate(status, "function '%s'", graph->function->def.name)
                              : status;
     }
     FLOE_TRY_AT(node, fill_node(self, field.bytes, &fields, node));
-    self->pending.items[self->pending.count++] = (floe_pending_inputs){node, fields.inputs.span};
+    floe_pending_inputs *pending = &self->pending.items[self->pending.count];
+    bool is_done = false;
+    *pending = (floe_pending_inputs){node, fields.inputs.span};
+    FLOE_TRY(self->connect_early ? self->connect_early(self, pending, &is_done) : FLOE_OK);
+    self->pending.count += !is_done;
   }
   return FLOE_OK;
 }

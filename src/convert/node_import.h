@@ -1,5 +1,5 @@
-// NodeDefs to nodes, for the main graph and for bodies alike. Nodes come in any order, so they are
-// all added before any is connected.
+// NodeDefs to nodes, for the main graph and for bodies alike. Nodes come in any order, so most
+// wait to be connected until all are there.
 
 #pragma once
 
@@ -18,6 +18,9 @@ typedef struct floe_node_importer {
   floe_arena *scratch;
   FLOE_VECTOR(floe_pending_inputs) pending;
   bool has_unknown_op;
+  // May be NULL. Connects a node that was just added if it can, while its sources are in the cache.
+  floe_status (*connect_early)(struct floe_node_importer *self, const floe_pending_inputs *pending,
+                               bool *is_done);
 } floe_node_importer;
 
 // Adds the nodes that are the field `tag` in `run`. Those of known ops get their results, unless

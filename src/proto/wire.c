@@ -73,7 +73,7 @@ floe_status floe_wire_find(floe_bytes message, uint32_t tag, floe_field *found) 
   return floe_wire_finish(&reader);
 }
 
-void floe_wire_put_scalar(floe_rope *rope, uint32_t tag, uint64_t value) {
+void floe_wire_put_long_scalar(floe_rope *rope, uint32_t tag, uint64_t value) {
   floe_wire_put_element(rope, FLOE_WIRE_VARINT, tag);
   floe_wire_put_element(rope, tag & 7, value);
 }

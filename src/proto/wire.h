@@ -220,8 +220,17 @@ FLOE_WIRE_INLINE void floe_wire_put_element(floe_rope *rope, floe_wire_type type
   }
 }
 
+void floe_wire_put_long_scalar(floe_rope *rope, uint32_t tag, uint64_t value);
+
 // A varint, the bits of a fixed-size number or the size of a payload, as the tag says.
-void floe_wire_put_scalar(floe_rope *rope, uint32_t tag, uint64_t value);
+FLOE_WIRE_INLINE void floe_wire_put_scalar(floe_rope *rope, uint32_t tag, uint64_t value) {
+  bool is_fixed = (tag & 7) == FLOE_WIRE_FIXED32 || (tag & 7) == FLOE_WIRE_FIXED64;
+  if (tag < 0x80 && value < 0x80 && !is_fixed) {
+    floe_buffer_append(&rope->buffer, (char[]){(char)tag, (char)value}, 2);
+  } else {
+    floe_wire_put_long_scalar(rope, tag, value);
+  }
+}
 
 static inline void floe_wire_put_varint(floe_rope *rope, uint32_t tag, int64_t value) {
   floe_wire_put_scalar(rope, tag, (uint64_t)value);
