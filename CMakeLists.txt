@@ -71,6 +71,12 @@ add_library(floe_static STATIC ${library_objects})
 target_link_libraries(floe_static PUBLIC floe_common)
 set_target_properties(floe_static PROPERTIES OUTPUT_NAME floe)
 
+# The command sees only the public headers.
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(floe ${command_sources})
+target_include_directories(floe PRIVATE include)
+target_link_libraries(floe PRIVATE $<LINK_ONLY:floe_static>)
+
 add_executable(bench_kernels EXCLUDE_FROM_ALL bench/kernels.c)
 target_link_libraries(bench_kernels PRIVATE floe_static)
 

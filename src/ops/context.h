@@ -17,6 +17,7 @@ typedef struct floe_environment {
   floe_resources *resources;
   struct floe_checkpoint *checkpoint; // What the restore ops read, whichever path they are given.
   const char *assets;                 // The folder of the files that a graph may name.
+  bool assets_are_chosen;             // The user named that folder.
   const char *model_file;             // For the rule on assets that are links.
   const atomic_bool *cancel;          // Work stops soon after this becomes true.
 } floe_environment;

@@ -149,8 +149,7 @@ floe_status floe_variable_assign(floe_variable *variable, floe_tensor *value) {
                variable->name, floe_dtype_name(variable->dtype), floe_dtype_name(value->dtype));
   FLOE_SCOPED_TENSOR(kept);
   // A fed tensor may lie in memory that its caller takes back after the run.
-  const floe_tensor *owner = value->base ? value->base : value;
-  if (floe_tensor_is_plain(owner) || owner->object || owner->deferral) {
+  if (!floe_tensor_is_lent(value)) {
     kept = floe_tensor_retain(value);
   } else {
     FLOE_TRY(floe_tensor_from(value->dtype, &value->shape, value->data, &kept));

@@ -42,8 +42,9 @@ struct floe_compilation {
   floe_context *context;
   floe_state_source state;
   bool has_state;
-  floe_arena scratch; // Rewound after each pass.
-  bool has_shapes;    // In the scratch arena.
+  floe_arena scratch;       // Rewound after each pass.
+  bool has_shapes;          // In the scratch arena.
+  uint64_t checkpoint_size; // Of its files, once it was opened.
   // Called after each pass. May be NULL.
   floe_status (*observe)(const floe_compilation *compilation, const floe_pass *pass,
                          void *argument);

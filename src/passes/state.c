@@ -1,5 +1,7 @@
 #include "passes/state.h"
 
+#include <sys/stat.h>
+
 #include "formats/checkpoint.h"
 #include "ir/order.h"
 #include "passes/prune.h"
@@ -139,6 +141,13 @@ static floe_status open_checkpoint(loader *self, floe_nodes *roots) {
   const floe_state_source *state = &self->compilation->state;
   FLOE_TRY(floe_checkpoint_open(state->checkpoint, &self->environment.checkpoint));
   FLOE_TRY(floe_arena_own(self->arena, self->environment.checkpoint, floe_object_release));
+  const floe_names *files = floe_checkpoint_files(self->environment.checkpoint);
+  self->compilation->checkpoint_size = 0;
+  for (size_t i = 0; i < files->count; i++) {
+    struct stat facts;
+    self->compilation->checkpoint_size +=
+        stat(files->items[i], &facts) ? 0 : (uint64_t)facts.st_size;
+  }
   FLOE_TRY(find_root(self, state->serving.saver.restore_op, "save/restore_all", roots));
   for (size_t i = 0; !roots->count && i < self->wanted.count; i++) {
     const floe_node *node = self->wanted.items[i];

@@ -7,10 +7,11 @@
 #pragma once
 
 #include "base/source.h"
+#include "floe/tensor.h"
 #include "tensor/dtype.h"
 #include "tensor/shape.h"
 
-typedef struct floe_tensor {
+struct floe_tensor {
   floe_dtype dtype;
   atomic_int references;
   int64_t count; // Elements.
@@ -22,7 +23,7 @@ typedef struct floe_tensor {
   struct floe_tensor *base; // The owner of a view's elements.
   struct floe_deferral *deferral;
   size_t capacity; // Bytes after the header.
-} floe_tensor;
+};
 
 // Where a plain tensor's elements start.
 #define FLOE_TENSOR_HEADER 192
@@ -64,9 +65,6 @@ static inline floe_tensor *floe_tensor_retain(floe_tensor *tensor) {
   return tensor;
 }
 
-// Accepts NULL.
-void floe_tensor_release(floe_tensor *tensor);
-
 // floe_tensor_release, in the form that floe_arena_own takes.
 void floe_tensor_disown(void *tensor);
 
@@ -86,6 +84,12 @@ static inline bool floe_tensor_is_unique(const floe_tensor *tensor) {
 
 static inline bool floe_tensor_is_plain(const floe_tensor *tensor) {
   return tensor->capacity > 0;
+}
+
+// Whether the elements lie in memory that belongs to the tensor's maker, and not to the tensor.
+static inline bool floe_tensor_is_lent(const floe_tensor *tensor) {
+  const floe_tensor *owner = tensor->base ? tensor->base : tensor;
+  return !floe_tensor_is_plain(owner) && !owner->object && !owner->deferral;
 }
 
 // The bytes of the elements, without the text that strings point to.

@@ -1,0 +1,178 @@
+#include "flags.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ALL (FREEZE | OPT | RUN | BENCH | COMPARE)
+#define COMPILES (FREEZE | RUN | BENCH | COMPARE)
+#define AT(member) offsetof(cli_arguments, member)
+
+// Past every letter, so that getopt_long's results tell the two apart.
+#define FIRST_CODE 256
+
+const cli_flag flags[] = {
+    {"output", 'o', "OUT", FLAG_TEXT, AT(output), FREEZE | OPT,
+     "What to write: .pb, .pbtxt, .mlir, or else a SavedModel folder"},
+    {"output", 'o', "OUT.npz", FLAG_TEXT, AT(output), RUN, "Write the outputs, by key"},
+    {"force", 'f', NULL, FLAG_SWITCH, AT(options.force), FREEZE | OPT | RUN,
+     "Replace an existing output"},
+    {"feed", 0, "KEY=VALUE", FLAG_EACH, AT(feeds), COMPILES,
+     "An input: FILE.npy, @FILE for its bytes as a string, or typed as [[1,2]]"},
+    {"passes", 0, "A,B", FLAG_LIST, AT(passes), OPT, "The passes to run, in order"},
+    {"list-passes", 0, NULL, FLAG_SWITCH, AT(list_passes), OPT, "List the passes"},
+    {"print-after-all", 0, NULL, FLAG_SWITCH, AT(print_after_all), OPT,
+     "Print the module to stderr after each pass"},
+    {"graph-only", 0, NULL, FLAG_SWITCH, AT(options.graph_only), OPT,
+     "Leave the checkpoint and the assets behind"},
+    {"tags", 0, "A,B", FLAG_LIST, AT(tags), ALL,
+     "The SavedModel's graph (default: the only one, else serve)"},
+    {"signature", 0, "KEY", FLAG_TEXT, AT(options.signature), ALL,
+     "Its signature (default: the only one, else serving_default)"},
+    {"inputs", 0, "X,Y:1", FLAG_LIST, AT(inputs), ALL,
+     "Tensors to feed (default: the placeholders reached)"},
+    {"outputs", 0, "Z", FLAG_LIST, AT(outputs), ALL, "Tensors to compute, in place of a signature"},
+    {"checkpoint", 0, "PATH", FLAG_TEXT, AT(options.checkpoint), ALL,
+     "A prefix, one of its files or its folder (default: the model's own)"},
+    {"assets", 0, "DIR", FLAG_TEXT, AT(options.assets), ALL,
+     "Where vocabulary files are (default: the model's own)"},
+    {"shape", 0, "NAME=1,224,224,3", FLAG_EACH, AT(shapes), COMPILES,
+     "Fix an input's shape, so that more folds"},
+    {"set", 0, "NAME=VALUE", FLAG_EACH, AT(values), COMPILES, "Turn a placeholder into a constant"},
+    {"exact", 0, NULL, FLAG_SWITCH, AT(options.exact), ALL, "Fold no scale or shift into weights"},
+    {"keep-variables", 0, NULL, FLAG_SWITCH, AT(options.keep_variables), FREEZE,
+     "Keep variables, with their values in the initializer (SavedModel only)"},
+    {"verify", 0, NULL, FLAG_SWITCH, AT(options.verify), FREEZE,
+     "Run source and result, and write nothing if they differ"},
+    {"tolerance", 0, "SHARE", FLAG_AMOUNT, AT(tolerance), COMPARE,
+     "Of a value plus its tensor's largest (default: 1e-4)"},
+    {"seconds", 0, "TIME", FLAG_AMOUNT, AT(seconds), BENCH, "How long to measure (default: 1.5)"},
+    {"threads", 0, "N", FLAG_COUNT, AT(options.threads), ALL,
+     "Default: the processors that floe may use"},
+    {"json", 0, NULL, FLAG_SWITCH, AT(json), FREEZE | BENCH, "Print the result as JSON"},
+    {"quiet", 'q', NULL, FLAG_SWITCH, AT(quiet), ALL, "Print only results and errors"},
+    {"help", 'h', NULL, FLAG_SWITCH, AT(help), ALL, "Show this help"},
+    {0},
+};
+
+// With NULL for `word`, only makes sure that the list is there.
+static bool append(word_list *list, const char *word) {
+  const char **items = realloc(list->items, (list->count + 2) * sizeof *items);
+  if (!items) {
+    return false;
+  }
+  list->items = items;
+  items[list->count] = word;
+  list->count += word != NULL;
+  items[list->count] = NULL;
+  return true;
+}
+
+static bool append_split(word_list *list, char *text) {
+  bool has_room = append(list, NULL);
+  char *rest;
+  for (char *word = strtok_r(text, ",", &rest); word; word = strtok_r(NULL, ",", &rest)) {
+    has_room &= append(list, word + strspn(word, " "));
+  }
+  return has_room;
+}
+
+static int store(const cli_command *command, const cli_flag *flag, char *value, void *member) {
+  char *end;
+  switch (flag->kind) {
+  case FLAG_SWITCH:
+    *(bool *)member = true;
+    break;
+  case FLAG_TEXT:
+    *(const char **)member = value;
+    break;
+  case FLAG_COUNT: {
+    long count = strtol(value, &end, 10);
+    if (*end || count < 1 || count > 4096) {
+      return fail_usage(command->name, "--%s takes a number from 1 to 4096, not '%s'", flag->name,
+                        value);
+    }
+    *(int *)member = (int)count;
+    break;
+  }
+  case FLAG_AMOUNT:
+    *(double *)member = strtod(value, &end);
+    if (*end || end == value || !(*(double *)member >= 0)) {
+      return fail_usage(command->name, "--%s takes a number, not '%s'", flag->name, value);
+    }
+    break;
+  case FLAG_LIST:
+    return append_split(member, value) ? EXIT_DONE : fail("out of memory");
+  case FLAG_EACH:
+    return append(member, value) ? EXIT_DONE : fail("out of memory");
+  }
+  return EXIT_DONE;
+}
+
+static const cli_flag *flag_for(const cli_command *command, int code) {
+  for (const cli_flag *flag = flags; flag->name; flag++) {
+    if ((flag->commands & command->bit) &&
+        (code == flag->letter || code == FIRST_CODE + (flag - flags))) {
+      return flag;
+    }
+  }
+  return NULL;
+}
+
+static int read_flags(const cli_command *command, int count, char **words,
+                      cli_arguments *arguments) {
+  struct option options[sizeof flags / sizeof *flags] = {0};
+  char letters[2 * sizeof flags / sizeof *flags] = ":";
+  size_t option_count = 0;
+  for (const cli_flag *flag = flags; flag->name; flag++) {
+    if (flag->commands & command->bit) {
+      options[option_count++] =
+          (struct option){flag->name, flag->value != NULL, NULL, FIRST_CODE + (int)(flag - flags)};
+      strncat(letters, (char[]){flag->letter, flag->value ? ':' : 0, 0}, 3);
+    }
+  }
+  for (int code; (code = getopt_long(count, words, letters, options, NULL)) != -1;) {
+    const cli_flag *flag = flag_for(command, code);
+    if (!flag) {
+      return fail_usage(command->name,
+                        code == ':' ? "%s needs a value" : "there is no flag %s here",
+                        words[optind - 1]);
+    }
+    int status = store(command, flag, optarg, (char *)arguments + flag->offset);
+    if (status != EXIT_DONE) {
+      return status;
+    }
+  }
+  return EXIT_DONE;
+}
+
+int parse_flags(const cli_command *command, int count, char **words, cli_arguments *arguments) {
+  int status = read_flags(command, count, words, arguments);
+  if (status != EXIT_DONE || arguments->help || arguments->list_passes) {
+    return status;
+  }
+  if (count - optind != command->model_count) {
+    return count - optind < command->model_count
+               ? fail_usage(command->name, "a model is missing")
+               : fail_usage(command->name, "'%s' is one word too many",
+                            words[optind + command->model_count]);
+  }
+  for (int i = 0; i < command->model_count; i++) {
+    arguments->models[i] = words[optind + i];
+  }
+  arguments->options.tags = arguments->tags.items;
+  arguments->options.inputs = arguments->inputs.items;
+  arguments->options.outputs = arguments->outputs.items;
+  arguments->options.shapes = arguments->shapes.items;
+  arguments->options.values = arguments->values.items;
+  arguments->options.feeds = arguments->feeds.items;
+  return EXIT_DONE;
+}
+
+void free_arguments(cli_arguments *arguments) {
+  for (const cli_flag *flag = flags; flag->name; flag++) {
+    if (flag->kind == FLAG_LIST || flag->kind == FLAG_EACH) {
+      free(((word_list *)((char *)arguments + flag->offset))->items);
+    }
+  }
+}

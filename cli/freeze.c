@@ -1,0 +1,38 @@
+#include "command.h"
+#include "format.h"
+
+static void print_summary(const floe_report *report, bool was_verified) {
+  print_specs(stderr, "input", report->inputs);
+  print_specs(stderr, "output", report->outputs);
+  if (report->signature_count > 1) {
+    fprintf(stderr, "kept    %zu signatures\n", report->signature_count);
+  }
+  fprintf(stderr, "nodes   %zu -> %zu\nsize    ", report->nodes_before, report->nodes_after);
+  print_size(stderr, report->bytes_before);
+  fputs(" -> ", stderr);
+  print_size(stderr, report->bytes_after);
+  fputs(was_verified ? "\nverified against the source\n" : "\n", stderr);
+}
+
+int run_freeze(const cli_arguments *arguments) {
+  if (!arguments->output) {
+    return fail_usage("freeze", "-o is missing: say what to write");
+  }
+  if (arguments->feeds.count && !arguments->options.verify) {
+    return fail_usage("freeze", "--feed is for --verify; --set turns an input into a constant");
+  }
+  floe_report *report;
+  floe_status status =
+      floe_freeze(arguments->models[0], arguments->output, &arguments->options, &report);
+  if (status) {
+    return conclude(status);
+  }
+  if (!arguments->quiet) {
+    print_summary(report, arguments->options.verify);
+  }
+  if (arguments->json) {
+    puts(report->json);
+  }
+  floe_report_free(report);
+  return EXIT_DONE;
+}

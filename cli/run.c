@@ -1,0 +1,47 @@
+#include <stdlib.h>
+
+#include "trial.h"
+
+static int write_outputs(const cli_trial *trial, const cli_arguments *arguments) {
+  const char **keys = calloc(trial->output_count + 1, sizeof *keys);
+  if (!keys) {
+    return fail("out of memory");
+  }
+  for (size_t i = 0; i < trial->output_count; i++) {
+    keys[i] = floe_model_outputs(trial->model).items[i].key;
+  }
+  floe_status status = floe_tensors_write_npz(arguments->output, keys, trial->outputs,
+                                              trial->output_count, arguments->options.force);
+  free(keys);
+  return conclude(status);
+}
+
+static int print_outputs(const cli_trial *trial) {
+  for (size_t i = 0; i < trial->output_count; i++) {
+    char *summary;
+    floe_status status = floe_tensor_summarize(trial->outputs[i], &summary);
+    if (status) {
+      return conclude(status);
+    }
+    floe_print_text(stdout, floe_model_outputs(trial->model).items[i].key);
+    printf("  %s\n", summary);
+    free(summary);
+  }
+  return EXIT_DONE;
+}
+
+static int run_once(cli_trial *trial, const cli_arguments *arguments) {
+  if (arguments->output &&
+      floe_model_reads(trial->model, arguments->feeds.items, arguments->output)) {
+    return fail("'%s' is one of the inputs, which are never overwritten", arguments->output);
+  }
+  floe_status status = run_trial(trial);
+  if (status) {
+    return conclude(status);
+  }
+  return arguments->output ? write_outputs(trial, arguments) : print_outputs(trial);
+}
+
+int run_run(const cli_arguments *arguments) {
+  return with_trial(arguments, false, run_once);
+}

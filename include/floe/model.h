@@ -1,0 +1,72 @@
+// Running a model.
+
+#ifndef FLOE_MODEL_H
+#define FLOE_MODEL_H
+
+#include "floe/options.h"
+#include "floe/tensor.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// One signature of a model with its state, optimized and planned. Any number of threads may run one
+// at once. Its files must stay as they are while it is loaded.
+typedef struct floe_model floe_model;
+
+FLOE_API FLOE_MUST_USE floe_status floe_model_load(const char *path, const floe_options *options,
+                                                   floe_model **model);
+
+// For comparing: loads a model that may be a frozen form of `like`, which was loaded with the same
+// options. Of those, it takes what applies, and in a bare graph it looks for the outputs of `like`.
+FLOE_API FLOE_MUST_USE floe_status floe_model_load_like(const char *path,
+                                                        const floe_options *options,
+                                                        const floe_model *like, floe_model **model);
+
+// Accepts NULL.
+FLOE_API void floe_model_destroy(floe_model *model);
+
+// In the order that floe_model_run uses. They live as long as the model.
+FLOE_API floe_tensor_specs floe_model_inputs(const floe_model *model);
+FLOE_API floe_tensor_specs floe_model_outputs(const floe_model *model);
+
+// The place of the input with this key, or an error with the nearest keys.
+FLOE_API FLOE_MUST_USE floe_status floe_model_find_input(const floe_model *model, const char *key,
+                                                         size_t *index);
+
+// Borrows one tensor for each input, and gives the caller one for each output. A wider input of the
+// right kind, such as float64 for float32, is narrowed; an integer that does not fit is an error.
+FLOE_API FLOE_MUST_USE floe_status floe_model_run(floe_model *model, floe_tensor *const *inputs,
+                                                  floe_tensor **outputs);
+
+// Makes a tensor for each input from `feeds`, a list that ends with NULL of "KEY=FILE.npy",
+// "KEY=@FILE" (its bytes as one string) and "KEY=[[1,2]]". With `makes_up`, an input that is not
+// fed gets seeded values; otherwise it is an error. On success the caller owns the tensors.
+FLOE_API FLOE_MUST_USE floe_status floe_model_feed(const floe_model *model,
+                                                   const char *const *feeds, bool makes_up,
+                                                   floe_tensor **inputs);
+
+// Whether `path` is one of the files that the model, or one of `feeds`, is read from.
+FLOE_API bool floe_model_reads(const floe_model *model, const char *const *feeds, const char *path);
+
+// Floats agree if they differ by at most this share of the value plus that of the tensor's largest.
+#define FLOE_DEFAULT_TOLERANCE 1e-4
+
+typedef struct floe_difference {
+  const char *key;    // Lives as long as the first model.
+  double largest;     // Absolute. Infinite where types or shapes differ, or a string does.
+  int64_t mismatches; // Elements past the tolerance.
+  int64_t count;
+} floe_difference;
+
+// Runs both models on `inputs`, which are those of `first`, and fills one difference for each of
+// its outputs. Inputs and outputs are paired by key, or else by name.
+FLOE_API FLOE_MUST_USE floe_status floe_model_compare(floe_model *first, floe_model *second,
+                                                      floe_tensor *const *inputs, double tolerance,
+                                                      floe_difference *differences);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,52 @@
+// What to take from a model, and how to work on it.
+
+#ifndef FLOE_OPTIONS_H
+#define FLOE_OPTIONS_H
+
+#include <stdbool.h>
+
+#include "floe/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// A way to stop work that is under way in another thread, or from a signal handler.
+typedef struct floe_cancel floe_cancel;
+
+FLOE_API FLOE_MUST_USE floe_status floe_cancel_create(floe_cancel **cancel);
+FLOE_API void floe_cancel_destroy(floe_cancel *cancel);
+
+// While this is set, all work that was given `cancel` soon fails with FLOE_CANCELLED. It is safe in
+// a signal handler.
+FLOE_API void floe_cancel_set(floe_cancel *cancel, bool is_set);
+
+// All zeros means the defaults, and so does NULL in place of the whole. Each member is the
+// command's flag of the same name. A list ends with NULL. Only `cancel` is used after the call
+// returns.
+typedef struct floe_options {
+  const char *const *tags;
+  const char *signature;
+  const char *const *inputs;
+  const char *const *outputs;
+  const char *checkpoint;
+  const char *assets;
+  const char *const *shapes; // "image=1,224,224,3"
+  const char *const *values; // What --set takes: "is_training=false"
+  bool exact;
+  int threads;
+  floe_cancel *cancel;
+
+  // For what writes a model.
+  bool force;
+  bool graph_only;          // floe_unit_save
+  bool keep_variables;      // floe_freeze
+  bool verify;              // floe_freeze
+  const char *const *feeds; // For `verify`, as floe_model_feed takes them.
+} floe_options;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,192 @@
+// Getting tensors for a model's inputs: checking given ones, reading typed ones, making some up.
+
+#include "api/model.h"
+#include "api/specs.h"
+#include "formats/literal.h"
+#include "formats/npy.h"
+#include "tensor/convert.h"
+
+// What a made-up input has where its shape leaves a dimension open, but for the first.
+#define MADE_UP_LENGTH 32
+
+static floe_status check_fit(const floe_tensor *wide, floe_tensor *narrow) {
+  FLOE_SCOPED_TENSOR(back);
+  FLOE_TRY(floe_tensor_convert(narrow, wide->dtype, &back));
+  for (int64_t i = 0; i < wide->count; i++) {
+    int64_t value = floe_tensor_integer(wide, i);
+    bool flips = value < 0 && (wide->dtype == FLOE_UINT64) != (narrow->dtype == FLOE_UINT64);
+    FLOE_REQUIRE(value == floe_tensor_integer(back, i) && value == floe_tensor_integer(narrow, i) &&
+                     !flips,
+                 "element %" PRId64 ", %" PRId64 ", does not fit into %s", i, value,
+                 floe_dtype_name(narrow->dtype));
+  }
+  return FLOE_OK;
+}
+
+static floe_dtype_kind kind_of(floe_dtype dtype) {
+  floe_dtype_kind kind = floe_dtype_kind_of(floe_dtype_storage(dtype));
+  return kind & FLOE_KIND_INTEGER ? FLOE_KIND_INTEGER : kind;
+}
+
+static floe_status convert_input(const floe_tensor_spec *spec, floe_tensor *tensor,
+                                 floe_tensor **admitted) {
+  FLOE_SCOPED_TENSOR(converted);
+  // NumPy makes an empty list float64, whatever it was meant to hold.
+  FLOE_TRY(tensor->count ? floe_tensor_convert(tensor, spec->dtype, &converted)
+                         : floe_tensor_new(spec->dtype, &tensor->shape, &converted));
+  FLOE_TRY(tensor->count && kind_of(spec->dtype) == FLOE_KIND_INTEGER ? check_fit(tensor, converted)
+                                                                      : FLOE_OK);
+  *admitted = floe_tensor_retain(converted);
+  return FLOE_OK;
+}
+
+static bool fits_shape(const floe_tensor_spec *spec, const floe_shape *shape) {
+  bool fits = spec->rank < 0 || spec->rank == shape->rank;
+  for (int axis = 0; fits && axis < spec->rank; axis++) {
+    fits = floe_dim_compatible(spec->dims[axis], shape->dims[axis]);
+  }
+  return fits;
+}
+
+floe_status floe_input_admit(const floe_tensor_spec *spec, floe_tensor *tensor,
+                             floe_tensor **admitted) {
+  if (tensor && tensor->dtype == spec->dtype && fits_shape(spec, &tensor->shape)) {
+    *admitted = floe_tensor_retain(tensor);
+    return FLOE_OK;
+  }
+  floe_shape shape = floe_spec_shape(spec);
+  FLOE_REQUIRE(tensor, "input '%s' (%s %s) is not fed", spec->key, floe_dtype_name(spec->dtype),
+               floe_shape_show(&shape).text);
+  FLOE_REQUIRE(fits_shape(spec, &tensor->shape) &&
+                   (kind_of(tensor->dtype) == kind_of(spec->dtype) || !tensor->count),
+               "input '%s' takes %s %s, and is given %s %s", spec->key,
+               floe_dtype_name(spec->dtype), floe_shape_show(&shape).text,
+               floe_dtype_name(tensor->dtype), floe_shape_show(&tensor->shape).text);
+  FLOE_TRY_IN(convert_input(spec, tensor, admitted), "input '%s'", spec->key);
+  return FLOE_OK;
+}
+
+// "x" and "x:0" are one name.
+bool floe_keys_match(const char *a, const char *b) {
+  int first;
+  int second;
+  floe_bytes bare = floe_split_tensor_name(floe_bytes_of(a), &first);
+  return floe_bytes_equal(bare, floe_split_tensor_name(floe_bytes_of(b), &second)) &&
+         first == second;
+}
+
+static void list_inputs(const floe_model *model, floe_buffer *list) {
+  for (size_t i = 0; i < model->inputs.count; i++) {
+    const floe_tensor_spec *spec = &model->inputs.items[i];
+    floe_shape shape = floe_spec_shape(spec);
+    floe_buffer_printf(list, "%s'%s' (%s %s)", i ? ", " : "the inputs are ", spec->key,
+                       floe_dtype_name(spec->dtype), floe_shape_show(&shape).text);
+  }
+  floe_buffer_append_text(list, model->inputs.count ? "" : "the model has none");
+}
+
+floe_status floe_model_find_input(const floe_model *model, const char *key, size_t *index) {
+  for (int is_exact = 1; is_exact >= 0; is_exact--) {
+    for (*index = 0; *index < model->inputs.count; ++*index) {
+      const char *candidate = model->inputs.items[*index].key;
+      if (is_exact ? floe_text_equal(candidate, key) : floe_keys_match(candidate, key)) {
+        return FLOE_OK;
+      }
+    }
+  }
+  FLOE_SCOPED_BUFFER(list);
+  list_inputs(model, &list);
+  return floe_fail(FLOE_NOT_FOUND, "there is no input '%s'; %s", key, floe_buffer_text(&list));
+}
+
+// One string fills a shape of any rank whose dimensions can all be 1.
+static floe_status read_string(const floe_tensor_spec *spec, const char *path,
+                               floe_tensor **tensor) {
+  floe_shape shape = {FLOE_MAX(spec->rank, 0)};
+  for (int axis = 0; axis < shape.rank; axis++) {
+    shape.dims[axis] = 1;
+  }
+  floe_mapping *mapping;
+  FLOE_TRY(floe_mapping_open(path, &mapping));
+  floe_status status = floe_tensor_from(FLOE_STRING, &shape, &mapping->bytes, tensor);
+  floe_object_release(mapping);
+  return status;
+}
+
+static floe_status read_value(const floe_tensor_spec *spec, const char *text,
+                              floe_tensor **tensor) {
+  if (text[0] == '@') {
+    return read_string(spec, text + 1, tensor);
+  }
+  // For strings, only the ending tells a file from the text itself.
+  bool is_file = floe_bytes_ends_with(floe_bytes_of(text), ".npy") ||
+                 (spec->dtype != FLOE_STRING && !strchr("[-+.0123456789", text[0]) &&
+                  floe_path_kind_of(text) != FLOE_PATH_MISSING) ||
+                 (spec->dtype != FLOE_STRING && strchr(text, '/'));
+  return is_file ? floe_npy_read(text, tensor) : floe_literal_parse(text, spec->dtype, tensor);
+}
+
+static floe_status read_feed(const floe_model *model, const char *feed, floe_tensor **inputs) {
+  FLOE_SCOPED_ARENA(scratch);
+  FLOE_SCOPED_TENSOR(tensor);
+  const char *text = strchr(feed, '=');
+  const char *key;
+  size_t index = 0;
+  FLOE_REQUIRE(text || model->inputs.count == 1, "a feed needs the form KEY=VALUE, unlike '%s'",
+               feed);
+  if (text) {
+    FLOE_TRY(floe_arena_text(&scratch, (floe_bytes){feed, (size_t)(text - feed)}, &key));
+    FLOE_TRY(floe_model_find_input(model, key, &index));
+  }
+  const floe_tensor_spec *spec = &model->inputs.items[index];
+  FLOE_REQUIRE(!inputs[index], "input '%s' is fed twice", spec->key);
+  FLOE_TRY_IN(read_value(spec, text ? text + 1 : feed, &tensor), "input '%s'", spec->key);
+  return floe_input_admit(spec, tensor, &inputs[index]);
+}
+
+// Floats lie in [0, 1), and integers are 0 or 1, which nearly any index may be. Flags are false,
+// since they mostly switch training on.
+static floe_status make_up(const floe_tensor_spec *spec, uint64_t seed, floe_tensor **tensor) {
+  floe_shape shape = spec->rank < 0 ? *FLOE_SCALAR : floe_spec_shape(spec);
+  for (int axis = 0; axis < shape.rank; axis++) {
+    shape.dims[axis] = shape.dims[axis] >= 0 ? shape.dims[axis] : axis ? MADE_UP_LENGTH : 1;
+  }
+  FLOE_TRY(floe_tensor_new(spec->dtype, &shape, tensor));
+  size_t size = floe_dtype_size(spec->dtype);
+  double scale = spec->dtype == FLOE_BOOL ? 0 : kind_of(spec->dtype) == FLOE_KIND_INTEGER ? 2 : 1;
+  for (int64_t i = 0; spec->dtype != FLOE_STRING && i < (*tensor)->count; i++) {
+    double number = (double)(floe_hash(&i, sizeof i, seed) >> 40) * 0x1p-24 * scale;
+    floe_convert(spec->dtype, (char *)(*tensor)->data + (size_t)i * size, FLOE_FLOAT64, &number, 1);
+  }
+  return FLOE_OK;
+}
+
+static floe_status feed_all(const floe_model *model, const char *const *feeds, bool makes_up,
+                            floe_tensor **inputs) {
+  for (; feeds && *feeds; feeds++) {
+    FLOE_TRY(read_feed(model, *feeds, inputs));
+  }
+  for (size_t i = 0; i < model->inputs.count; i++) {
+    const floe_tensor_spec *spec = &model->inputs.items[i];
+    if (!inputs[i] && !makes_up) {
+      FLOE_SCOPED_BUFFER(list);
+      list_inputs(model, &list);
+      return floe_fail(FLOE_INVALID, "input '%s' is not fed; give it with --feed %s=FILE.npy; %s",
+                       spec->key, spec->key, floe_buffer_text(&list));
+    }
+    FLOE_TRY_IN(inputs[i] ? FLOE_OK : make_up(spec, i, &inputs[i]), "input '%s'", spec->key);
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_model_feed(const floe_model *model, const char *const *feeds, bool makes_up,
+                            floe_tensor **inputs) {
+  for (size_t i = 0; i < model->inputs.count; i++) {
+    inputs[i] = NULL;
+  }
+  floe_status status = feed_all(model, feeds, makes_up, inputs);
+  for (size_t i = 0; status && i < model->inputs.count; i++) {
+    floe_tensor_clear(&inputs[i]);
+  }
+  return status;
+}

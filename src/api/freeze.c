@@ -1,0 +1,108 @@
+#include "floe/freeze.h"
+
+#include "api/report.h"
+#include "api/unit.h"
+#include "api/verify.h"
+#include "passes/package.h"
+#include "passes/pipeline.h"
+
+// What the weights of a SavedModel leave of protobuf's limit, for the graph itself.
+#define ROOM_FOR_NODES ((size_t)128 << 20)
+
+typedef struct {
+  floe_unit *unit;
+  floe_save_options saving;
+  floe_checkpoint_items weights;
+  floe_report figures;
+} freezer;
+
+static size_t count_nodes(const floe_module *module) {
+  size_t count = module->main->node_count;
+  for (size_t i = 0; i < module->functions.count; i++) {
+    const floe_graph *body = module->functions.items[i]->body;
+    count += body ? body->node_count - body->arguments.count - 1 : 0;
+  }
+  return count;
+}
+
+// The source's functions are those that were decoded, and their bodies are as they came.
+static void measure_source(freezer *self) {
+  const floe_module *module = self->unit->module;
+  self->figures.nodes_before = self->unit->compilation.state.graph->node_count;
+  for (size_t i = 0; i < module->functions.count; i++) {
+    const floe_function *function = module->functions.items[i];
+    const floe_graph *body = function->encoded.size ? function->body : NULL;
+    self->figures.nodes_before += body ? body->node_count - body->arguments.count - 1 : 0;
+  }
+  self->figures.bytes_before = self->unit->files.size + self->unit->compilation.checkpoint_size;
+}
+
+static floe_status write_weights(floe_output *output, void *argument) {
+  freezer *self = argument;
+  for (size_t i = 0; i < self->weights.count; i++) {
+    self->figures.bytes_after += floe_tensor_stored_size(self->weights.items[i].tensor);
+  }
+  return floe_checkpoint_write(output, "variables/variables", self->weights.items,
+                               self->weights.count);
+}
+
+static floe_status compile(freezer *self, const char *path, const floe_options *options) {
+  floe_compilation *compilation = &self->unit->compilation;
+  floe_interface interface;
+  FLOE_TRY(floe_unit_select(self->unit, options, &interface));
+  FLOE_TRY(floe_pipeline_optimize(compilation));
+  FLOE_TRY(floe_finish_interface(compilation, &interface));
+  FLOE_TRY(compilation->target == FLOE_TARGET_GRAPH ? floe_refuse_state(compilation) : FLOE_OK);
+  FLOE_TRY(floe_pipeline_embed(compilation));
+  measure_source(self);
+  FLOE_TRY(floe_drop_unused_functions(compilation));
+  if (options->verify) {
+    FLOE_TRY_IN(floe_verify_frozen(self->unit, path, options), "verifying");
+  }
+  if (compilation->target == FLOE_TARGET_SAVED_MODEL && !compilation->keeps_variables) {
+    FLOE_TRY(floe_move_weights_out(compilation, FLOE_MAX_MESSAGE_BYTES - ROOM_FOR_NODES,
+                                   &self->weights));
+  }
+  return FLOE_OK;
+}
+
+static floe_status freeze(freezer *self, const char *path, const char *output,
+                          const floe_options *options, floe_report **report) {
+  floe_unit *unit = self->unit;
+  floe_module *module = unit->module;
+  self->saving = floe_unit_saving(unit, options);
+  self->saving.topological = true;
+  self->saving.with_extra_assets = unit->compilation.target == FLOE_TARGET_SAVED_MODEL;
+  FLOE_TRY(floe_save_check(output, &self->saving));
+  if (unit->files.kind != FLOE_MODEL_SAVED_MODEL && !module->serving.tags.count) {
+    FLOE_TRY(FLOE_PUSH(&module->arena, &module->serving.tags, "serve"));
+  }
+  FLOE_TRY_IN(compile(self, path, options), "'%s'", path);
+  // A bare graph says nothing of how to serve it, in any form.
+  module->serving.is_present = unit->compilation.target == FLOE_TARGET_SAVED_MODEL;
+  self->saving.add_files = self->weights.count ? write_weights : NULL;
+  self->saving.add_files_argument = self;
+  self->figures.nodes_after = count_nodes(module);
+  size_t size;
+  FLOE_TRY(floe_module_save(module, output, &self->saving, &size));
+  self->figures.bytes_after += size;
+  return report ? floe_report_create(module, &self->figures, report) : FLOE_OK;
+}
+
+floe_status floe_freeze(const char *path, const char *output, const floe_options *options,
+                        floe_report **report) {
+  options = options ? options : &(floe_options){0};
+  floe_model_form form;
+  FLOE_TRY(floe_output_form(output, &form));
+  FLOE_REQUIRE(form == FLOE_OUTPUT_SAVED_MODEL || !options->keep_variables,
+               "--keep-variables needs an initializer, which only a SavedModel has; give -o a "
+               "folder name in place of '%s'",
+               output);
+  freezer self = {0};
+  floe_target target =
+      form == FLOE_OUTPUT_SAVED_MODEL ? FLOE_TARGET_SAVED_MODEL : FLOE_TARGET_GRAPH;
+  FLOE_TRY(floe_unit_open(path, options, target, &self.unit));
+  floe_status status = freeze(&self, path, output, options, report);
+  floe_unit_destroy(self.unit);
+  return status;
+}

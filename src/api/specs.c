@@ -1,0 +1,28 @@
+#include "api/specs.h"
+
+floe_status floe_specs_describe(floe_module *module, floe_endpoints endpoints, floe_arena *arena,
+                                floe_tensor_specs *specs) {
+  floe_dense_endpoints dense = {0};
+  floe_tensor_spec *items;
+  FLOE_TRY(floe_endpoints_flatten(module, endpoints, arena, &dense));
+  FLOE_TRY(FLOE_NEW(arena, items, dense.count));
+  *specs = (floe_tensor_specs){items};
+  for (size_t i = 0; i < dense.count; i++) {
+    const floe_endpoint *endpoint = dense.items[i];
+    if (!strchr(endpoint->tensor, ':')) {
+      continue;
+    }
+    floe_tensor_spec *spec = &items[specs->count++];
+    floe_shape shape = floe_attr_as_shape(&endpoint->shape);
+    floe_attr_value copy;
+    FLOE_TRY(floe_attr_shape(arena, &shape, &copy));
+    *spec = (floe_tensor_spec){.dtype = endpoint->dtype, copy.shape.rank, copy.shape.dims};
+    FLOE_TRY(floe_arena_text(arena, floe_bytes_of(endpoint->key), &spec->key));
+    FLOE_TRY(floe_arena_text(arena, floe_bytes_of(endpoint->tensor), &spec->name));
+  }
+  return FLOE_OK;
+}
+
+floe_shape floe_spec_shape(const floe_tensor_spec *spec) {
+  return floe_attr_as_shape(&(floe_attr_value){FLOE_ATTR_SHAPE, .shape = {spec->rank, spec->dims}});
+}

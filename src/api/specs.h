@@ -1,0 +1,12 @@
+// A signature's inputs or outputs as the public API describes them.
+
+#pragma once
+
+#include "passes/interface.h"
+
+// The dense tensors among `endpoints`, with all their text in `arena`. An output that is only run
+// is none.
+FLOE_MUST_USE floe_status floe_specs_describe(floe_module *module, floe_endpoints endpoints,
+                                              floe_arena *arena, floe_tensor_specs *specs);
+
+floe_shape floe_spec_shape(const floe_tensor_spec *spec);
