@@ -67,6 +67,7 @@ static floe_status compile(floe_unit *unit, const floe_options *options, floe_mo
   FLOE_TRY(floe_pipeline_optimize(&unit->compilation));
   FLOE_TRY(floe_finish_interface(&unit->compilation, &interface));
   FLOE_TRY(floe_state_load(&unit->compilation));
+  FLOE_TRY(floe_pipeline_fuse(&unit->compilation));
   floe_unit_trim(unit);
   return floe_model_plan(unit, unit->module->serving.signatures.items, model);
 }

@@ -55,7 +55,7 @@ static floe_status run_with_sinks_pinned(floe_compilation *compilation, const fl
   return FLOE_OK;
 }
 
-static floe_status run(floe_compilation *compilation, const floe_pass *pass) {
+floe_status floe_pass_apply(floe_compilation *compilation, const floe_pass *pass) {
   FLOE_TRY(floe_environment_poll(compilation->context->environment));
   floe_arena mark = compilation->scratch;
   floe_status status = compilation->keeps_sinks && !pass->minds_sinks
@@ -71,7 +71,7 @@ static floe_status run(floe_compilation *compilation, const floe_pass *pass) {
 floe_status floe_run_pass(floe_compilation *compilation, const char *name) {
   for (size_t i = 0; i < FLOE_COUNT(passes); i++) {
     if (floe_text_equal(passes[i].name, name)) {
-      return run(compilation, &passes[i]);
+      return floe_pass_apply(compilation, &passes[i]);
     }
   }
   FLOE_SCOPED_BUFFER(hint);

@@ -70,6 +70,9 @@ FLOE_MUST_USE floe_status floe_each_node(floe_compilation *compilation, floe_nod
 // Pass `index` of all there are, or NULL after the last.
 const floe_pass *floe_pass_at(size_t index);
 
+// Runs a pass, which need not be one of those.
+FLOE_MUST_USE floe_status floe_pass_apply(floe_compilation *compilation, const floe_pass *pass);
+
 // Runs the pass of this name.
 FLOE_MUST_USE floe_status floe_run_pass(floe_compilation *compilation, const char *name);
 

@@ -16,6 +16,11 @@ static const char *const simplify[] = {"prune", "constant-fold", NULL};
 
 static const char *const embed[] = {"embed-tables", "initialize-variables-in-session-init", NULL};
 
+// What these make only floe can run, so `floe opt` does not know them.
+static const floe_pass fuse[] = {
+    {"prune", floe_prune},
+};
+
 static floe_status run_passes(floe_compilation *compilation, const char *const *names) {
   for (; *names; names++) {
     FLOE_TRY(floe_run_pass(compilation, *names));
@@ -37,4 +42,11 @@ floe_status floe_pipeline_optimize(floe_compilation *compilation) {
 
 floe_status floe_pipeline_embed(floe_compilation *compilation) {
   return run_passes(compilation, embed);
+}
+
+floe_status floe_pipeline_fuse(floe_compilation *compilation) {
+  for (size_t i = 0; i < FLOE_COUNT(fuse); i++) {
+    FLOE_TRY(floe_pass_apply(compilation, &fuse[i]));
+  }
+  return FLOE_OK;
 }

@@ -10,3 +10,7 @@ FLOE_MUST_USE floe_status floe_pipeline_optimize(floe_compilation *compilation);
 
 // Then puts that state into the graph, for a file.
 FLOE_MUST_USE floe_status floe_pipeline_embed(floe_compilation *compilation);
+
+// Or, for a plan, joins ops into those of floe's own, which no file can hold. Pinned nodes keep
+// their names and values.
+FLOE_MUST_USE floe_status floe_pipeline_fuse(floe_compilation *compilation);
