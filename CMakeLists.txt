@@ -75,7 +75,7 @@ set_target_properties(floe_static PROPERTIES OUTPUT_NAME floe)
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(floe ${command_sources})
 target_include_directories(floe PRIVATE include)
-target_link_libraries(floe PRIVATE $<LINK_ONLY:floe_static>)
+target_link_libraries(floe PRIVATE $<LINK_ONLY:floe_static> PkgConfig::LIBRARIES)
 
 add_executable(bench_kernels EXCLUDE_FROM_ALL bench/kernels.c)
 target_link_libraries(bench_kernels PRIVATE floe_static)

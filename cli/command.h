@@ -30,6 +30,7 @@ typedef struct cli_arguments {
   double tolerance;
   double seconds;
   bool json;
+  bool profile;
   bool quiet;
   bool help;
   bool list_passes;

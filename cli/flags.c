@@ -47,6 +47,8 @@ const cli_flag flags[] = {
     {"tolerance", 0, "SHARE", FLAG_AMOUNT, AT(tolerance), COMPARE,
      "Of a value plus its tensor's largest (default: 1e-4)"},
     {"seconds", 0, "TIME", FLAG_AMOUNT, AT(seconds), BENCH, "How long to measure (default: 1.5)"},
+    {"profile", 0, NULL, FLAG_SWITCH, AT(profile), BENCH,
+     "Show the time of each op, and the slowest nodes"},
     {"threads", 0, "N", FLAG_COUNT, AT(options.threads), ALL,
      "Default: the processors that floe may use"},
     {"json", 0, NULL, FLAG_SWITCH, AT(json), FREEZE | BENCH, "Print the result as JSON"},

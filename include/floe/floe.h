@@ -5,6 +5,7 @@
 
 #include "floe/freeze.h"
 #include "floe/model.h"
+#include "floe/profile.h"
 #include "floe/unit.h"
 
 #ifdef __cplusplus

@@ -231,14 +231,20 @@ static floe_status run_with(floe_model *model, floe_context *context, floe_tenso
   return status;
 }
 
-floe_status floe_model_run(floe_model *model, floe_tensor *const *inputs, floe_tensor **outputs) {
+floe_status floe_model_run_timed(floe_model *model, floe_stopwatch *watch,
+                                 floe_tensor *const *inputs, floe_tensor **outputs) {
   idle_context *idle = take_context(model);
   if (!idle) {
     return floe_no_memory();
   }
+  idle->context.stopwatch = watch;
   floe_arena mark = idle->context.scratch;
   floe_status status = run_with(model, &idle->context, inputs, outputs);
   floe_arena_rewind(&idle->context.scratch, &mark);
   return_context(model, idle);
   return status;
+}
+
+floe_status floe_model_run(floe_model *model, floe_tensor *const *inputs, floe_tensor **outputs) {
+  return floe_model_run_timed(model, NULL, inputs, outputs);
 }

@@ -5,6 +5,7 @@
 #include "api/unit.h"
 #include "floe/model.h"
 #include "runtime/plan.h"
+#include "runtime/stopwatch.h"
 
 struct floe_model {
   floe_unit *unit;
@@ -23,6 +24,10 @@ struct floe_model {
 // must outlive the model.
 FLOE_MUST_USE floe_status floe_model_plan(floe_unit *unit, const floe_signature *signature,
                                           floe_model **model);
+
+// floe_model_run, with a stopwatch unless that is NULL.
+FLOE_MUST_USE floe_status floe_model_run_timed(floe_model *model, floe_stopwatch *watch,
+                                               floe_tensor *const *inputs, floe_tensor **outputs);
 
 // `tensor` as the input's type, which the caller releases; or an error that shows what is expected.
 FLOE_MUST_USE floe_status floe_input_admit(const floe_tensor_spec *spec, floe_tensor *tensor,

@@ -28,10 +28,10 @@ typedef struct floe_context {
   floe_machine machine;
   floe_arena scratch; // Rewound after each op.
   floe_pool pool;
-  size_t bytes_left;            // For results. Only the folder sets a bound.
-  int64_t steps_left;           // Ops to run. Only the loader sets a bound.
-  int depth;                    // Of function calls.
-  struct floe_profile *profile; // Where the runtime notes times, or NULL.
+  size_t bytes_left;                // For results. Only the folder sets a bound.
+  int64_t steps_left;               // Ops to run. Only the loader sets a bound.
+  int depth;                        // Of function calls.
+  struct floe_stopwatch *stopwatch; // Where the runtime notes times, or NULL.
 } floe_context;
 
 // The context must not move afterwards. It borrows the environment.

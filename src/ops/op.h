@@ -138,6 +138,8 @@ typedef struct floe_op {
   // needs. May be NULL.
   floe_status (*prepare)(floe_kernel *kernel);
   const void *variant; // For functions that serve several ops.
+  // For profiles: the floating-point operations of a call that has succeeded. May be NULL.
+  double (*flops)(const floe_call *call);
 } floe_op;
 
 // A node that is ready to run. Threads share it, so what changes in `attrs` must be atomic or

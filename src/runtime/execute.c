@@ -1,6 +1,7 @@
 // Runs a program.
 
 #include "runtime/program.h"
+#include "runtime/stopwatch.h"
 
 typedef struct {
   const floe_program *program;
@@ -81,8 +82,8 @@ static inline floe_status run_step(const activation *self, const floe_step *step
   if (step->kind == FLOE_STEP_MERGE) {
     FLOE_TRY(merge(self, step, &is_live));
   } else if (is_live && step->kind == FLOE_STEP_KERNEL) {
-    FLOE_TRY(floe_kernel_run(&step->kernel, self->context, self->operands, step->dying,
-                             &self->slots[step->results]));
+    FLOE_TRY((self->context->stopwatch ? floe_stopwatch_run : floe_kernel_run)(
+        &step->kernel, self->context, self->operands, step->dying, &self->slots[step->results]));
   } else if (is_live && step->kind == FLOE_STEP_PASS) {
     FLOE_TRY(pass_value(self, step, self->operands[0]));
   }

@@ -183,12 +183,25 @@ static floe_status transposed(floe_call *call) {
   return FLOE_OK;
 }
 
+// Each element of the convolved images meets its channel's share of the filter.
+static double count_flops(const floe_call *call, const floe_tensor *convolved) {
+  const floe_shape *filter = floe_call_shape(call, 1);
+  int depth_axes = filter->rank - (kind_of(call->kernel)->is_depthwise ? 2 : 1);
+  return 2 * (double)convolved->count * (double)floe_shape_span(filter, 0, depth_axes);
+}
+
+static double forward_flops(const floe_call *call) {
+  return count_flops(call, call->out[0]);
+}
+
+static double transposed_flops(const floe_call *call) {
+  return count_flops(call, call->in[2]);
+}
+
 #define CONVOLUTION(name, direction, ...)                                                          \
   {                                                                                                \
     name, direction##_shape, direction, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, floe_window_fields,     \
-        floe_convolution_prepare, &(const floe_convolution_kind) {                                 \
-      __VA_ARGS__                                                                                  \
-    }                                                                                              \
+        floe_convolution_prepare, &(const floe_convolution_kind){__VA_ARGS__}, direction##_flops   \
   }
 
 const floe_op floe_convolution_ops[] = {

@@ -240,7 +240,18 @@ static floe_status einsum(floe_call *call) {
   return FLOE_OK;
 }
 
+static double einsum_flops(const floe_call *call) {
+  floe_contraction contraction;
+  describe(call, &contraction);
+  double flops = call->in_count;
+  for (int i = 0; i < contraction.axis_count; i++) {
+    flops *= (double)contraction.axes[i].size;
+  }
+  return flops;
+}
+
 const floe_op floe_einsum_ops[] = {
-    {"Einsum", einsum_shape, einsum, FLOE_OP_WIDENS, einsum_fields, prepare_einsum},
+    {"Einsum", einsum_shape, einsum, FLOE_OP_WIDENS, einsum_fields, prepare_einsum,
+     .flops = einsum_flops},
     {0},
 };

@@ -170,12 +170,20 @@ static floe_status batch_matmul(floe_call *call) {
   return floe_contract(floe_call_machine(call), &contraction);
 }
 
+static double product_flops(const floe_call *call) {
+  return 2 * (double)call->out[0]->count * (double)matrix_side(call, 0, 1);
+}
+
 const floe_op floe_matmul_ops[] = {
-    {"MatMul", matmul_shape, matmul, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, product_fields},
+    {"MatMul", matmul_shape, matmul, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, product_fields,
+     .flops = product_flops},
     {"_FusedMatMul", matmul_shape, matmul, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, product_fields,
-     prepare_fused},
-    {"BatchMatMul", equal_batches_shape, batch_matmul, FLOE_OP_WIDENS, product_fields},
-    {"BatchMatMulV2", broadcast_batches_shape, batch_matmul, FLOE_OP_WIDENS, product_fields},
-    {"BatchMatMulV3", broadcast_batches_shape, batch_matmul, FLOE_OP_WIDENS, product_fields},
+     prepare_fused, .flops = product_flops},
+    {"BatchMatMul", equal_batches_shape, batch_matmul, FLOE_OP_WIDENS, product_fields,
+     .flops = product_flops},
+    {"BatchMatMulV2", broadcast_batches_shape, batch_matmul, FLOE_OP_WIDENS, product_fields,
+     .flops = product_flops},
+    {"BatchMatMulV3", broadcast_batches_shape, batch_matmul, FLOE_OP_WIDENS, product_fields,
+     .flops = product_flops},
     {0},
 };

@@ -1,0 +1,85 @@
+// Sums and sorts what a stopwatch noted.
+
+#include <stdlib.h>
+
+#include "api/model.h"
+
+typedef struct {
+  floe_profile profile;
+  floe_stopwatch watch;
+} owned_profile;
+
+static int slowest_first(const void *a, const void *b) {
+  const floe_cost *first = a;
+  const floe_cost *second = b;
+  return (first->seconds < second->seconds) - (first->seconds > second->seconds);
+}
+
+static floe_status summarize(floe_stopwatch *watch, int runs, floe_profile *profile) {
+  floe_cost *nodes;
+  floe_cost *ops;
+  size_t op_count = 0;
+  floe_map by_op = {0};
+  FLOE_TRY(FLOE_NEW(&watch->arena, nodes, watch->costs.count));
+  FLOE_TRY(FLOE_NEW(&watch->arena, ops, watch->costs.count));
+  for (size_t i = 0; i < watch->costs.count; i++) {
+    floe_cost *node = &nodes[i];
+    *node = *watch->costs.items[i];
+    node->seconds /= runs;
+    node->calls /= runs;
+    node->flops /= runs;
+    void **slot;
+    FLOE_TRY(floe_map_slot(&watch->arena, &by_op, floe_bytes_of(node->op), &slot));
+    if (!*slot) {
+      ops[op_count] = (floe_cost){node->op, "", ""};
+      *slot = &ops[op_count++];
+    }
+    floe_cost *op = *slot;
+    op->seconds += node->seconds;
+    op->calls += node->calls;
+    op->flops += node->flops;
+    profile->seconds += node->seconds;
+  }
+  qsort(nodes, watch->costs.count, sizeof *nodes, slowest_first);
+  qsort(ops, op_count, sizeof *ops, slowest_first);
+  profile->nodes = (floe_costs){nodes, watch->costs.count};
+  profile->ops = (floe_costs){ops, op_count};
+  return FLOE_OK;
+}
+
+static floe_status measure(floe_model *model, floe_tensor *const *inputs, int runs,
+                           owned_profile *result) {
+  FLOE_SCOPED_ARENA(scratch);
+  floe_tensor **outputs;
+  FLOE_TRY(FLOE_NEW(&scratch, outputs, model->outputs.count));
+  for (int run = 0; run < runs; run++) {
+    FLOE_TRY(floe_model_run_timed(model, &result->watch, inputs, outputs));
+    for (size_t i = 0; i < model->outputs.count; i++) {
+      floe_tensor_clear(&outputs[i]);
+    }
+  }
+  return summarize(&result->watch, runs, &result->profile);
+}
+
+floe_status floe_model_profile(floe_model *model, floe_tensor *const *inputs, int runs,
+                               floe_profile **profile) {
+  FLOE_REQUIRE(runs > 0, "a profile needs at least one run, not %d", runs);
+  owned_profile *result = calloc(1, sizeof *result);
+  if (!result) {
+    return floe_no_memory();
+  }
+  floe_status status = measure(model, inputs, runs, result);
+  if (status) {
+    floe_profile_destroy(&result->profile);
+    return status;
+  }
+  *profile = &result->profile;
+  return FLOE_OK;
+}
+
+void floe_profile_destroy(floe_profile *profile) {
+  if (profile) {
+    floe_arena_free(&((owned_profile *)profile)->watch.arena);
+    free(profile);
+  }
+}
