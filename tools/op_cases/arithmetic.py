@@ -5,9 +5,9 @@ import numpy as np
 from op_cases.recorder import Cases
 
 EDGES = [0.0, 2.0, -3.0, 0.75, np.inf, np.nan]
-DIVISIONS = "Div TruncateDiv FloorDiv Mod TruncateMod FloorMod".split()
-GENERAL = "Add AddV2 Sub Mul SquaredDifference Maximum Minimum".split()
-FRACTIONAL = "RealDiv DivNoNan MulNoNan Pow Atan2 Xlogy Xlog1py Xdivy".split()
+DIVISIONS = ["Div", "TruncateDiv", "FloorDiv", "Mod", "TruncateMod", "FloorMod"]
+GENERAL = ["Add", "AddV2", "Sub", "Mul", "SquaredDifference", "Maximum", "Minimum"]
+FRACTIONAL = ["RealDiv", "DivNoNan", "MulNoNan", "Pow", "Atan2", "Xlogy", "Xlog1py", "Xdivy"]
 SHAPES = [
     ((), ()),
     ((), (17,)),

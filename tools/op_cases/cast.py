@@ -4,7 +4,17 @@ import numpy as np
 
 from op_cases.recorder import Cases
 
-TYPES = "bool uint8 int32 int64 float16 bfloat16 float32 float64 complex64".split()
+TYPES = [
+    "bool",
+    "uint8",
+    "int32",
+    "int64",
+    "float16",
+    "bfloat16",
+    "float32",
+    "float64",
+    "complex64",
+]
 
 
 def cases(c: Cases) -> None:

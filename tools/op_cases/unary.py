@@ -5,9 +5,44 @@ import numpy as np
 from op_cases.recorder import Cases
 
 EDGES = [0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, -2.5, 1e-6, np.inf, -np.inf, np.nan]
-ANALYTIC = """Neg Sign Square Reciprocal Inv Sqrt Rsqrt Exp Expm1 Log Log1p Sin Cos Tan Asin Acos Atan
-    Sinh Cosh Tanh Asinh Acosh Atanh""".split()
-REAL = "Abs Floor Ceil Round Rint Erf Erfc Erfinv Ndtri Lgamma Digamma".split()
+ANALYTIC = [
+    "Neg",
+    "Sign",
+    "Square",
+    "Reciprocal",
+    "Inv",
+    "Sqrt",
+    "Rsqrt",
+    "Exp",
+    "Expm1",
+    "Log",
+    "Log1p",
+    "Sin",
+    "Cos",
+    "Tan",
+    "Asin",
+    "Acos",
+    "Atan",
+    "Sinh",
+    "Cosh",
+    "Tanh",
+    "Asinh",
+    "Acosh",
+    "Atanh",
+]
+REAL = [
+    "Abs",
+    "Floor",
+    "Ceil",
+    "Round",
+    "Rint",
+    "Erf",
+    "Erfc",
+    "Erfinv",
+    "Ndtri",
+    "Lgamma",
+    "Digamma",
+]
 
 
 def cases(c: Cases) -> None:

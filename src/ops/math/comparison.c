@@ -1,6 +1,6 @@
 // Comparisons, and the choices that are made by them.
 
-#include <math.h>
+#include <tgmath.h>
 
 #include "ops/math/elementwise.h"
 

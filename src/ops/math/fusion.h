@@ -7,8 +7,8 @@
 #include "ops/op.h"
 
 // The op that runs a program. Its operands are the program's inputs. Its builder sets its results,
-// which all get the shape to which the operands broadcast. Its attributes are
-// "program", from floe_element_program_attr, and "outputs", a list of each result's value.
+// which all get the shape to which the operands broadcast. Its attributes are "program", from
+// floe_element_program_attr, and "outputs", a list of each result's value.
 #define FLOE_ELEMENTWISE_OP "_FloeElementwise"
 
 // Whether one instruction does what the kernel does, given the types and attributes of its node.

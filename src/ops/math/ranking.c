@@ -90,20 +90,11 @@ static floe_status pick(floe_call *call, int64_t k, bool takes_smallest, int64_t
   return FLOE_OK;
 }
 
-// An attribute in the first version of an op, and the last operand in the second.
-static floe_status read_k(const floe_call *call, int operand, int64_t *k) {
-  if (operand == call->in_count) {
-    *k = ((const ranking_attrs *)call->attrs)->k;
-    return FLOE_OK;
-  }
-  FLOE_TRY(floe_call_require_rank(call, operand, 0));
-  return floe_call_size(call, operand, "k", k);
-}
-
 static floe_status top_shape(floe_call *call) {
   int64_t k;
   FLOE_TRY(floe_call_require_axes(call, 0, 1));
-  FLOE_TRY(read_k(call, 1, &k));
+  FLOE_TRY(floe_call_require_rank(call, 1, 0));
+  FLOE_TRY(floe_call_size(call, 1, "k", &k));
   floe_shape shape = *floe_call_shape(call, 0);
   int64_t *length = &shape.dims[shape.rank - 1];
   FLOE_REQUIRE(*length < 0 || k <= *length, "'k' is %" PRId64 ", but a row has only %" PRId64, k,
@@ -167,7 +158,9 @@ static floe_status in_top(floe_call *call) {
 }
 
 const floe_op floe_ranking_ops[] = {
-    {"TopK", top_shape, top, 0, fields},           {"TopKV2", top_shape, top, 0, fields},
-    {"NthElement", nth_shape, nth, 0, fields},     {"InTopK", in_top_shape, in_top, 0, fields},
-    {"InTopKV2", in_top_shape, in_top, 0, fields}, {0},
+    {"TopKV2", top_shape, top, 0, fields},
+    {"NthElement", nth_shape, nth, 0, fields},
+    {"InTopK", in_top_shape, in_top, 0, fields},
+    {"InTopKV2", in_top_shape, in_top, 0, fields},
+    {0},
 };
