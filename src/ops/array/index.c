@@ -56,7 +56,7 @@ static floe_status one_hot(floe_call *call) {
 
 static floe_status where_shape(floe_call *call) {
   call->shapes[0] = *FLOE_SHAPE(FLOE_UNKNOWN, floe_call_shape(call, 0)->rank);
-  return FLOE_OK;
+  return floe_call_require_axes(call, 0, 1);
 }
 
 static floe_status find_nonzero(const floe_call *call, const floe_tensor *input,
