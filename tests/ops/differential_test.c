@@ -92,6 +92,7 @@ static floe_status collect_results(trial *run, size_t runs, case_tensors *result
   FLOE_TRY(import_case(&run->arena, test, &module));
   run->graph = module->main;
   FLOE_TRY(connect_feeds(run));
+  run->environment.assets = "tests/ops/generated";
   FLOE_TRY(floe_resources_create(&run->environment.resources));
   FLOE_TRY(floe_arena_own(&run->arena, run->environment.resources, destroy_resources));
   FLOE_SCOPED_CONTEXT(context, &run->environment);

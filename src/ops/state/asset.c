@@ -18,7 +18,8 @@ floe_status floe_asset_read(floe_call *call, int operand, floe_bytes *contents) 
   FLOE_TRY(floe_arena_text(arena, *floe_call_strings(call, operand), &path));
   FLOE_REQUIRE(environment->assets,
                "it reads '%s', and the model has no assets; name their folder with --assets", path);
-  floe_asset_rule rule = {environment->assets, !environment->model_file, environment->model_file};
+  floe_asset_rule rule = {environment->assets, environment->assets_are_chosen,
+                          environment->model_file};
   floe_status refusal = floe_path_contain(arena, &rule, path, &real);
   if (refusal) {
     FLOE_TRY(floe_status_forgive(refusal));
@@ -38,21 +39,6 @@ static bool take_until(floe_bytes *rest, char delimiter, floe_bytes *part) {
   *part = (floe_bytes){rest->data, end ? (size_t)(end - rest->data) : rest->size};
   *rest = floe_bytes_skip(*rest, part->size + (end != NULL));
   return end != NULL;
-}
-
-// TensorFlow drops a carriage return wherever in a line it stands.
-static floe_bytes drop_returns(floe_bytes line, floe_buffer *kept) {
-  floe_bytes part;
-  if (!take_until(&line, '\r', &part) || line.size == 0) {
-    return part;
-  }
-  kept->size = 0;
-  floe_buffer_append(kept, part.data, part.size);
-  while (line.size) {
-    take_until(&line, '\r', &part);
-    floe_buffer_append(kept, part.data, part.size);
-  }
-  return floe_buffer_bytes(kept);
 }
 
 typedef union {
@@ -94,10 +80,9 @@ floe_status floe_vocabulary_parse(const floe_vocabulary *format, floe_bytes text
     count++;
   }
   FLOE_TRY(floe_entries_reserve(entries, count));
-  FLOE_SCOPED_BUFFER(kept);
   for (count = 0; text.size && count != format->vocab_size; count++) {
     bool is_ended = take_until(&text, '\n', &line);
-    line = drop_returns(line, &kept);
+    line.size -= floe_bytes_ends_with(line, "\r");
     if (!is_ended && line.size == 0) {
       break;
     }
@@ -106,5 +91,5 @@ floe_status floe_vocabulary_parse(const floe_vocabulary *format, floe_bytes text
   FLOE_REQUIRE(count > 0 && count >= format->vocab_size,
                "it has %" PRId64 " lines, where %" PRId64 " are needed", count,
                FLOE_MAX(format->vocab_size, 1));
-  return floe_buffer_status(&kept);
+  return FLOE_OK;
 }

@@ -235,6 +235,13 @@ floe_status floe_feature_ragged(floe_call *call, const floe_feature_column *colu
                                 int outer, int inner) {
   int64_t count = column->feature_count;
   FLOE_TRY(floe_text_give(call, values, column->values, (size_t)column->starts[count]));
-  FLOE_TRY(column->steps ? give_splits(call, outer, column->steps, column->batch) : FLOE_OK);
-  return give_splits(call, column->steps ? inner : outer, column->starts, count);
+  FLOE_TRY(column->steps ? give_splits(call, inner, column->starts, count) : FLOE_OK);
+  if (column->has_batch_axis) {
+    return give_splits(call, outer, column->steps ? column->steps : column->starts, column->batch);
+  }
+  // Nothing splits a single example, and TensorFlow leaves only a placeholder.
+  bool is_example = floe_node_is(call->kernel->node, "ParseExampleV2");
+  FLOE_TRY(floe_call_allocate(call, outer, is_example ? FLOE_SHAPE(0) : FLOE_SCALAR));
+  memset(call->out[outer]->data, 0, floe_tensor_size(call->out[outer]));
+  return FLOE_OK;
 }

@@ -79,7 +79,7 @@ typedef struct {
   floe_bytes *pieces;
   int64_t buckets;
   const int64_t *salt; // Only for the strong hash.
-  bool is_seeded; // The first generation starts from `hash_key`, and takes integers as they are.
+  bool is_seeded;      // The first generation starts from `hash_key`.
 } cross;
 
 static floe_status cross_shape(floe_call *call) {
@@ -122,16 +122,15 @@ static int64_t count_crosses(const cross *job, int64_t row) {
   return count;
 }
 
-static uint64_t hash_feature(const cross *job, const floe_tensor *values, int64_t at,
-                             bool is_sparse) {
+static uint64_t hash_feature(const cross *job, const floe_tensor *values, int64_t at) {
   floe_bytes text;
   if (values->dtype == FLOE_STRING) {
     text = ((const floe_bytes *)values->data)[at];
-  } else if (job->is_seeded || (!job->salt && !is_sparse)) {
+  } else if (!job->salt) {
     return ((const uint64_t *)values->data)[at];
   } else {
     // TensorFlow's strong hash sees only half of an integer.
-    text = (floe_bytes){(const char *)values->data + 8 * at, job->salt ? 4 : 8};
+    text = (floe_bytes){(const char *)values->data + 8 * at, 4};
   }
   return job->salt ? floe_sip_hash(job->salt, text) : floe_fingerprint(text);
 }
@@ -162,7 +161,7 @@ static floe_status write_cross(floe_call *call, const cross *job, int64_t row, i
     if (is_text) {
       FLOE_TRY(spell_feature(call, feature->values, at, &job->pieces[i]));
     } else {
-      uint64_t own = hash_feature(job, feature->values, at, i < attrs->N);
+      uint64_t own = hash_feature(job, feature->values, at);
       hash = i || job->is_seeded ? floe_fingerprint_join(hash, own) : own;
     }
   }

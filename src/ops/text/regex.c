@@ -119,11 +119,18 @@ static int group_at(floe_bytes rewrite, size_t index) {
   return digit < GROUPS ? (int)digit : FLOE_UNKNOWN;
 }
 
-static bool has_groups(const matcher *self) {
+// RE2 leaves the text alone where the rewrite names a group that the pattern lacks, and for a
+// single replacement also where it has an escape that means nothing.
+static bool can_rewrite(const matcher *self, bool is_global) {
   uint32_t count;
   pcre2_pattern_info(self->code, PCRE2_INFO_CAPTURECOUNT, &count);
   for (size_t i = 0; i < self->rewrite.size; i++) {
-    if (self->rewrite.data[i] == '\\' && group_at(self->rewrite, i++) > (int)count) {
+    if (self->rewrite.data[i] != '\\') {
+      continue;
+    }
+    int group = group_at(self->rewrite, i++);
+    bool is_backslash = i < self->rewrite.size && self->rewrite.data[i] == '\\';
+    if (group > (int)count || (group < 0 && !is_backslash && !is_global)) {
       return false;
     }
   }
@@ -153,7 +160,8 @@ static floe_status replace_one(floe_call *call, int64_t index, void *state, floe
   floe_bytes text = floe_call_strings(call, 0)[index];
   size_t copied = 0;
   size_t last_end = SIZE_MAX;
-  bool goes_on = has_groups(self);
+  bool is_global = ((const regex_attrs *)call->attrs)->replace_global;
+  bool goes_on = can_rewrite(self, is_global);
   for (size_t start = 0; goes_on && start <= text.size;) {
     FLOE_TRY(search(self, text, start, &goes_on));
     if (!goes_on) {
@@ -169,7 +177,7 @@ static floe_status replace_one(floe_call *call, int64_t index, void *state, floe
     floe_buffer_append(result, floe_bytes_skip(text, copied).data, bounds[0] - copied);
     append_rewrite(self, text, result);
     start = copied = last_end = bounds[1];
-    goes_on = ((const regex_attrs *)call->attrs)->replace_global;
+    goes_on = is_global;
   }
   floe_buffer_append(result, floe_bytes_skip(text, copied).data, text.size - copied);
   return FLOE_OK;

@@ -250,16 +250,17 @@ static floe_status split_at_any(floe_call *call, floe_bytes text, floe_pieces *t
   return FLOE_OK;
 }
 
-// As Python's str.split.
+// As Python's str.split, but that what follows the last allowed split counts even if it is empty.
 static floe_status split_at_separator(floe_call *call, floe_bytes text, floe_pieces *tokens) {
   floe_bytes separator = *floe_call_strings(call, 1);
   int64_t limit = ((const string_attrs *)call->attrs)->maxsplit;
   for (int64_t splits = 0;; splits++) {
     size_t size = 0;
+    bool is_last = limit > 0 && splits == limit;
     if (!separator.size) {
       text =
           floe_bytes_skip(text, text.size ? (size_t)(floe_text_strip(text).data - text.data) : 0);
-      if (!text.size) {
+      if (!text.size && !is_last) {
         return FLOE_OK;
       }
       while (size < text.size && !floe_is_space(text.data[size])) {
@@ -269,7 +270,7 @@ static floe_status split_at_separator(floe_call *call, floe_bytes text, floe_pie
       const char *end = memmem(text.data, text.size, separator.data, separator.size);
       size = end ? (size_t)(end - text.data) : text.size;
     }
-    if (size == text.size || (limit > 0 && splits == limit)) {
+    if (is_last || (separator.size && size == text.size)) {
       return FLOE_PUSH(floe_call_scratch(call), tokens, text);
     }
     FLOE_TRY(FLOE_PUSH(floe_call_scratch(call), tokens, (floe_bytes){text.data, size}));

@@ -131,7 +131,7 @@ static encoding start_reading(encoding form, floe_bytes *text) {
 
 static void put_point(const encoding *form, int32_t point, floe_buffer *text) {
   uint8_t bytes[4];
-  point = utf8proc_codepoint_valid(point) ? point : REPLACEMENT;
+  point = form->unit == 2 || utf8proc_codepoint_valid(point) ? point : REPLACEMENT;
   if (form->unit == 1) {
     floe_buffer_append(text, bytes, (size_t)utf8proc_encode_char(point, bytes));
     return;
@@ -222,9 +222,14 @@ static floe_status encode_shape(floe_call *call) {
 
 static floe_status encode_one(floe_call *call, int64_t index, void *state, floe_buffer *text) {
   const floe_ints *splits = state;
+  // TensorFlow ignores only what is no code point at all, and keeps surrogates and noncharacters.
+  bool ignores = floe_text_equal(((const unicode_attrs *)call->attrs)->errors, "ignore");
   for (int64_t i = splits->items[index]; i < splits->items[index + 1]; i++) {
     int32_t point = ((const int32_t *)call->in[0]->data)[i];
-    FLOE_TRY(put_admitted(call->attrs, utf8proc_codepoint_valid(point) ? point : MALFORMED, text));
+    bool is_character = utf8proc_codepoint_valid(point) && (point & 0xfffe) != 0xfffe &&
+                        (point < 0xfdd0 || point > 0xfdef);
+    bool is_kept = is_character || (ignores && (uint32_t)point <= 0x10ffff);
+    FLOE_TRY(put_admitted(call->attrs, is_kept ? point : MALFORMED, text));
   }
   return FLOE_OK;
 }
