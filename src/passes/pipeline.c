@@ -1,7 +1,7 @@
 #include "passes/pipeline.h"
 
-// Rounds end when one changes nothing. This bounds them, so that a model cannot make them
-// quadratic.
+// Rounds end as soon as all their passes in a row have changed nothing. This bounds them, so that a
+// model cannot make them quadratic.
 #define MAX_ROUNDS 12
 
 static const char *const prepare[] = {
@@ -9,10 +9,24 @@ static const char *const prepare[] = {
     "constant-fold", "embed-files",       "prune",        NULL,
 };
 
-// Again in each round, since deciding a branch may remove the last write to a variable.
-static const char *const freeze[] = {"references-to-resources", "freeze-variables", NULL};
-
-static const char *const simplify[] = {"prune", "constant-fold", NULL};
+// Variables are frozen in each round, since deciding a branch may remove the last write to one.
+// Duplicates are merged last, when weights that merely look alike have been scaled.
+static const char *const simplify[] = {
+    "references-to-resources",
+    "freeze-variables",
+    "remove-identities",
+    "simplify-arguments",
+    "constant-fold",
+    "fold-branches",
+    "fold-shapes",
+    "simplify-algebra",
+    "prune",
+    "remove-identities",
+    "fold-dilation",
+    "fold-padding",
+    "fold-scales",
+    "merge-duplicates",
+};
 
 static const char *const embed[] = {"embed-tables", "initialize-variables-in-session-init", NULL};
 
@@ -30,12 +44,13 @@ static floe_status run_passes(floe_compilation *compilation, const char *const *
 
 floe_status floe_pipeline_optimize(floe_compilation *compilation) {
   FLOE_TRY(run_passes(compilation, prepare));
-  uint64_t edits = UINT64_MAX;
-  for (int round = 0; round < MAX_ROUNDS && edits != compilation->module->edits; round++) {
-    edits = compilation->module->edits;
-    FLOE_TRY(compilation->keeps_variables ? floe_run_pass(compilation, freeze[0])
-                                          : run_passes(compilation, freeze));
-    FLOE_TRY(run_passes(compilation, simplify));
+  size_t idle = 0;
+  for (size_t i = 0; i < MAX_ROUNDS * FLOE_COUNT(simplify) && idle < FLOE_COUNT(simplify); i++) {
+    const char *name = simplify[i % FLOE_COUNT(simplify)];
+    uint64_t edits = compilation->module->edits;
+    bool is_skipped = compilation->keeps_variables && floe_text_equal(name, "freeze-variables");
+    FLOE_TRY(is_skipped ? FLOE_OK : floe_run_pass(compilation, name));
+    idle = edits == compilation->module->edits ? idle + 1 : 0;
   }
   return FLOE_OK;
 }

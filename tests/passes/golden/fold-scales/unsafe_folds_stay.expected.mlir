@@ -1,0 +1,28 @@
+module attributes {floe.version = 1} {
+  tfg.graph #tf_type.version<producer = 2129, min_consumer = 0> {
+    %x, %x.ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<*>} : () -> (tensor<*xf32>)
+    %gain, %gain.ctl = Const name("gain") {dtype = f32, value = dense<[2.0, 6.0]> : tensor<2xf32>} : () -> (tensor<*xf32>)
+    %offset, %offset.ctl = Const name("offset") {dtype = f32, value = dense<[1.0, -1.0]> : tensor<2xf32>} : () -> (tensor<*xf32>)
+    %mean, %mean.ctl = Const name("mean") {dtype = f32, value = dense<[0.5, 1.0]> : tensor<2xf32>} : () -> (tensor<*xf32>)
+    %variance, %variance.ctl = Const name("variance") {dtype = f32, value = dense<[0.0, 3.0]> : tensor<2xf32>} : () -> (tensor<*xf32>)
+    %u, %u.ctl = Const name("u") {dtype = f32, value = dense<[[[[1.0, 2.0]]]]> : tensor<1x1x1x2xf32>} : () -> (tensor<*xf32>)
+    %v, %v.ctl = Const name("v") {dtype = f32, value = dense<[[[[1.0, 2.0]]]]> : tensor<1x1x1x2xf32>} : () -> (tensor<*xf32>)
+    %w, %w.ctl = Const name("w") {dtype = f32, value = dense<[[[[1.0, 2.0]]]]> : tensor<1x1x1x2xf32>} : () -> (tensor<*xf32>)
+    %z, %z.ctl = Const name("z") {dtype = f32, value = dense<[[[[1.0, 2.0]]]]> : tensor<1x1x1x2xf32>} : () -> (tensor<*xf32>)
+    %shared, %shared.ctl = Const name("shared") {dtype = f32, value = dense<[[[[1.0, 2.0]]]]> : tensor<1x1x1x2xf32>} : () -> (tensor<*xf32>)
+    %zero, %zero.ctl = Const name("zero") {dtype = f32, value = dense<0.0> : tensor<f32>} : () -> (tensor<*xf32>)
+    %rows, %rows.ctl = Const name("rows") {dtype = f32, value = dense<[[2.0], [3.0]]> : tensor<2x1xf32>} : () -> (tensor<*xf32>)
+    %read_twice, %read_twice.ctl = Conv2D(%x, %u) name("read_twice") {T = f32, padding = "VALID", strides = [1, 1, 1, 1]} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %a, %a.ctl = Mul(%read_twice, %gain) name("a") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %trained, %trained.ctl = Conv2D(%x, %v) name("trained") {T = f32, padding = "VALID", strides = [1, 1, 1, 1]} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %b:6, %b.ctl = FusedBatchNormV3(%trained, %gain, %offset, %mean, %variance) name("b") {T = f32, U = f32, epsilon = 1.0 : f32, is_training = true} : (tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>)
+    %infinite, %infinite.ctl = Conv2D(%x, %w) name("infinite") {T = f32, padding = "VALID", strides = [1, 1, 1, 1]} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %c, %c.ctl = RealDiv(%infinite, %zero) name("c") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %by_row, %by_row.ctl = Conv2D(%x, %z) name("by_row") {T = f32, padding = "VALID", strides = [1, 1, 1, 1]} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %d, %d.ctl = Mul(%by_row, %rows) name("d") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %first, %first.ctl = Conv2D(%x, %shared) name("first") {T = f32, padding = "VALID", strides = [1, 1, 1, 1]} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %e, %e.ctl = Mul(%first, %gain) name("e") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %second, %second.ctl = Conv2D(%a, %shared) name("second") {T = f32, padding = "VALID", strides = [1, 1, 1, 1]} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %y, %y.ctl = AddN(%read_twice, %b#0, %c, %d, %e, %second) name("y") {N = 6, T = f32} : (tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+  }
+}
