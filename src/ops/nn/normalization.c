@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "kernels/affine.h"
 #include "kernels/multiply.h"
 #include "ops/call.h"
 #include "tensor/convert.h"
@@ -47,54 +48,23 @@ enum {
   RESERVE
 };
 
-// y = (x - mean) * factor + offset, of elements stored as [outer, channels, inner].
-typedef struct {
-  const float *x;
-  float *y; // May be x.
-  int64_t outer;
-  int64_t channels;
-  int64_t inner;
-  const float *mean;
-  float *factor;
-  const float *offset;
-} affine;
-
-static void apply_rows(void *argument, int64_t begin, int64_t end, int worker) {
-  (void)worker;
-  const affine map = *(const affine *)argument;
-  for (int64_t row = begin; row < end; row++) {
-    const float *x = map.x + row * map.channels * map.inner;
-    float *y = map.y + row * map.channels * map.inner;
-    for (int64_t i = 0; map.inner == 1 && i < map.channels; i++) {
-      y[i] = (x[i] - map.mean[i]) * map.factor[i] + map.offset[i];
-    }
-    for (int64_t i = 0; map.inner > 1 && i < map.channels; i++) {
-      float mean = map.mean[i];
-      float factor = map.factor[i];
-      float offset = map.offset[i];
-      for (int64_t j = i * map.inner; j < (i + 1) * map.inner; j++) {
-        y[j] = (x[j] - mean) * factor + offset;
-      }
-    }
-  }
-}
-
 // `scale` may be NULL.
-static floe_status apply(const floe_call *call, affine *map, const float *scale,
+static floe_status apply(const floe_call *call, floe_affine *map, const float *scale,
                          const float *variance, float epsilon) {
   FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), map->factor, (size_t)map->channels));
   for (int64_t i = 0; i < map->channels; i++) {
     map->factor[i] = 1 / sqrtf(variance[i] + epsilon) * (scale ? scale[i] : 1);
   }
   floe_parallel(floe_call_machine(call)->threads, map->outer,
-                1 + GRAIN / (map->channels * map->inner), apply_rows, map);
+                1 + GRAIN / (map->channels * map->inner),
+                FLOE_PICK_TUNED(floe_call_machine(call)->isa, floe_affine_rows), map);
   return FLOE_OK;
 }
 
-static affine describe(const floe_call *call, int axis) {
+static floe_affine describe(const floe_call *call, int axis) {
   const floe_shape *shape = floe_call_shape(call, X);
-  return (affine){call->in[X]->data, call->out[Y]->data, floe_shape_span(shape, 0, axis),
-                  shape->dims[axis], floe_shape_span(shape, axis + 1, shape->rank)};
+  return (floe_affine){call->in[X]->data, call->out[Y]->data, floe_shape_span(shape, 0, axis),
+                       shape->dims[axis], floe_shape_span(shape, axis + 1, shape->rank)};
 }
 
 // Checks that operands 1 to `last` are vectors with an element for each channel.
@@ -142,7 +112,7 @@ static floe_status fused_shape(floe_call *call) {
   return FLOE_OK;
 }
 
-static floe_status measure_batch(const floe_call *call, const affine *map, float *mean,
+static floe_status measure_batch(const floe_call *call, const floe_affine *map, float *mean,
                                  float *variance) {
   double *sums;
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), sums, 2 * (size_t)map->channels));
@@ -194,7 +164,7 @@ static void finish_fused(const floe_call *call) {
 
 static floe_status fused(floe_call *call) {
   const batch_attrs *attrs = call->attrs;
-  affine map = describe(call, channel_axis(call));
+  floe_affine map = describe(call, channel_axis(call));
   if (call->out_count > RESERVE) {
     *(float *)call->out[RESERVE]->data = 0;
   }
@@ -238,7 +208,7 @@ static floe_status global(floe_call *call) {
   if (call->in[X]->dtype != FLOE_FLOAT32) {
     return floe_fail_type(call->in[X]->dtype);
   }
-  affine map = describe(call, 3);
+  floe_affine map = describe(call, 3);
   map.mean = call->in[1]->data;
   map.offset = call->in[3]->data;
   return apply(call, &map, attrs->scale_after_normalization ? call->in[4]->data : NULL,

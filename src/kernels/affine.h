@@ -1,0 +1,20 @@
+// Shifting and scaling of float32 values by channel, as a batch normalization does it.
+
+#pragma once
+
+#include "kernels/machine.h"
+
+// y = (x - mean) * factor + offset, of elements stored as [outer, channels, inner].
+typedef struct floe_affine {
+  const float *x;
+  float *y; // May be x.
+  int64_t outer;
+  int64_t channels;
+  int64_t inner;
+  const float *mean;
+  float *factor;
+  const float *offset;
+} floe_affine;
+
+// Its argument is a floe_affine, and an item is an index along `outer`.
+FLOE_DECLARE_TUNED(floe_task, floe_affine_rows);
