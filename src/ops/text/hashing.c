@@ -122,14 +122,15 @@ static int64_t count_crosses(const cross *job, int64_t row) {
   return count;
 }
 
-static uint64_t hash_feature(const cross *job, const floe_tensor *values, int64_t at) {
+static uint64_t hash_feature(const cross *job, const floe_tensor *values, int64_t at,
+                             bool is_sparse) {
   floe_bytes text;
   if (values->dtype == FLOE_STRING) {
     text = ((const floe_bytes *)values->data)[at];
-  } else if (!job->salt) {
+  } else if (job->is_seeded || (!job->salt && !is_sparse)) {
     return ((const uint64_t *)values->data)[at];
   } else {
-    // TensorFlow's strong hash sees only half of an integer.
+    // TensorFlow hashes only the lower half of an integer.
     text = (floe_bytes){(const char *)values->data + 8 * at, 4};
   }
   return job->salt ? floe_sip_hash(job->salt, text) : floe_fingerprint(text);
@@ -161,7 +162,7 @@ static floe_status write_cross(floe_call *call, const cross *job, int64_t row, i
     if (is_text) {
       FLOE_TRY(spell_feature(call, feature->values, at, &job->pieces[i]));
     } else {
-      uint64_t own = hash_feature(job, feature->values, at);
+      uint64_t own = hash_feature(job, feature->values, at, i < attrs->N);
       hash = i || job->is_seeded ? floe_fingerprint_join(hash, own) : own;
     }
   }
