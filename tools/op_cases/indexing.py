@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Any
+
 import numpy as np
+import tensorflow as tf
 
 from op_cases.recorder import Cases
 
@@ -25,6 +29,11 @@ def gathers(c: Cases) -> None:
     c.op("GatherV2", params=x, indices=[[0]] * 3, axis=1, batch_dims=1, refused=True)
 
 
+def in_place(how: str, x: Any, v: Any) -> Any:
+    """On a copy, since TensorFlow would write into the array that is fed."""
+    return getattr(tf.raw_ops, "Inplace" + how)(x=tf.raw_ops.DeepCopy(x=x), i=[-1, 0], v=v)
+
+
 def scatters(c: Cases) -> None:
     for dtype in ("float32", "int32", "float16"):
         x = c.random((3, 2, 2), dtype)
@@ -34,7 +43,7 @@ def scatters(c: Cases) -> None:
         for how in ("Update", "Add", "Sub", "Min", "Max"):
             c.op("TensorScatter" + how, tensor=x, **rows)
     for how in ("Update", "Add", "Sub"):
-        c.op("Inplace" + how, x=x, i=[-1, 0], v=x[:2])
+        c.graph(partial(in_place, how), x, x[:2])
     c.op("TensorScatterUpdate", tensor=["a", "b"], indices=[[1]], updates=["c"])
     c.op("ScatterNd", indices=[[1], [1]], updates=[True, True], shape=[3])
     c.op("ScatterNd", indices=[[3], [0]], updates=[1, 2], shape=[3], bad_indices_policy="IGNORE")

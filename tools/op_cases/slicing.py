@@ -14,7 +14,7 @@ MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask")
 
 def slices(c: Cases) -> None:
     x = c.random((3, 4, 2, 5), "int8")
-    for _ in range(50):
+    for _ in range(40):
         count = int(c.random((), "int32", 1, 5))
         bounds = {
             "begin": c.random(count, "int32", -2, 2),

@@ -122,7 +122,31 @@ def ragged(c: Cases) -> None:
     c.op("RaggedRange", starts=0, limits=2, deltas=0, refused=True)
 
 
+def sets(c: Cases) -> None:
+    for dtype, how in (
+        ("int32", "a-b"),
+        ("int8", "b-a"),
+        ("string", "union"),
+        ("int64", "intersection"),
+    ):
+        a, b = c.random((2, 2, 3), dtype, 0, 4), c.random((2, 2, 4), dtype, 0, 4)
+        kept = c.random(b.shape) > 0
+        parts = (np.argwhere(kept), b[kept], b.shape)
+        second = named("set2_indices set2_values set2_shape", parts) | {"set_operation": how}
+        c.op("DenseToDenseSetOperation", set1=a, set2=b, set_operation=how)
+        c.op("DenseToSparseSetOperation", set1=a, **second)
+        c.op(
+            "SparseToSparseSetOperation",
+            set1_indices=parts[0],
+            set1_values=parts[1][::-1],
+            set1_shape=b.shape,
+            **second,
+        )
+    c.op("DenseToDenseSetOperation", set1=a, set2=b[:1], set_operation="union", refused=True)
+
+
 def cases(c: Cases) -> None:
     layouts(c)
     arithmetic(c)
     ragged(c)
+    sets(c)

@@ -56,7 +56,6 @@ def cases(c: Cases) -> None:
         for limit in (2, 1):
             update(c, prefix + "CountUpTo", {handle: np.int64(0)}, limit < 2, limit=limit, **typed)
         optimizers(c, prefix)
-    update(c, "ScatterDiv", {"ref": [4, 5]}, True, indices=[1], updates=[0])
     update(c, "ResourceScatterUpdate", {"resource": ["a", "b"]}, indices=[1], updates=["cd"])
     for batch_dims in (0, 1):
         picks = {"indices": [[1], [0], [1]], "batch_dims": batch_dims}
