@@ -159,7 +159,7 @@ static floe_status from_base64(floe_call *call, int64_t index, void *state, floe
   FLOE_REQUIRE(input.size % 4 != 1, "base64 cannot have %zu characters", input.size);
   unsigned bits = 0;
   for (size_t i = 0; i < input.size; i++) {
-    const char *digit = memchr(base64, input.data[i], 64);
+    const char *digit = input.data[i] ? strchr(base64, input.data[i]) : NULL;
     FLOE_REQUIRE(digit, "byte %zu is not of web-safe base64", i);
     bits = bits << 6 | (unsigned)(digit - base64);
     if (i % 4) {
