@@ -59,6 +59,8 @@ FLOE_INLINE void move_lines(int64_t size, floe_walk_axis rows, floe_walk_axis co
       move_line(to, size, from, -size, columns.count, size);
     } else if (is_dense && columns.source_step == 2 * size) {
       move_line(to, size, from, 2 * size, columns.count, size);
+    } else if (is_dense && columns.source_step == 3 * size) {
+      move_line(to, size, from, 3 * size, columns.count, size);
     } else {
       move_line(to, columns.target_step, from, columns.source_step, columns.count, size);
     }
