@@ -38,7 +38,7 @@ typedef struct {
   affine next;                // With the step that is being tried.
   floe_use *steps[MAX_STEPS]; // The input by which each reads the value before it.
   int step_count;
-  int rank; // Of the last step's result.
+  floe_linear last; // As the last step sees it.
 } chain;
 
 typedef struct {
@@ -150,25 +150,43 @@ static bool try_step(chain *self, floe_use *use) {
     self->whole = self->next;
     self->next = spare;
     self->steps[self->step_count++] = use;
-    self->rank = self->linear.rank;
+    self->last = self->linear;
   }
   return fits;
 }
 
-// Whether the node only rearranges what lies before channels that come last, as after a convolution
-// in one dimension.
+// The channels stay last if the last dimensions of the target hold just them.
+static bool try_reshape(floe_linear *linear, const floe_node *node) {
+  floe_indices target;
+  int64_t count = 1;
+  bool fits =
+      floe_value_indices(floe_node_input(node, 1), &target) && target.count <= FLOE_MAX_RANK;
+  for (int rank = 1; fits && rank < target.count; rank++) {
+    count = floe_dim_multiply(count, target.items[target.count - rank]);
+    if (count == linear->count) {
+      linear->rank = target.count;
+      linear->channels.rank = rank;
+      floe_copy(linear->channels.dims, target.items + target.count - rank,
+                (size_t)rank * sizeof(int64_t));
+      return true;
+    }
+  }
+  return false;
+}
+
+// Whether the node only rearranges, and leaves last the channels that came last.
 static bool try_passage(chain *self, const floe_use *use) {
   const floe_node *node = use->user;
   floe_linear *linear = &self->linear;
   floe_indices operand;
-  if (use != node->inputs || linear->channels.rank != 1) {
+  if (use != node->inputs || linear->comes_first) {
     return false;
   }
   if (floe_node_is(node, "Reshape")) {
-    bool keeps = floe_value_indices(floe_node_input(node, 1), &operand) && operand.count >= 2 &&
-                 operand.items[operand.count - 1] == linear->count;
-    linear->rank = keeps ? operand.count : linear->rank;
-    return keeps;
+    return try_reshape(linear, node);
+  }
+  if (linear->channels.rank != 1) {
+    return false;
   }
   if (floe_node_is(node, "BatchToSpaceND")) {
     return floe_value_indices(floe_node_input(node, 1), &operand) &&
@@ -206,11 +224,11 @@ static floe_status scale_weights(const chain *self, floe_node *node) {
 }
 
 static bool takes_bias_add(const chain *self) {
-  return self->rank >= 2 && (self->linear.channels.rank == 1 || self->linear.comes_first);
+  return self->last.rank >= 2 && (self->last.channels.rank == 1 || self->last.comes_first);
 }
 
 static floe_status become_bias(const chain *self, const floe_use *step) {
-  const floe_linear *linear = &self->linear;
+  const floe_linear *linear = &self->last;
   bool is_bias = takes_bias_add(self);
   floe_value *bias;
   FLOE_SCOPED_TENSOR(shift);

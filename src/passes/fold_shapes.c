@@ -1,14 +1,20 @@
 // Uses what is known of shapes. Values that follow from them become constants, a Reshape gets a
-// constant target, and ops that change nothing become an Identity.
+// constant target, ops that change nothing become an Identity, and nothing is computed only for
+// ZerosLike or OnesLike to look at.
 //
 //   x: [?,4,3]; y = Reshape(x, Pack(Shape(x)[0], 12))   =>   y = Reshape(x, Const([-1, 12]))
 //
 // A target has a -1 only beside dimensions that are not 0, where it is right for empty tensors too.
 // Keeps: each new constant in the branch and the frame of what it replaces.
 
+#include "analysis/dimensions.h"
 #include "ops/op.h"
 #include "passes/idle.h"
 #include "passes/peephole.h"
+#include "tensor/convert.h"
+
+// How many nodes are counted behind a value that is needed only for its shape.
+#define MAX_COUNTED 32
 
 static floe_status fold_result(floe_node *node, int index) {
   const floe_tensor *known = floe_value_known(&node->outputs[index]);
@@ -26,39 +32,29 @@ static floe_status fold_result(floe_node *node, int index) {
   return floe_node_add_control(constant, node);
 }
 
-// The axis of `tensor` whose dimension the scalar `value` is, or FLOE_UNKNOWN.
-static int axis_behind(const floe_value *value, const floe_value *tensor) {
-  const floe_node *slice = floe_value_made_by(value, "StridedSlice");
-  const floe_node *shape = slice ? floe_value_made_by(floe_node_input(slice, 0), "Shape") : NULL;
-  floe_indices begin;
-  bool is_dimension = shape && floe_node_input(shape, 0) == tensor &&
-                      floe_node_int(slice, "shrink_axis_mask", 0) == 1 &&
-                      !floe_node_int(slice, "ellipsis_mask", 0) &&
-                      !floe_node_int(slice, "new_axis_mask", 0) &&
-                      !floe_node_int(slice, "begin_mask", 0) &&
-                      floe_value_indices(floe_node_input(slice, 1), &begin) && begin.count == 1 &&
-                      begin.items[0] >= 0 && begin.items[0] < floe_value_shape(tensor)->rank;
-  return is_dimension ? (int)begin.items[0] : FLOE_UNKNOWN;
-}
-
 // In the target [batch, -1], the -1 is known where the batch is all that is not known of the input.
 static void resolve_rest(const floe_node *node, floe_shape *result) {
-  const floe_value *input = floe_node_input(node, 0);
-  const floe_node *pack = floe_value_made_by(floe_node_input(node, 1), "Pack");
+  floe_value *input = floe_node_input(node, 0);
   const floe_tensor *target = floe_value_partial(floe_node_input(node, 1));
-  if (!pack || !target || pack->input_count != result->rank || target->count != result->rank) {
+  if (!target || target->count != result->rank) {
     return;
   }
   floe_shape have = *floe_value_shape(input);
   floe_shape want = *result;
   int rest = FLOE_UNKNOWN;
   for (int i = 0; i < want.rank; i++) {
-    int axis = axis_behind(floe_node_input(pack, i), input);
     if (floe_tensor_integer(target, i) == -1) {
       rest = i;
       want.dims[i] = 1;
-    } else if (axis >= 0 && want.dims[i] < 0 && have.dims[axis] < 0) {
-      have.dims[axis] = want.dims[i] = 1;
+    }
+  }
+  for (int i = 0; rest >= 0 && i < want.rank; i++) {
+    for (int axis = 0; want.dims[i] < 0 && axis < have.rank; axis++) {
+      if (have.dims[axis] < 0 &&
+          floe_dimension_equal(floe_element_origin(floe_node_input(node, 1), i),
+                               floe_dimension_origin(input, axis))) {
+        have.dims[axis] = want.dims[i] = 1;
+      }
     }
   }
   int64_t total = floe_shape_count(&have);
@@ -82,8 +78,86 @@ static floe_status fold_target(floe_node *node) {
   return floe_node_replace_input(node, 1, target);
 }
 
-// Elements come to be known only from shapes, or from constants by a way that `constant-fold` does
-// not take.
+// How many ops would go with the one user of `value`, at least, if the origins stay.
+static int count_private(const floe_value *value, const floe_dimension origins[FLOE_MAX_RANK],
+                         int limit) {
+  const floe_node *node = value->node;
+  bool goes = node->input_count && floe_node_is_private(node) && floe_node_is_pure(node);
+  for (int axis = 0; axis < FLOE_MAX_RANK; axis++) {
+    goes &= origins[axis].value != value;
+  }
+  int count = goes;
+  for (int i = 0; goes && count < limit && i < node->input_count; i++) {
+    count += count_private(floe_node_input(node, i), origins, limit - count);
+  }
+  return count;
+}
+
+static floe_status build_scalar(floe_node *user, const char *role, floe_dtype dtype, int64_t number,
+                                floe_value **value) {
+  FLOE_SCOPED_TENSOR(tensor);
+  FLOE_TRY(floe_tensor_new(dtype, FLOE_SCALAR, &tensor));
+  floe_convert(dtype, tensor->data, FLOE_INT64, &number, 1);
+  return floe_build_operand(user, role, tensor, value);
+}
+
+// Shape(value)[axis].
+static floe_status build_dimension(floe_node *user, floe_dimension dimension, floe_value **value) {
+  floe_attr_value int32 = floe_attr_type(FLOE_INT32);
+  floe_node_spec measure = {"Shape", FLOE_INPUTS(dimension.value),
+                            FLOE_ATTRS({"T", floe_attr_type(dimension.value->dtype)})};
+  floe_node *node;
+  FLOE_TRY(floe_build_beside(user, "shape", &measure, &node));
+  floe_value *operands[4] = {node->outputs};
+  const int64_t bounds[] = {dimension.axis, dimension.axis + 1, 1};
+  for (int i = 0; i < 3; i++) {
+    FLOE_TRY(floe_build_indices(user, "bound", FLOE_INT32, &bounds[i], 1, &operands[i + 1]));
+  }
+  floe_node_spec pick = {
+      "StridedSlice",
+      {operands, 4},
+      FLOE_ATTRS({"T", int32}, {"Index", int32}, {"shrink_axis_mask", floe_attr_int(1)})};
+  FLOE_TRY(floe_build_beside(user, "dimension", &pick, &node));
+  *value = node->outputs;
+  return FLOE_OK;
+}
+
+// Keras runs a whole step of a recurrent layer just to learn the shape of its output.
+static floe_status fill_directly(floe_node *node) {
+  floe_value *like = floe_node_input(node, 0);
+  const floe_shape *shape = floe_value_shape(like);
+  floe_dimension origins[FLOE_MAX_RANK] = {0};
+  int cost = 0;
+  bool can = shape->rank > 0 && (floe_dtype_is(like->dtype, FLOE_KIND_FLOAT | FLOE_KIND_INTEGER) &&
+                                 floe_dtype_converts(like->dtype));
+  for (int axis = 0; can && axis < shape->rank; axis++) {
+    origins[axis] = shape->dims[axis] < 0 ? floe_dimension_origin(like, axis) : (floe_dimension){0};
+    const floe_value *origin = origins[axis].value;
+    can = shape->dims[axis] <= INT32_MAX && (!origin || origin->dtype);
+    cost += origin ? 3 : 0;
+  }
+  if (!can || count_private(like, origins, MAX_COUNTED) <= cost) {
+    return FLOE_OK;
+  }
+  floe_value *dims[FLOE_MAX_RANK];
+  floe_value *number;
+  floe_node *pack;
+  for (int axis = 0; axis < shape->rank; axis++) {
+    FLOE_TRY(origins[axis].value
+                 ? build_dimension(node, origins[axis], &dims[axis])
+                 : build_scalar(node, "dimension", FLOE_INT32, shape->dims[axis], &dims[axis]));
+  }
+  floe_node_spec join = {
+      "Pack",
+      {dims, (size_t)shape->rank},
+      FLOE_ATTRS({"T", floe_attr_type(FLOE_INT32)}, {"N", floe_attr_int(shape->rank)})};
+  FLOE_TRY(floe_build_beside(node, "dims", &join, &pack));
+  FLOE_TRY(build_scalar(node, "value", like->dtype, floe_node_is(node, "OnesLike"), &number));
+  return floe_node_remake(node, &(floe_node_spec){"Fill", FLOE_INPUTS(pack->outputs, number),
+                                                  FLOE_ATTRS({"T", floe_attr_type(like->dtype)})});
+}
+
+// Inference is spared where no node has to do with shapes.
 static bool is_worth_asking(const floe_node *node) {
   return floe_node_has_trait(node, FLOE_OP_READS_SHAPES) || floe_node_may_idle(node);
 }
@@ -100,6 +174,9 @@ static floe_status fold_node(floe_compilation *compilation, floe_node *node) {
   floe_value *operand = floe_idle_operand(node);
   if (operand) {
     return floe_node_remake_identity(node, operand);
+  }
+  if (floe_node_is(node, "ZerosLike") || floe_node_is(node, "OnesLike")) {
+    return fill_directly(node);
   }
   return floe_node_is(node, "Reshape") ? fold_target(node) : FLOE_OK;
 }

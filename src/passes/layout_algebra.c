@@ -80,10 +80,35 @@ static bool undo_each_other(const floe_node *squeeze, const floe_node *expand) {
          axis.items[0] == axes->list.items[0].integer;
 }
 
-static floe_status join_reshapes(floe_compilation *compilation, floe_node *node) {
-  const floe_node *inner = floe_node_input(node, 0)->node;
-  if (!only_reshapes(inner)) {
+// A reshape that puts back the axes that a reduction took out is its `keep_dims`.
+static floe_status keep_dimensions(floe_compilation *compilation, floe_node *node,
+                                   floe_node *reduction) {
+  floe_indices axes;
+  if (reduction->input_count != 2 || !floe_node_attr(reduction, "keep_dims") ||
+      floe_node_flag(reduction, "keep_dims", true) || !floe_node_is_private(reduction) ||
+      !floe_node_is_pure(reduction) || !floe_value_indices(floe_node_input(reduction, 1), &axes)) {
     return FLOE_OK;
+  }
+  FLOE_TRY(floe_compilation_infer(compilation));
+  floe_shape kept = *floe_value_shape(floe_node_input(reduction, 0));
+  for (int i = 0; i < axes.count; i++) {
+    if (axes.items[i] < -kept.rank || axes.items[i] >= kept.rank) {
+      return FLOE_OK;
+    }
+    kept.dims[(axes.items[i] + kept.rank) % kept.rank] = 1;
+  }
+  if (!floe_shape_can_be_spelled(&kept) ||
+      !floe_shape_equal(&kept, floe_value_shape(node->outputs))) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(floe_node_set_attr(reduction, "keep_dims", floe_attr_bool(true)));
+  return floe_node_remake_identity(node, reduction->outputs);
+}
+
+static floe_status join_reshapes(floe_compilation *compilation, floe_node *node) {
+  floe_node *inner = floe_node_input(node, 0)->node;
+  if (!only_reshapes(inner)) {
+    return keep_dimensions(compilation, node, inner);
   }
   floe_value *input = floe_node_input(inner, 0);
   if (floe_node_is(node, "Reshape")) {

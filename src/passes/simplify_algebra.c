@@ -1,4 +1,4 @@
-// Rewrites that give the same bits for every input, NaN and signed zeros included.
+// Rewrites that give the same result for every input: the same bits, but for those of a NaN.
 //
 //   y = Mul(Neg(Neg(x)), Const(1))   =>   y = Identity(x)
 //
@@ -70,6 +70,63 @@ static floe_status drop_neutral(floe_compilation *compilation, floe_node *node, 
   return FLOE_OK;
 }
 
+static floe_node *private_source(const floe_node *node, int side, const char *op) {
+  floe_node *source = floe_value_made_by(floe_node_input(node, side), op);
+  return source && floe_node_is_private(source) &&
+                 floe_dtype_is(source->outputs[0].dtype, FLOE_KIND_FLOAT)
+             ? source
+             : NULL;
+}
+
+// Which factor of a product is a Neg that nothing else needs, or FLOE_UNKNOWN.
+static int negated_side(const floe_node *product) {
+  return !product                            ? FLOE_UNKNOWN
+         : private_source(product, 0, "Neg") ? 0
+         : private_source(product, 1, "Neg") ? 1
+                                             : FLOE_UNKNOWN;
+}
+
+static floe_status skip_negation(floe_node *node, int side) {
+  return floe_node_replace_input(node, side, floe_node_input(floe_node_input(node, side)->node, 0));
+}
+
+// -x * c is x * -c.
+static floe_status simplify_product(floe_compilation *compilation, floe_node *node,
+                                    const rule *self) {
+  FLOE_TRY(drop_neutral(compilation, node, self));
+  int side = floe_node_is(node, "Mul") ? negated_side(node) : FLOE_UNKNOWN;
+  floe_tensor *factor = side >= 0 ? floe_value_constant(floe_node_input(node, !side)) : NULL;
+  if (!factor || factor->count != 1 || !floe_dtype_converts(factor->dtype)) {
+    return FLOE_OK;
+  }
+  FLOE_SCOPED_TENSOR(negated);
+  floe_value *operand;
+  FLOE_TRY(floe_tensor_load(factor));
+  FLOE_TRY(floe_tensor_new(factor->dtype, &factor->shape, &negated));
+  floe_convert(factor->dtype, negated->data, FLOE_FLOAT64,
+               &(double){-floe_tensor_number(factor, 0)}, 1);
+  FLOE_TRY(floe_build_operand(node, "factor", negated, &operand));
+  FLOE_TRY(floe_node_replace_input(node, !side, operand));
+  return skip_negation(node, side);
+}
+
+// a + -x is a - x, and a + -x * y is a - x * y.
+static floe_status simplify_sum(floe_compilation *compilation, floe_node *node, const rule *self) {
+  FLOE_TRY(drop_neutral(compilation, node, self));
+  for (int side = 1; side >= 0 && floe_node_is(node, self->op); side--) {
+    floe_node *product = private_source(node, side, "Mul");
+    int factor = negated_side(product);
+    if (factor >= 0 || private_source(node, side, "Neg")) {
+      FLOE_TRY(factor >= 0 ? skip_negation(product, factor) : skip_negation(node, side));
+      floe_node_spec difference = {
+          "Sub", FLOE_INPUTS(floe_node_input(node, !side), floe_node_input(node, side)),
+          node->attrs};
+      return floe_node_become(node, &difference);
+    }
+  }
+  return FLOE_OK;
+}
+
 static floe_status cancel_twin(floe_compilation *compilation, floe_node *node, const rule *self) {
   (void)compilation;
   const floe_node *inner = floe_value_made_by(floe_node_input(node, 0), self->op);
@@ -118,11 +175,11 @@ static floe_status decide_select(floe_compilation *compilation, floe_node *node,
 }
 
 static const rule rules[] = {
-    {"Add", drop_neutral, -0.0, true},
-    {"AddV2", drop_neutral, -0.0, true},
+    {"Add", simplify_sum, -0.0, true},
+    {"AddV2", simplify_sum, -0.0, true},
     {"BiasAdd", drop_neutral, -0.0},
     {"Sub", drop_neutral, 0},
-    {"Mul", drop_neutral, 1, true},
+    {"Mul", simplify_product, 1, true},
     {"Div", drop_neutral, 1},
     {"RealDiv", drop_neutral, 1},
     {"LogicalAnd", drop_neutral, 1, true},
