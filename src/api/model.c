@@ -94,7 +94,7 @@ static floe_status name_like(floe_unit *unit, floe_tensor_specs specs, const cha
   for (size_t i = 0; i < specs.count; i++) {
     const floe_tensor_spec *spec = &specs.items[i];
     const char *name =
-        graph_has(unit->module->main, floe_bytes_of(spec->key)) ? spec->key : spec->name;
+        graph_has(unit->module->main, floe_bytes_of(spec->name)) ? spec->name : spec->key;
     if (!graph_has(unit->module->main, floe_bytes_of(name))) {
       return FLOE_OK;
     }

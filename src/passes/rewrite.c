@@ -82,7 +82,18 @@ floe_status floe_node_fix_resource_name(floe_node *node) {
   if (!floe_node_names_resource(node)) {
     return FLOE_OK;
   }
-  return floe_node_set_attr(node, "shared_name", floe_attr_string(floe_resource_name(node)));
+  const char *name = floe_resource_name(node);
+  const floe_function *function = node->graph->function;
+  if (floe_node_attr(node, "use_node_name_sharing")) {
+    // Such a table is its node's alone, though another function may have a node of the same name.
+    if (function && name == node->name && !floe_node_flag(node, "use_node_name_sharing", false)) {
+      FLOE_TRY(floe_module_scoped_name(function->module, function->def.name, name, &name));
+    }
+    // Without this, tf.saved_model.load gives each node a table of its own, whatever its
+    // shared_name.
+    FLOE_TRY(floe_node_set_attr(node, "use_node_name_sharing", floe_attr_bool(true)));
+  }
+  return floe_node_set_attr(node, "shared_name", floe_attr_string(name));
 }
 
 floe_status floe_nodes_copy(floe_nodes nodes, floe_graph *graph) {
