@@ -4,10 +4,10 @@
 // model cannot make them quadratic.
 #define MAX_ROUNDS 12
 
-static const char *const prepare[] = {
-    "inline",        "strip-annotations", "pin-defaults", "prune",
-    "constant-fold", "embed-files",       "prune",        NULL,
-};
+static const char *const prepare[] = {"inline", "strip-annotations", "pin-defaults", "prune", NULL};
+
+// State is loaded only for what is left after this.
+static const char *const decide[] = {"constant-fold", "fold-branches", "embed-files", NULL};
 
 // Variables are frozen in each round, since deciding a branch may remove the last write to one.
 // Duplicates are merged last, when weights that merely look alike have been scaled.
@@ -44,6 +44,9 @@ static floe_status run_passes(floe_compilation *compilation, const char *const *
 
 floe_status floe_pipeline_optimize(floe_compilation *compilation) {
   FLOE_TRY(run_passes(compilation, prepare));
+  uint64_t prepared = compilation->module->edits;
+  FLOE_TRY(run_passes(compilation, decide));
+  FLOE_TRY(prepared == compilation->module->edits ? FLOE_OK : floe_run_pass(compilation, "prune"));
   size_t idle = 0;
   for (size_t i = 0; i < MAX_ROUNDS * FLOE_COUNT(simplify) && idle < FLOE_COUNT(simplify); i++) {
     const char *name = simplify[i % FLOE_COUNT(simplify)];

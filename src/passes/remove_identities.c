@@ -25,10 +25,11 @@ typedef struct {
 } remover;
 
 // Whether the node runs only after all that it has an edge from, is dead if one of those is, and is
-// in their frame.
+// in their frame. Part of a function may run before all its arguments are there.
 static bool is_strict(const floe_node *node) {
   floe_flow_role role = floe_node_flow_role(node);
-  return !node->is_fed && (role == FLOE_FLOW_NONE || role == FLOE_FLOW_SWITCH);
+  return !node->is_fed && !floe_node_call_form(node) &&
+         (role == FLOE_FLOW_NONE || role == FLOE_FLOW_SWITCH);
 }
 
 static void imply(const remover *self, const floe_node *source, const floe_node *node) {
