@@ -22,7 +22,8 @@ void floe_graph_clear(floe_graph *graph) {
 }
 
 floe_node *floe_graph_find(const floe_graph *graph, floe_bytes name) {
-  return floe_map_find(&graph->names, name);
+  floe_node *node = floe_map_find(&graph->names, name);
+  return node && !node->is_erased ? node : NULL;
 }
 
 floe_bytes floe_split_tensor_name(floe_bytes name, int *index) {
@@ -89,7 +90,9 @@ static floe_status claim_name(floe_node *node, const char *name) {
   void **slot;
   floe_graph *graph = node->graph;
   FLOE_TRY(floe_map_slot(&graph->module->arena, &graph->names, floe_bytes_of(name), &slot));
-  FLOE_REQUIRE(!*slot || *slot == node, "two nodes or arguments are named '%s'", name);
+  const floe_node *holder = *slot;
+  FLOE_REQUIRE(!holder || holder == node || holder->is_erased,
+               "two nodes or arguments are named '%s'", name);
   *slot = node;
   return FLOE_OK;
 }
@@ -128,7 +131,6 @@ void floe_node_erase(floe_node *node) {
   floe_graph *graph = node->graph;
   floe_node_disconnect(node);
   floe_status_free(floe_node_set_attrs(node, (floe_attrs){0}));
-  floe_map_remove(&graph->names, floe_bytes_of(node->name));
   *(node->previous ? &node->previous->next : &graph->first) = node->next;
   *(node->next ? &node->next->previous : &graph->last) = node->previous;
   node->is_erased = true;

@@ -16,7 +16,7 @@ struct floe_graph {
   floe_node *last;
   size_t node_count;
   int id_limit;
-  floe_map names;
+  floe_map names; // Erased nodes stay in it, which spares a search for each.
   // In a body, a FLOE_ARGUMENT node with one result for each input of the signature, and a nameless
   // FLOE_RETURN node, whose inputs are the results and whose control inputs are the control
   // outputs. They are among the nodes, and pinned.
@@ -26,7 +26,15 @@ struct floe_graph {
   floe_graph *older;
 };
 
+// Nodes mostly lie in memory in the order of their list, each followed by its edges and attributes.
+static inline void floe_node_prefetch_ahead(const floe_node *node) {
+  for (uintptr_t offset = 2048; offset < 2048 + 384; offset += 64) {
+    __builtin_prefetch((const void *)((uintptr_t)node + offset));
+  }
+}
+
 static inline floe_node *floe_node_skip_erased(floe_node *node) {
+  floe_node_prefetch_ahead(node);
   while (node && node->is_erased) {
     node = node->next;
   }

@@ -54,26 +54,27 @@ typedef struct floe_node_details {
   floe_bytes unknown_fields; // Debug information too.
 } floe_node_details;
 
+// What every walk over a graph reads comes first, so that it takes one cache line a node.
 struct floe_node {
-  const char *name;
   floe_opcode *opcode;
-  floe_attrs attrs;
+  floe_node *next;
+  void *link; // For the algorithm now running, which sets it before use.
   floe_use *inputs;
-  floe_use *controls;
   floe_value *outputs;
   int input_count;
   int control_count;
-  int control_capacity;
   int output_count;
-  floe_value control;
-  floe_graph *graph;
-  floe_node *previous;
-  floe_node *next;
   int id;         // Below the graph's id_limit, for side tables.
   bool is_pinned; // Something outside uses it by name: it may change in place, but never go.
   bool is_fed;    // Its results may be replaced at run time, so nothing is known of their values.
   bool is_erased;
-  void *link;                       // For the algorithm now running, which sets it before use.
+  int control_capacity;
+  floe_graph *graph;
+  floe_use *controls;
+  floe_value control;
+  floe_attrs attrs;
+  const char *name;
+  floe_node *previous;
   const char *device;               // May be NULL.
   const floe_port *ports;           // NULL, or what each of `outputs` stands for.
   const floe_node_details *details; // May be NULL.

@@ -96,11 +96,25 @@ floe_status floe_node_fix_resource_name(floe_node *node) {
   return floe_node_set_attr(node, "shared_name", floe_attr_string(name));
 }
 
+// In a large graph each node, its name and the name's place in the table are three misses of the
+// cache, each of which needs the one before. So they are started in turn, some nodes ahead.
+static void prefetch_copy(floe_nodes nodes, size_t index, const floe_graph *graph) {
+  if (index + 12 < nodes.count) {
+    __builtin_prefetch(nodes.items[index + 12]);
+    __builtin_prefetch(&nodes.items[index + 12]->name);
+    __builtin_prefetch(nodes.items[index + 8]->name);
+    __builtin_prefetch(nodes.items[index + 8]->attrs.items);
+    __builtin_prefetch(nodes.items[index + 8]->outputs);
+    floe_map_prefetch(&graph->names, floe_bytes_of(nodes.items[index + 4]->name));
+  }
+}
+
 floe_status floe_nodes_copy(floe_nodes nodes, floe_graph *graph) {
   FLOE_TRY(floe_map_reserve(&graph->module->arena, &graph->names, graph->node_count + nodes.count));
   for (size_t i = 0; i < nodes.count; i++) {
     floe_node *node = nodes.items[i];
     floe_node *copy;
+    prefetch_copy(nodes, i, graph);
     FLOE_TRY(floe_node_fix_resource_name(node));
     FLOE_TRY(floe_node_clone(node, graph, node->name, &copy));
     node->link = copy;
