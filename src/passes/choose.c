@@ -100,7 +100,7 @@ floe_status floe_choose_signatures(floe_module *module, const floe_selection *se
   drop_internal_signatures(serving);
   bool uses_signature = selection->signature || (serving->signatures.count && !selection->outputs);
   *interface = (floe_interface){!uses_signature && !selection->inputs,
-                                !uses_signature || selection->outputs};
+                                !uses_signature || selection->outputs, selection->shapes != NULL};
   if (!uses_signature) {
     serving->signatures.count = 0;
     FLOE_TRY(FLOE_PUSH(&module->arena, &serving->signatures,

@@ -2,6 +2,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/ends.h"
+#include "analysis/shapes.h"
 #include "ir/order.h"
 #include "ops/control/branch.h"
 #include "passes/interface.h"
@@ -99,8 +100,27 @@ static floe_status describe_inputs(floe_compilation *compilation, floe_signature
   return FLOE_OK;
 }
 
+// Adds what inference finds to what the signature says.
+static floe_status describe_outputs(floe_compilation *compilation, floe_dense_endpoints outputs) {
+  floe_graphs graphs;
+  FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
+  FLOE_TRY(floe_shapes_infer(graphs, compilation->context, &compilation->scratch));
+  for (size_t i = 0; i < outputs.count; i++) {
+    floe_endpoint *output = outputs.items[i];
+    floe_shape shape = floe_attr_as_shape(&output->shape);
+    if (strchr(output->tensor, ':')) {
+      floe_value *value;
+      FLOE_TRY(floe_graph_value(compilation->graph, output->tensor, &value));
+      FLOE_TRY(floe_status_forgive(floe_shape_merge(&shape, floe_value_shape(value))));
+    }
+    FLOE_TRY(floe_attr_shape(&compilation->module->arena, &shape, &output->shape));
+  }
+  return FLOE_OK;
+}
+
 floe_status floe_finish_interface(floe_compilation *compilation, const floe_interface *interface) {
   floe_module *module = compilation->module;
+  floe_dense_endpoints vague = {0};
   for (size_t i = 0; i < module->serving.signatures.count; i++) {
     floe_signature *signature = &module->serving.signatures.items[i];
     floe_dense_endpoints outputs = {0};
@@ -109,9 +129,9 @@ floe_status floe_finish_interface(floe_compilation *compilation, const floe_inte
     FLOE_TRY(settle_inputs(compilation, signature, outputs, interface->finds_inputs));
     FLOE_TRY(describe_inputs(compilation, signature));
     for (size_t k = 0; k < outputs.count; k++) {
-      floe_attr_value *shape = &outputs.items[k]->shape;
-      FLOE_TRY(shape->kind ? FLOE_OK : floe_attr_shape(&module->arena, FLOE_ANY_SHAPE, shape));
+      bool is_vague = interface->fixes_shapes || !outputs.items[k]->shape.kind;
+      FLOE_TRY(is_vague ? FLOE_PUSH(&compilation->scratch, &vague, outputs.items[k]) : FLOE_OK);
     }
   }
-  return FLOE_OK;
+  return vague.count ? describe_outputs(compilation, vague) : FLOE_OK;
 }

@@ -18,6 +18,7 @@ typedef struct floe_selection {
 typedef struct floe_interface {
   bool finds_inputs; // They are the placeholders that turn out to be needed.
   bool outputs_are_typed;
+  bool fixes_shapes;
 } floe_interface;
 
 typedef FLOE_VECTOR(floe_endpoint *) floe_dense_endpoints;
