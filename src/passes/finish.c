@@ -35,12 +35,19 @@ static floe_status absorb_identity(floe_node *identity, bool is_typed, floe_endp
   return floe_arena_printf(&graph->module->arena, &endpoint->tensor, "%s:%d", name, index);
 }
 
+// Results 0 go first, since their Identity holds the name that the node's other results need.
 static floe_status name_outputs(floe_compilation *compilation, floe_dense_endpoints outputs,
                                 bool are_typed) {
-  for (size_t i = 0; i < outputs.count; i++) {
-    floe_node *node;
-    FLOE_TRY(floe_graph_node(compilation->graph, outputs.items[i]->tensor, &node));
-    FLOE_TRY(absorb_identity(node, are_typed, outputs.items[i]));
+  for (int is_first = 1; is_first >= 0; is_first--) {
+    for (size_t i = 0; i < outputs.count; i++) {
+      floe_node *node;
+      int index;
+      floe_split_tensor_name(floe_bytes_of(outputs.items[i]->key), &index);
+      if ((index == 0) == is_first) {
+        FLOE_TRY(floe_graph_node(compilation->graph, outputs.items[i]->tensor, &node));
+        FLOE_TRY(absorb_identity(node, are_typed, outputs.items[i]));
+      }
+    }
   }
   return FLOE_OK;
 }
