@@ -7,6 +7,9 @@
   (FLOE_OP_READS | FLOE_OP_WRITES | FLOE_OP_NAMES_RESOURCE | FLOE_OP_MAKES_RESOURCE |              \
    FLOE_OP_RANDOM)
 
+// How many Identity, Switch and Enter nodes may lie between a variable and what reads it.
+#define ALIASES_FOLLOWED 16
+
 bool floe_node_names_resource(const floe_node *node) {
   if (floe_op_of(node)) {
     return floe_node_has_trait(node, FLOE_OP_NAMES_RESOURCE);
@@ -101,6 +104,18 @@ bool floe_node_has_side_effect(const floe_node *node) {
          (def->is_stateful && !(op->traits & STATE_TRAITS) && !floe_caller_owns(node));
 }
 
+// Whether the value is a reference, or shares the memory of one, so that it matters when it is
+// read.
+static bool shows_variable(const floe_value *value) {
+  for (int i = 0; i < ALIASES_FOLLOWED && !floe_dtype_is_reference(value->dtype); i++) {
+    if (!value->node->input_count || !floe_node_has_trait(value->node, FLOE_OP_ALIASES)) {
+      break;
+    }
+    value = floe_node_input(value->node, 0);
+  }
+  return floe_dtype_is_reference(value->dtype);
+}
+
 bool floe_node_is_pure(const floe_node *node) {
   const floe_op_def *def = node->opcode->def;
   const floe_op *op = floe_op_of(node);
@@ -109,7 +124,7 @@ bool floe_node_is_pure(const floe_node *node) {
     return false;
   }
   for (int i = 0; i < node->input_count; i++) {
-    if (floe_dtype_is_reference(floe_node_input(node, i)->dtype)) {
+    if (shows_variable(floe_node_input(node, i))) {
       return false;
     }
   }

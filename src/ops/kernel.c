@@ -22,7 +22,8 @@ static floe_status substitute(floe_call *call, int operand, floe_tensor *tensor)
 static floe_status resolve_reference(floe_call *call, int operand) {
   floe_dtype wanted = call->kernel->in_types[operand];
   if (call->in[operand]->dtype == FLOE_RESOURCE) {
-    if (floe_dtype_is_reference(wanted)) {
+    if (floe_dtype_is_reference(wanted) ||
+        (operand == 0 && (call->kernel->op->traits & FLOE_OP_ALIASES))) {
       return FLOE_OK;
     }
     floe_variable *variable;

@@ -61,6 +61,9 @@ enum floe_op_trait {
   FLOE_OP_RANDOM = 1 << 13,
   // Does nothing but fail if its operands are wrong, so it may go once it is seen to pass.
   FLOE_OP_CHECKS = 1 << 14,
+  // Its results share the memory of operand 0. TensorFlow changes a reference variable in place, so
+  // they show writes that come after the op: the variable is read only by what uses them.
+  FLOE_OP_ALIASES = 1 << 15,
 };
 
 // Attributes reach an op in a struct of its own, read once and with defaults filled in. A member

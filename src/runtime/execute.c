@@ -37,17 +37,9 @@ static inline bool gather(const activation *self, const floe_step *step) {
   return is_live;
 }
 
-// References pass as they are only where the op's result is one.
-static floe_status pass_value(const activation *self, const floe_step *step, floe_tensor *value) {
-  floe_tensor **result = &self->slots[step->results];
-  floe_tensor_clear(result);
-  floe_dtype dtype = step->kernel.out_types[0];
-  if (value->dtype == FLOE_RESOURCE && dtype != FLOE_RESOURCE && !floe_dtype_is_reference(dtype) &&
-      value->object && value->object->class == &floe_variable_class) {
-    return floe_variable_read((floe_variable *)value->object, result);
-  }
-  *result = floe_tensor_retain(value);
-  return FLOE_OK;
+static void pass_value(const activation *self, const floe_step *step, floe_tensor *value) {
+  floe_tensor_release(self->slots[step->results]);
+  self->slots[step->results] = floe_tensor_retain(value);
 }
 
 static floe_status merge(const activation *self, const floe_step *step, bool *is_live) {
@@ -59,7 +51,10 @@ static floe_status merge(const activation *self, const floe_step *step, bool *is
   if (*is_live && step->gives_index) {
     FLOE_TRY(floe_tensor_from(FLOE_INT32, FLOE_SCALAR, &index, &self->slots[step->results + 1]));
   }
-  return *is_live ? pass_value(self, step, self->operands[index]) : FLOE_OK;
+  if (*is_live) {
+    pass_value(self, step, self->operands[index]);
+  }
+  return FLOE_OK;
 }
 
 // Whether there is another iteration.
@@ -85,7 +80,7 @@ static inline floe_status run_step(const activation *self, const floe_step *step
     FLOE_TRY((self->context->stopwatch ? floe_stopwatch_run : floe_kernel_run)(
         &step->kernel, self->context, self->operands, step->dying, &self->slots[step->results]));
   } else if (is_live && step->kind == FLOE_STEP_PASS) {
-    FLOE_TRY(pass_value(self, step, self->operands[0]));
+    pass_value(self, step, self->operands[0]);
   }
   if (is_live && step->token >= 0) {
     self->slots[step->token] = floe_tensor_retain(self->program->token);
@@ -120,7 +115,7 @@ static floe_status fetch(const activation *self, size_t index, floe_tensor **res
   floe_tensor *tensor = read_slot(self, self->program->fetches.items[index]);
   FLOE_REQUIRE(tensor, "'%s:%d' has no value, since it is in a branch that was not taken",
                value->node->name, value->index);
-  if (floe_dtype_is_reference(value->dtype) && tensor->dtype == FLOE_RESOURCE && tensor->object &&
+  if (value->dtype != FLOE_RESOURCE && tensor->dtype == FLOE_RESOURCE && tensor->object &&
       tensor->object->class == &floe_variable_class) {
     return floe_variable_read((floe_variable *)tensor->object, result);
   }

@@ -5,7 +5,8 @@
 
 #include "ops/call.h"
 
-#define ROUTES (FLOE_OP_OWN_RESULTS | FLOE_OP_LAZY | FLOE_OP_ANY_TYPE | FLOE_OP_ANY_RANK)
+#define ROUTES                                                                                     \
+  (FLOE_OP_ALIASES | FLOE_OP_OWN_RESULTS | FLOE_OP_LAZY | FLOE_OP_ANY_TYPE | FLOE_OP_ANY_RANK)
 
 static floe_status switch_shape(floe_call *call) {
   FLOE_TRY(floe_call_require_rank(call, 1, 0));
