@@ -13,8 +13,8 @@ floe_status floe_import_function(floe_importer *importer, floe_bytes message) {
   const char *name;
   FLOE_TRY(floe_import_name(importer, floe_wire_first(signature, FLOE_PB_OP_DEF_NAME), &name));
   FLOE_REQUIRE(*name, "function %zu of the library has no name", module->functions.count);
-  FLOE_REQUIRE(*name != '<' && !floe_op_def_find(name), "function '%s' has the name of an op",
-               name);
+  FLOE_REQUIRE(!floe_op_is_reserved(floe_bytes_of(name)) && !floe_op_def_find(name),
+               "function '%s' has the name of an op", name);
   floe_function *function = floe_module_find_function(module, name);
   // Graphs that were merged hold the functions that they share twice.
   if (function && floe_bytes_equal(function->encoded, message)) {

@@ -104,7 +104,7 @@ static floe_status add_node(floe_node_importer *self, floe_bytes message, node_f
   FLOE_TRY(floe_import_name(self->importer, fields->name, &name));
   FLOE_REQUIRE(*name || self->graph->function, "node %zu has no name", self->graph->node_count);
   FLOE_REQUIRE(fields->op.size, "node '%s' has an empty op type", name);
-  FLOE_REQUIRE(fields->op.data[0] != '<' && !memchr(fields->op.data, '\0', fields->op.size),
+  FLOE_REQUIRE(!floe_op_is_reserved(fields->op) && !memchr(fields->op.data, '\0', fields->op.size),
                "node '%s' has the invalid op type '%.*s'", name, FLOE_SHOW(fields->op));
   FLOE_TRY(floe_module_opcode(self->importer->module, fields->op, &opcode));
   return floe_graph_add(self->graph, name, opcode, node);

@@ -179,7 +179,7 @@ floe_status floe_import_declare_ops(floe_importer *importer, floe_bytes op_list)
   while (floe_wire_next_of(&reader, FLOE_PB_OP_LIST_OP, &field)) {
     floe_bytes name = floe_wire_first(field.bytes, FLOE_PB_OP_DEF_NAME);
     floe_opcode *opcode;
-    if (!name.size || name.data[0] == '<' || floe_map_find(&module->function_names, name)) {
+    if (!name.size || floe_op_is_reserved(name) || floe_map_find(&module->function_names, name)) {
       continue;
     }
     FLOE_TRY(floe_module_opcode(module, name, &opcode));

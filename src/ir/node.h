@@ -23,6 +23,11 @@ typedef struct floe_opcode {
 #define FLOE_ARGUMENT "<argument>"
 #define FLOE_RETURN "<return>"
 
+// Whether no file may name the op: one of those, or one that only a plan holds.
+static inline bool floe_op_is_reserved(floe_bytes name) {
+  return floe_bytes_starts_with(name, "<") || floe_bytes_starts_with(name, "_Floe");
+}
+
 // The index of a control token.
 #define FLOE_CONTROL (-1)
 

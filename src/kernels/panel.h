@@ -6,6 +6,8 @@
 #include "kernels/epilogue.h"
 #include "kernels/machine.h"
 
+#define FLOE_WIDEST_PANEL 64
+
 // c = epilogue(a * b) for one panel. A row of `a` is `segments` runs of `length` floats, which may
 // lie anywhere: that is how a convolution reads its image in place.
 typedef struct floe_panel_product {

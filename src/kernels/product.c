@@ -14,7 +14,6 @@
 // stream to fetch ahead.
 #define STREAMS 32
 #define BLOCK_BYTES (2 << 20)
-#define WIDEST_PANEL 64
 #define MULTIPLICATIONS_PER_THREAD 65536
 
 typedef struct {
@@ -128,7 +127,8 @@ static void supply_weights(const plan *self, const block *rows, const floe_panel
 
 // Paired or not, a product with scaled weights must undo their scaling.
 static void supply_pairing(const floe_pairing *pairing, const block *rows, const floe_panel *panel,
-                           bool is_first, float scales[WIDEST_PANEL], floe_panel_product *piece) {
+                           bool is_first, float scales[FLOE_WIDEST_PANEL],
+                           floe_panel_product *piece) {
   const float *given = piece->epilogue.scale;
   for (int64_t j = 0; given && j < panel->columns; j++) {
     scales[j] = given[j] * pairing->column_scales[panel->column + j];
@@ -151,7 +151,7 @@ static void multiply_stretch(const plan *self, const block *rows, int64_t segmen
   piece.c_stride = product->c_stride;
   piece.next = NULL;
   piece.row_scales = NULL;
-  float scales[WIDEST_PANEL];
+  float scales[FLOE_WIDEST_PANEL];
   int64_t k = segment * product->length + start;
   int64_t origin = product->offsets[rows->batch].c + rows->first_row * product->c_stride;
   for (int64_t index = rows->first_panel; index < rows->end_panel; index++) {

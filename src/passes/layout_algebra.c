@@ -2,18 +2,6 @@
 
 #include "passes/peephole.h"
 
-// False unless the node is a Transpose by a constant permutation.
-static bool read_permutation(const floe_node *node, floe_indices *order) {
-  uint32_t seen = 0;
-  if (!node || !floe_value_indices(floe_node_input(node, 1), order)) {
-    return false;
-  }
-  for (int i = 0; i < order->count; i++) {
-    seen |= order->items[i] >= 0 && order->items[i] < order->count ? 1U << order->items[i] : 0;
-  }
-  return seen == (1U << order->count) - 1;
-}
-
 // How many axes from the first on stay where they are.
 static int count_unmoved(const floe_indices *order) {
   int count = 0;
@@ -28,10 +16,10 @@ static floe_status join_transposes(floe_node *node) {
   const floe_node *inner = floe_value_made_by(input, "Transpose");
   floe_indices order;
   floe_indices first;
-  if (!read_permutation(node, &order)) {
+  if (!floe_node_permutation(node, &order)) {
     return FLOE_OK;
   }
-  bool joins = count_unmoved(&order) < order.count && read_permutation(inner, &first) &&
+  bool joins = count_unmoved(&order) < order.count && floe_node_permutation(inner, &first) &&
                first.count == order.count;
   for (int i = 0; joins && i < order.count; i++) {
     order.items[i] = first.items[order.items[i]];
@@ -54,7 +42,7 @@ static floe_status absorb_transposes(floe_node *node, const char *const flags[2]
   for (int side = 0; side < 2; side++) {
     const floe_node *inner = floe_value_made_by(floe_node_input(node, side), "Transpose");
     floe_indices order;
-    if (read_permutation(inner, &order) && count_unmoved(&order) == order.count - 2 &&
+    if (floe_node_permutation(inner, &order) && count_unmoved(&order) == order.count - 2 &&
         floe_node_is_private(inner)) {
       FLOE_TRY(floe_node_set_attr(node, flags[side],
                                   floe_attr_bool(!floe_node_flag(node, flags[side], false))));

@@ -45,6 +45,7 @@ struct floe_compilation {
   floe_arena scratch;       // Rewound after each pass.
   bool has_shapes;          // In the scratch arena.
   uint64_t checkpoint_size; // Of its files, once it was opened.
+  void *link;               // For the pass now running, which sets it before use.
   // Called after each pass. May be NULL.
   floe_status (*observe)(const floe_compilation *compilation, const floe_pass *pass,
                          void *argument);
@@ -85,6 +86,9 @@ floe_status floe_fold_padding(floe_compilation *compilation);
 floe_status floe_fold_scales(floe_compilation *compilation);
 floe_status floe_fold_shapes(floe_compilation *compilation);
 floe_status floe_freeze_variables(floe_compilation *compilation);
+floe_status floe_fuse_attention(floe_compilation *compilation);
+floe_status floe_fuse_layers(floe_compilation *compilation);
+floe_status floe_fuse_norms(floe_compilation *compilation);
 floe_status floe_initialize_variables(floe_compilation *compilation);
 floe_status floe_inline(floe_compilation *compilation);
 floe_status floe_merge_duplicates(floe_compilation *compilation);

@@ -44,6 +44,17 @@ bool floe_value_indices(const floe_value *value, floe_indices *indices) {
   return floe_tensor_is_loaded(tensor);
 }
 
+bool floe_node_permutation(const floe_node *node, floe_indices *order) {
+  uint32_t seen = 0;
+  if (!node || !floe_value_indices(floe_node_input(node, 1), order)) {
+    return false;
+  }
+  for (int i = 0; i < order->count; i++) {
+    seen |= order->items[i] >= 0 && order->items[i] < order->count ? 1U << order->items[i] : 0;
+  }
+  return seen == (1U << order->count) - 1;
+}
+
 floe_status floe_build_indices(floe_node *user, const char *role, floe_dtype dtype,
                                const int64_t *items, int count, floe_value **value) {
   FLOE_SCOPED_TENSOR(tensor);

@@ -25,6 +25,9 @@ typedef struct floe_indices {
 // False unless `value` is a constant of integers that fit.
 bool floe_value_indices(const floe_value *value, floe_indices *indices);
 
+// For a Transpose, or NULL. False unless its operand is a constant permutation.
+bool floe_node_permutation(const floe_node *node, floe_indices *order);
+
 // As floe_build_operand, for a vector of an integer type.
 FLOE_MUST_USE floe_status floe_build_indices(floe_node *user, const char *role, floe_dtype dtype,
                                              const int64_t *items, int count, floe_value **value);

@@ -32,6 +32,8 @@ static const char *const embed[] = {"embed-tables", "initialize-variables-in-ses
 
 // What these make only floe can run, so `floe opt` does not know them.
 static const floe_pass fuse[] = {
+    {"fuse-norms", floe_fuse_norms}, {"fuse-attention", floe_fuse_attention},
+    {"prune", floe_prune},           {"fuse-layers", floe_fuse_layers},
     {"prune", floe_prune},
 };
 

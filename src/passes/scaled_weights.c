@@ -10,7 +10,8 @@ typedef struct {
   floe_source source;
   floe_tensor *weights;
   size_t run;
-  size_t count;
+  size_t count; // A multiple of `channels`.
+  int64_t channels;
   float factors[];
 } scaled_source;
 
@@ -81,10 +82,20 @@ floe_status floe_tensor_scale(floe_tensor *weights, const double *factors, int64
   self->weights = floe_tensor_retain(weights);
   self->run = (size_t)run;
   self->count = length;
+  self->channels = count;
   for (size_t i = 0; i < length; i++) {
     self->factors[i] = i < (size_t)count ? (float)factors[i] : self->factors[i - (size_t)count];
   }
   floe_status status = floe_tensor_defer(FLOE_FLOAT32, &weights->shape, &self->source, scaled);
   floe_object_release(self);
   return status;
+}
+
+bool floe_tensor_scaling(const floe_tensor *tensor, floe_scaling *scaling) {
+  const scaled_source *self = (const scaled_source *)floe_tensor_deferred_source(tensor);
+  if (!self || self->source.stream != stream_scaled) {
+    return false;
+  }
+  *scaling = (floe_scaling){self->weights, self->factors, self->channels, (int64_t)self->run};
+  return true;
 }

@@ -8,3 +8,14 @@
 // factors[i / run % count]. Retains `weights`, and copies the factors.
 FLOE_MUST_USE floe_status floe_tensor_scale(floe_tensor *weights, const double *factors,
                                             int64_t count, int64_t run, floe_tensor **scaled);
+
+// What floe_tensor_scale was given. Borrowed from the scaled tensor.
+typedef struct floe_scaling {
+  floe_tensor *weights;
+  const float *factors;
+  int64_t count;
+  int64_t run;
+} floe_scaling;
+
+// False for a tensor that floe_tensor_scale did not make.
+bool floe_tensor_scaling(const floe_tensor *tensor, floe_scaling *scaling);

@@ -184,7 +184,7 @@ static floe_status add_node(floe_mlir_body *body, floe_bytes op, const char *nam
   floe_opcode *opcode;
   op = read->op ? floe_bytes_of(read->op) : op;
   FLOE_REQUIRE(name && (*name || body->graph->function), "a node needs a name");
-  FLOE_REQUIRE(op.size && op.data[0] != '<', "'%.*s' is no op", FLOE_SHOW(op));
+  FLOE_REQUIRE(op.size && !floe_op_is_reserved(op), "'%.*s' is no op", FLOE_SHOW(op));
   FLOE_TRY(floe_module_opcode(module, op, &opcode));
   FLOE_TRY(floe_graph_add(body->graph, name, opcode, node));
   for (size_t i = 0; body->graph->function && !body->is_generic && i < read->attrs.count; i++) {

@@ -1,5 +1,7 @@
 // Ops that give the same bytes under another shape or type.
 
+#include "ops/array/reshape.h"
+
 #include "ops/array/region.h"
 
 typedef struct {
@@ -36,13 +38,13 @@ static void solve_dimension(const floe_shape *input, floe_shape *result, int ope
   }
 }
 
-static floe_status reshape_shape(floe_call *call) {
-  const floe_shape *input = floe_call_shape(call, 0);
-  floe_shape *result = &call->shapes[0];
+floe_status floe_reshape_shape(const floe_call *call, const floe_shape *input, int operand,
+                               floe_shape *result) {
   floe_ints sizes;
-  FLOE_REQUIRE(floe_call_shape(call, 1)->rank <= 1, "'shape' must be a vector, not of shape %s",
-               floe_shape_show(floe_call_shape(call, 1)).text);
-  FLOE_TRY(floe_call_partial_ints(call, 1, &sizes));
+  FLOE_REQUIRE(floe_call_shape(call, operand)->rank <= 1,
+               "'shape' must be a vector, not of shape %s",
+               floe_shape_show(floe_call_shape(call, operand)).text);
+  FLOE_TRY(floe_call_partial_ints(call, operand, &sizes));
   if (sizes.count < 0 || sizes.count > FLOE_MAX_RANK) {
     return floe_shape_of_rank(result, sizes.count);
   }
@@ -69,6 +71,10 @@ static floe_status reshape_shape(floe_call *call) {
                      floe_shape_show(input).text, floe_shape_show(result).text);
   }
   return FLOE_OK;
+}
+
+static floe_status reshape_shape(floe_call *call) {
+  return floe_reshape_shape(call, floe_call_shape(call, 0), 1, &call->shapes[0]);
 }
 
 static floe_status expand_shape(floe_call *call) {

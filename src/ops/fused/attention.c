@@ -1,0 +1,127 @@
+#include "ops/fused/attention.h"
+
+#include "kernels/attention.h"
+#include "ops/call.h"
+
+typedef struct {
+  floe_ints axes;
+  float scale;
+  float filler;
+  int64_t bias;
+  int64_t keep;
+  int64_t factor;
+} attention_attrs;
+
+static const floe_attr_field attention_fields[] = {FLOE_FIELD(attention_attrs, axes),
+                                                   FLOE_FIELD(attention_attrs, scale),
+                                                   FLOE_FIELD(attention_attrs, filler),
+                                                   FLOE_FIELD(attention_attrs, bias),
+                                                   FLOE_FIELD(attention_attrs, keep),
+                                                   FLOE_FIELD(attention_attrs, factor),
+                                                   {0}};
+
+static int rank_of(const floe_call *call) {
+  return (int)((const attention_attrs *)call->attrs)->axes.count / (FLOE_ATTENTION_OUTPUT + 1);
+}
+
+// Where an axis lies in an operand of shape `shape`. Negative if a mask lacks it.
+static int place_of(const floe_call *call, int operand, const floe_shape *shape, int axis) {
+  const attention_attrs *attrs = call->attrs;
+  int rank = rank_of(call);
+  return operand <= FLOE_ATTENTION_OUTPUT ? (int)attrs->axes.items[operand * rank + axis]
+                                          : axis - rank + shape->rank;
+}
+
+static floe_status ordered_shape(const floe_call *call, int operand, floe_shape *ordered) {
+  const floe_shape *shape = floe_call_shape(call, operand);
+  FLOE_TRY(floe_call_require_rank(call, operand, rank_of(call)));
+  ordered->rank = shape->rank;
+  for (int axis = 0; axis < shape->rank; axis++) {
+    ordered->dims[axis] = shape->dims[place_of(call, operand, shape, axis)];
+  }
+  return FLOE_OK;
+}
+
+// The shape of the result with its axes in order, and then the numbers of keys and of their
+// elements.
+static floe_status measure(const floe_call *call, floe_shape *result, int64_t *keys,
+                           int64_t *depth) {
+  int column = rank_of(call) - 1;
+  floe_shape key;
+  floe_shape value;
+  FLOE_TRY(ordered_shape(call, FLOE_ATTENTION_QUERY, result));
+  FLOE_TRY(ordered_shape(call, FLOE_ATTENTION_KEY, &key));
+  FLOE_TRY(ordered_shape(call, FLOE_ATTENTION_VALUE, &value));
+  *depth = key.dims[column];
+  FLOE_REQUIRE(floe_dim_compatible(result->dims[column], *depth),
+               "queries of size %" PRId64 " do not fit keys of size %" PRId64, result->dims[column],
+               *depth);
+  result->dims[column] = key.dims[column - 1];
+  key.dims[column - 1] = key.dims[column] = 1;
+  FLOE_TRY(floe_shape_broadcast(result, &key, result));
+  for (int mask = FLOE_ATTENTION_OUTPUT; mask < call->in_count; mask++) {
+    FLOE_TRY(floe_shape_broadcast(result, floe_call_shape(call, mask), result));
+  }
+  *keys = result->dims[column];
+  FLOE_REQUIRE(result->rank == column + 1 && floe_dim_compatible(*keys, value.dims[column - 1]),
+               "scores of shape %s do not fit values of shape %s", floe_shape_show(result).text,
+               floe_shape_show(&value).text);
+  result->dims[column] = value.dims[column];
+  value.dims[column - 1] = 1;
+  return floe_shape_broadcast(result, &value, result);
+}
+
+static floe_status attention_shape(floe_call *call) {
+  floe_shape ordered;
+  floe_shape *result = &call->shapes[0];
+  FLOE_TRY(measure(call, &ordered, &(int64_t){0}, &(int64_t){0}));
+  result->rank = ordered.rank;
+  for (int axis = 0; axis < ordered.rank; axis++) {
+    result->dims[place_of(call, FLOE_ATTENTION_OUTPUT, result, axis)] = ordered.dims[axis];
+  }
+  return FLOE_OK;
+}
+
+// Of rank 3, the batch stands for the heads.
+static void lay_out(const floe_call *call, int operand, const floe_tensor *tensor,
+                    floe_attention *attention) {
+  floe_attention_operand *laid = &attention->operands[operand];
+  int64_t strides[FLOE_MAX_RANK];
+  int rank = rank_of(call);
+  floe_shape_strides(&tensor->shape, strides);
+  laid->data = tensor->data;
+  for (int axis = 0; axis < rank; axis++) {
+    int place = place_of(call, operand, &tensor->shape, axis);
+    laid->strides[FLOE_ATTENTION_AXES - rank + axis] =
+        place >= 0 && tensor->shape.dims[place] > 1 ? strides[place] : 0;
+  }
+}
+
+static floe_status attend(floe_call *call) {
+  const attention_attrs *attrs = call->attrs;
+  floe_attention attention = {.scale = attrs->scale, .filler = attrs->filler};
+  floe_shape result;
+  FLOE_TRY(measure(call, &result, &attention.keys, &attention.depth));
+  if (!attention.keys) {
+    memset(call->out[0]->data, 0, floe_tensor_size(call->out[0]));
+    return FLOE_OK;
+  }
+  attention.batch = floe_shape_span(&result, 0, result.rank - 3);
+  attention.heads = result.dims[result.rank - 3];
+  attention.queries = result.dims[result.rank - 2];
+  attention.width = result.dims[result.rank - 1];
+  const int64_t sources[] = {0, 1, 2, 0, attrs->bias, attrs->keep, attrs->factor};
+  for (int operand = 0; operand < FLOE_ATTENTION_OPERANDS; operand++) {
+    if (operand <= FLOE_ATTENTION_OUTPUT || sources[operand]) {
+      lay_out(call, operand,
+              operand == FLOE_ATTENTION_OUTPUT ? call->out[0] : call->in[sources[operand]],
+              &attention);
+    }
+  }
+  return floe_attention_run(floe_call_machine(call), &attention);
+}
+
+const floe_op floe_attention_ops[] = {
+    {FLOE_ATTENTION_OP, attention_shape, attend, 0, attention_fields},
+    {0},
+};
