@@ -6,11 +6,14 @@
 #include <stddef.h>
 
 typedef struct floe_object floe_object;
+struct floe_pool;
 
 // One constant of this type per kind of object. Its address tells the kinds apart.
 typedef struct floe_class {
   const char *name;                     // For messages: "variable", "tensor list".
   void (*destroy)(floe_object *object); // Releases what the object holds, not its own memory.
+  // Only for objects that a pool makes: gives it what the object holds, and leaves that reusable.
+  void (*empty)(floe_object *object, struct floe_pool *pool);
 } floe_class;
 
 // The first member of a shared struct.

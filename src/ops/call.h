@@ -95,6 +95,10 @@ struct floe_callee {
   // On success the caller owns `results`.
   floe_status (*call)(const floe_callee *callee, floe_context *context, floe_tensor **arguments,
                       floe_tensor **results);
+  // Replaces `values` by what this function makes of them for as long as `condition` holds. They
+  // stay the caller's, though on failure some may be NULL.
+  floe_status (*repeat)(const floe_callee *callee, const floe_callee *condition,
+                        floe_context *context, floe_tensor **values);
 };
 
 // Shape rules that many ops share.

@@ -1,5 +1,9 @@
 #include "ops/context.h"
 
+#include <stdlib.h>
+
+#include "base/memory.h"
+
 void floe_context_open(floe_context *context, const floe_environment *environment) {
   *context = (floe_context){
       .environment = environment,
@@ -12,6 +16,31 @@ void floe_context_open(floe_context *context, const floe_environment *environmen
 void floe_context_close(floe_context *context) {
   floe_arena_free(&context->scratch);
   floe_pool_free(&context->pool);
+  if (context->helpers) {
+    floe_context_close(context->helpers);
+    free(context->helpers);
+  }
+}
+
+floe_status floe_context_helper(floe_context *context, int index, floe_context **helper) {
+  *helper = context;
+  for (int i = 0; i <= index; i++, *helper = (*helper)->helpers) {
+    if ((*helper)->helpers) {
+      continue;
+    }
+    // With room to spare, so that no two threads write to one cache line.
+    floe_context *made = floe_allocate(sizeof *made + 2 * FLOE_ALIGNMENT);
+    if (!made) {
+      return floe_no_memory();
+    }
+    floe_context_open(made, context->environment);
+    made->machine.threads = NULL;
+    made->pool.next_helper = context->pool.first_helper;
+    context->pool.first_helper = &made->pool;
+    (*helper)->helpers = made;
+  }
+  (*helper)->depth = context->depth;
+  return FLOE_OK;
 }
 
 floe_status floe_environment_poll(const floe_environment *environment) {

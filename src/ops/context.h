@@ -32,11 +32,17 @@ typedef struct floe_context {
   int64_t steps_left;               // Ops to run. Only the loader sets a bound.
   int depth;                        // Of function calls.
   struct floe_stopwatch *stopwatch; // Where the runtime notes times, or NULL.
+  struct floe_context *helpers;     // A list, through their own `helpers`.
 } floe_context;
 
 // The context must not move afterwards. It borrows the environment.
 void floe_context_open(floe_context *context, const floe_environment *environment);
 void floe_context_close(floe_context *context);
+
+// A context without threads for one of several tasks that run while `context` waits. It is the same
+// for the same `index`, and is closed with `context`.
+FLOE_MUST_USE floe_status floe_context_helper(floe_context *context, int index,
+                                              floe_context **helper);
 
 // Declares an open context that is closed when its scope ends.
 #define FLOE_SCOPED_CONTEXT(name, environment)                                                     \

@@ -77,6 +77,7 @@ FLOE_MUST_USE floe_status floe_pass_apply(floe_compilation *compilation, const f
 // Runs the pass of this name.
 FLOE_MUST_USE floe_status floe_run_pass(floe_compilation *compilation, const char *name);
 
+floe_status floe_batch_steps(floe_compilation *compilation);
 floe_status floe_constant_fold(floe_compilation *compilation);
 floe_status floe_embed_files(floe_compilation *compilation);
 floe_status floe_embed_tables(floe_compilation *compilation);
@@ -89,6 +90,7 @@ floe_status floe_freeze_variables(floe_compilation *compilation);
 floe_status floe_fuse_attention(floe_compilation *compilation);
 floe_status floe_fuse_layers(floe_compilation *compilation);
 floe_status floe_fuse_norms(floe_compilation *compilation);
+floe_status floe_fuse_elementwise(floe_compilation *compilation);
 floe_status floe_initialize_variables(floe_compilation *compilation);
 floe_status floe_inline(floe_compilation *compilation);
 floe_status floe_merge_duplicates(floe_compilation *compilation);

@@ -32,8 +32,12 @@ static const char *const embed[] = {"embed-tables", "initialize-variables-in-ses
 
 // What these make only floe can run, so `floe opt` does not know them.
 static const floe_pass fuse[] = {
-    {"fuse-norms", floe_fuse_norms}, {"fuse-attention", floe_fuse_attention},
-    {"prune", floe_prune},           {"fuse-layers", floe_fuse_layers},
+    {"batch-steps", floe_batch_steps},
+    {"fuse-norms", floe_fuse_norms},
+    {"fuse-attention", floe_fuse_attention},
+    {"prune", floe_prune},
+    {"fuse-layers", floe_fuse_layers},
+    {"fuse-elementwise", floe_fuse_elementwise},
     {"prune", floe_prune},
 };
 

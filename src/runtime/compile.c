@@ -1,10 +1,12 @@
 // From a graph to a program: gives every value a slot, and finds where each is last needed.
 
 #include "ops/control/branch.h"
+#include "runtime/invariants.h"
 #include "runtime/program.h"
-#include "runtime/schedule.h"
 
 #define NONE INT32_MIN
+// In place of a last reader: the slot lasts through all rounds of a While.
+#define KEPT (NONE + 1)
 
 typedef struct {
   int results; // As a step's operand.
@@ -23,6 +25,10 @@ typedef struct {
   floe_slots last_reader; // For each slot, a step; or NONE for one that is dropped some other way.
   FLOE_VECTOR(floe_loop *) open_loops;
   floe_nodes waiting_enters;
+  size_t invariant_count; // The schedule starts with these moments.
+  int first_varying_slot;
+  floe_step *open_fork;
+  int first_forked_slot; // The first that its lanes fill.
 } compiler;
 
 static int feed_slot(const compiler *self, const floe_value *value) {
@@ -65,7 +71,8 @@ static floe_status place_feeds(compiler *self, floe_values feeds) {
       }
     }
     FLOE_REQUIRE((*slots)[feeds.items[i]->index] == NONE, "'%s' is fed twice", node->name);
-    FLOE_TRY(add_slots(self, 1, -1, &(*slots)[feeds.items[i]->index]));
+    int reader = floe_argument_is_invariant(node->graph, i) ? KEPT : -1;
+    FLOE_TRY(add_slots(self, 1, reader, &(*slots)[feeds.items[i]->index]));
   }
   return FLOE_OK;
 }
@@ -74,6 +81,12 @@ static floe_status place_feeds(compiler *self, floe_values feeds) {
 static floe_tensor *free_constant(const floe_node *node) {
   return node->output_count == 1 && !node->control_count ? floe_value_constant(node->outputs)
                                                          : NULL;
+}
+
+// What crosses a frame's border is live just when its value is.
+static bool token_is_result(const floe_node *node) {
+  floe_flow_role role = floe_node_flow_role(node);
+  return role == FLOE_FLOW_ENTER || role == FLOE_FLOW_EXIT || role == FLOE_FLOW_NEXT;
 }
 
 // Slots are given out before any step is made, since a Merge reads a NextIteration that comes
@@ -93,8 +106,7 @@ static floe_status place_results(compiler *self, const floe_node *node, int step
     return FLOE_PUSH(self->arena, &self->program->constants, free_constant(node));
   }
   FLOE_TRY(add_slots(self, node->output_count, step, &slots->results));
-  // What crosses a frame's border is live just when its value is.
-  if (role == FLOE_FLOW_ENTER || role == FLOE_FLOW_EXIT || role == FLOE_FLOW_NEXT) {
+  if (token_is_result(node)) {
     slots->token = slots->results;
     return FLOE_OK;
   }
@@ -102,24 +114,38 @@ static floe_status place_results(compiler *self, const floe_node *node, int step
                                                   : FLOE_OK;
 }
 
-static void note_read(compiler *self, floe_step *step, int position, int slot) {
+// Whether only the first round of a While fills the slot.
+static bool is_hoisted(const compiler *self, int slot) {
+  return slot >= (int)self->program->request.feeds.count && slot < self->first_varying_slot;
+}
+
+static floe_status note_read(compiler *self, floe_step *step, int position, int slot) {
   step->operands[position] = slot;
-  if (slot >= 0 && self->last_reader.items[slot] != NONE) {
-    self->last_reader.items[slot] = (int)(step - self->program->steps);
+  if (slot < 0) {
+    return FLOE_OK;
   }
+  floe_program *program = self->program;
+  int *last_reader = &self->last_reader.items[slot];
+  bool is_shared = self->open_fork && slot < self->first_forked_slot;
+  if (is_hoisted(self, slot) && step >= program->steps + program->first_varying_step) {
+    *last_reader = KEPT;
+  } else if (*last_reader > KEPT) {
+    *last_reader = (int)((is_shared ? self->open_fork : step) - program->steps);
+  }
+  return is_shared ? FLOE_PUSH(self->arena, &self->open_fork->fork->inputs, slot) : FLOE_OK;
 }
 
 static floe_status connect_step(compiler *self, floe_step *step, const floe_node *node) {
   FLOE_TRY(FLOE_NEW(self->arena, step->operands, (size_t)floe_node_edge_count(node)));
   step->operand_count = node->input_count;
   for (int i = 0; i < node->input_count; i++) {
-    note_read(self, step, i, slot_of(self, floe_node_input(node, i)));
+    FLOE_TRY(note_read(self, step, i, slot_of(self, floe_node_input(node, i))));
   }
-  bool can_die = step->kind == FLOE_STEP_KERNEL || step->kind == FLOE_STEP_PASS;
+  bool can_die = step->kind != FLOE_STEP_MERGE && step->kind != FLOE_STEP_TRIGGER;
   for (int i = 0; can_die && i < node->control_count; i++) {
     int token = self->nodes[floe_node_control(node, i)->id].token;
     if (!is_fed(&node->controls[i], self) && token != NONE) {
-      note_read(self, step, node->input_count + step->wait_count++, token);
+      FLOE_TRY(note_read(self, step, node->input_count + step->wait_count++, token));
     }
   }
   self->program->widest = FLOE_MAX(self->program->widest, node->input_count);
@@ -142,17 +168,26 @@ static floe_status join_loop(compiler *self, floe_step *step, floe_node *node) {
   return FLOE_OK;
 }
 
-static floe_status add_step(compiler *self, floe_node *node) {
+static floe_step_kind kind_of(const floe_node *node) {
   static const floe_step_kind kinds[] = {[FLOE_FLOW_MERGE] = FLOE_STEP_MERGE,
                                          [FLOE_FLOW_ENTER] = FLOE_STEP_PASS,
                                          [FLOE_FLOW_EXIT] = FLOE_STEP_PASS,
                                          [FLOE_FLOW_NEXT] = FLOE_STEP_PASS,
                                          [FLOE_FLOW_TRIGGER] = FLOE_STEP_TRIGGER};
+  if (floe_node_has_trait(node, FLOE_OP_ALIASES) && node->input_count == 1 &&
+      node->output_count == 1 && floe_node_input(node, 0)->dtype == node->outputs[0].dtype &&
+      floe_node_flow_role(node) != FLOE_FLOW_MERGE) {
+    return FLOE_STEP_PASS;
+  }
+  return floe_node_is(node, "Switch") ? FLOE_STEP_SWITCH : kinds[floe_node_flow_role(node)];
+}
+
+static floe_status add_step(compiler *self, floe_node *node) {
   floe_step *step = &self->program->steps[self->program->step_count++];
   const node_slots *slots = &self->nodes[node->id];
-  step->kind = kinds[floe_node_flow_role(node)];
+  step->kind = kind_of(node);
   step->results = slots->results;
-  step->token = slots->token == NONE || step->kind == FLOE_STEP_PASS ? -1 : slots->token;
+  step->token = slots->token == NONE || token_is_result(node) ? -1 : slots->token;
   FLOE_TRY(connect_step(self, step, node));
   FLOE_TRY(join_loop(self, step, node));
   const floe_op *op = floe_op_of(node);
@@ -181,25 +216,85 @@ static floe_status start_loop(compiler *self, const floe_node *last_enter) {
   return FLOE_PUSH(self->scratch, &self->open_loops, loop);
 }
 
+static floe_status start_fork(compiler *self, int first_slot) {
+  self->open_fork = &self->program->steps[self->program->step_count++];
+  self->open_fork->kind = FLOE_STEP_FORK;
+  self->first_forked_slot = first_slot;
+  FLOE_TRY(FLOE_NEW(self->arena, self->open_fork->fork, 1));
+  self->open_fork->fork->starts[0] = self->program->step_count;
+  return FLOE_OK;
+}
+
+// `first_slot` is the first that the moment or a later one fills.
+static floe_status add_moment(compiler *self, const floe_moment *moment, int first_slot) {
+  floe_program *program = self->program;
+  switch (moment->kind) {
+  case FLOE_MOMENT_NODE:
+    FLOE_TRY_AT(moment->node, free_constant(moment->node) ? FLOE_OK : add_step(self, moment->node));
+    break;
+  case FLOE_MOMENT_LOOP:
+    return start_loop(self, moment[-1].node);
+  case FLOE_MOMENT_REPEAT:
+    program->steps[program->step_count++] =
+        (floe_step){FLOE_STEP_REPEAT, .loop = self->open_loops.items[--self->open_loops.count]};
+    break;
+  case FLOE_MOMENT_FORK:
+    return start_fork(self, first_slot);
+  case FLOE_MOMENT_LANE:
+  case FLOE_MOMENT_JOIN:
+    self->open_fork->fork->starts[++self->open_fork->fork->lane_count] = program->step_count;
+    self->open_fork = moment->kind == FLOE_MOMENT_JOIN ? NULL : self->open_fork;
+    break;
+  }
+  return FLOE_OK;
+}
+
 static floe_status add_steps(compiler *self, floe_schedule schedule) {
   floe_program *program = self->program;
+  int *first_slots;
   int step_count = 0;
+  FLOE_TRY(FLOE_NEW(self->scratch, first_slots, schedule.count));
   for (size_t i = 0; i < schedule.count; i++) {
     const floe_node *node = schedule.items[i].node;
+    floe_moment_kind kind = schedule.items[i].kind;
+    first_slots[i] = (int)self->last_reader.count;
     FLOE_TRY(node ? place_results(self, node, step_count) : FLOE_OK);
-    step_count += node ? !free_constant(node) : !schedule.items[i].starts_loop;
+    step_count +=
+        node ? !free_constant(node) : kind == FLOE_MOMENT_REPEAT || kind == FLOE_MOMENT_FORK;
+    if (i < self->invariant_count) {
+      program->first_varying_step = (size_t)step_count;
+      self->first_varying_slot = (int)self->last_reader.count;
+    }
   }
   FLOE_TRY(FLOE_NEW(self->arena, program->steps, (size_t)step_count));
   for (size_t i = 0; i < schedule.count; i++) {
-    floe_node *node = schedule.items[i].node;
-    if (node) {
-      FLOE_TRY_AT(node, free_constant(node) ? FLOE_OK : add_step(self, node));
-    } else if (schedule.items[i].starts_loop) {
-      FLOE_TRY(start_loop(self, schedule.items[i - 1].node));
-    } else {
-      floe_loop *loop = self->open_loops.items[--self->open_loops.count];
-      program->steps[program->step_count++] = (floe_step){FLOE_STEP_REPEAT, .loop = loop};
+    FLOE_TRY(add_moment(self, &schedule.items[i], first_slots[i]));
+  }
+  return FLOE_OK;
+}
+
+// From the last to the first, since a slot that is fetched twice is emptied the second time.
+static floe_status add_fetches(compiler *self) {
+  floe_program *program = self->program;
+  const floe_plan_request *request = &program->request;
+  size_t count = request->fetches.count;
+  FLOE_TRY(FLOE_NEW(self->arena, program->fetches.items, count));
+  program->fetches.count = count;
+  for (size_t i = count; i-- > 0;) {
+    floe_fetch *fetch = &program->fetches.items[i];
+    *fetch =
+        (floe_fetch){request->fetches.items[i], (int)i, slot_of(self, request->fetches.items[i])};
+    if (fetch->slot >= 0) {
+      int *last_reader = &self->last_reader.items[fetch->slot];
+      fetch->empties_slot = *last_reader > KEPT && !is_hoisted(self, fetch->slot);
+      *last_reader = *last_reader == KEPT || is_hoisted(self, fetch->slot) ? KEPT : NONE;
     }
+  }
+  for (size_t i = 0; i < count; i++) {
+    bool stays = program->fetches.items[i].slot == (int)i && self->last_reader.items[i] == KEPT &&
+                 i < request->feeds.count;
+    FLOE_TRY(stays ? FLOE_OK
+                   : FLOE_PUSH(self->arena, &program->carried, program->fetches.items[i]));
   }
   return FLOE_OK;
 }
@@ -223,9 +318,12 @@ static floe_status plan_drops(compiler *self) {
   for (int slot = 0; slot < program->slot_count; slot++) {
     if (last_reader[slot] >= 0) {
       program->steps[last_reader[slot]].drop_count++;
-    } else if (last_reader[slot] != NONE) {
-      FLOE_TRY(FLOE_PUSH(self->arena, &program->unused_feeds, slot));
+    } else if (last_reader[slot] == KEPT) {
+      FLOE_TRY(FLOE_PUSH(self->arena, &program->kept, slot));
     }
+    floe_slots *feeds = last_reader[slot] == -1 ? &program->unused_feeds : &program->used_feeds;
+    FLOE_TRY(slot < (int)program->request.feeds.count ? FLOE_PUSH(self->arena, feeds, slot)
+                                                      : FLOE_OK);
   }
   for (size_t i = 0; i < program->step_count; i++) {
     floe_step *step = &program->steps[i];
@@ -267,14 +365,10 @@ floe_status floe_program_lay_out(floe_program *program, floe_linker *linker, flo
   FLOE_TRY(place_feeds(&self, request->feeds));
   FLOE_TRY(find_roots(&self, &roots));
   FLOE_TRY(floe_schedule_graph(request->graph, roots, is_fed, &self, &scratch, &schedule));
+  FLOE_TRY(floe_schedule_lanes(request->graph, &scratch, &schedule));
+  FLOE_TRY(floe_schedule_invariants(request->graph, &scratch, &schedule, &self.invariant_count));
   FLOE_TRY(add_steps(&self, schedule));
-  for (size_t i = 0; i < request->fetches.count; i++) {
-    int slot = slot_of(&self, request->fetches.items[i]);
-    FLOE_TRY(FLOE_PUSH(arena, &program->fetches, slot));
-    if (slot >= 0) {
-      self.last_reader.items[slot] = NONE;
-    }
-  }
+  FLOE_TRY(add_fetches(&self));
   program->slot_count = (int)self.last_reader.count;
   return plan_drops(&self);
 }

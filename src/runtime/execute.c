@@ -1,7 +1,12 @@
 // Runs a program.
 
+#include "ops/control/function.h"
 #include "runtime/program.h"
 #include "runtime/stopwatch.h"
+#include "tensor/deferred.h"
+
+// From this many elements in its smallest matrix, a loop's own ops keep many threads busy.
+#define WIDE_STATE 4096
 
 typedef struct {
   const floe_program *program;
@@ -16,10 +21,10 @@ static inline floe_tensor *read_slot(const activation *self, int slot) {
 
 static inline void drop(const activation *self, const int *slots, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    floe_tensor **slot = &self->slots[slots[i]];
-    if (*slot) {
-      floe_pool_release(&self->context->pool, *slot);
-      *slot = NULL;
+    floe_tensor *tensor = self->slots[slots[i]];
+    self->slots[slots[i]] = NULL;
+    if (tensor && tensor != self->program->token) {
+      floe_pool_release(&self->context->pool, tensor);
     }
   }
 }
@@ -28,8 +33,9 @@ static inline void drop(const activation *self, const int *slots, size_t count) 
 static inline bool gather(const activation *self, const floe_step *step) {
   bool is_live = true;
   for (int i = 0; i < step->operand_count; i++) {
-    self->operands[i] = read_slot(self, step->operands[i]);
-    is_live &= self->operands[i] != NULL;
+    floe_tensor *operand = read_slot(self, step->operands[i]);
+    self->operands[i] = operand;
+    is_live &= operand != NULL;
   }
   for (int i = 0; i < step->wait_count; i++) {
     is_live &= self->slots[step->operands[step->operand_count + i]] != NULL;
@@ -37,9 +43,20 @@ static inline bool gather(const activation *self, const floe_step *step) {
   return is_live;
 }
 
-static void pass_value(const activation *self, const floe_step *step, floe_tensor *value) {
-  floe_tensor_release(self->slots[step->results]);
-  self->slots[step->results] = floe_tensor_retain(value);
+// A reference to an operand: the slot's own if no later step reads that.
+static inline floe_tensor *take_operand(const activation *self, const floe_step *step, int index) {
+  if (index < 64 && (step->dying >> index & 1)) {
+    self->slots[step->operands[index]] = NULL;
+    return self->operands[index];
+  }
+  return floe_tensor_retain(self->operands[index]);
+}
+
+static inline void pass_value(const activation *self, const floe_step *step, int operand,
+                              int result) {
+  int slot = step->results + result;
+  drop(self, &slot, 1);
+  self->slots[slot] = take_operand(self, step, operand);
 }
 
 static floe_status merge(const activation *self, const floe_step *step, bool *is_live) {
@@ -49,10 +66,12 @@ static floe_status merge(const activation *self, const floe_step *step, bool *is
   }
   *is_live = index < step->operand_count;
   if (*is_live && step->gives_index) {
-    FLOE_TRY(floe_tensor_from(FLOE_INT32, FLOE_SCALAR, &index, &self->slots[step->results + 1]));
+    floe_tensor **result = &self->slots[step->results + 1];
+    FLOE_TRY(floe_pool_new(&self->context->pool, FLOE_INT32, FLOE_SCALAR, result));
+    *(int32_t *)(*result)->data = index;
   }
   if (*is_live) {
-    pass_value(self, step, self->operands[index]);
+    pass_value(self, step, index, 0);
   }
   return FLOE_OK;
 }
@@ -72,18 +91,40 @@ static bool repeat(const activation *self, const floe_loop *loop) {
   return goes_on;
 }
 
+// Whether a Switch can go without the checks and conversions that surround a kernel.
+static inline bool is_plain_switch(const activation *self, const floe_step *step) {
+  const floe_tensor *predicate = self->operands[1];
+  return predicate->dtype == FLOE_BOOL && predicate->shape.rank == 0 &&
+         floe_tensor_is_loaded(predicate) && self->operands[0]->dtype == step->kernel.in_types[0];
+}
+
+static inline floe_status run_live_step(const activation *self, const floe_step *step) {
+  if (step->kind == FLOE_STEP_PASS) {
+    pass_value(self, step, 0, 0);
+    return FLOE_OK;
+  }
+  if (step->kind == FLOE_STEP_SWITCH && is_plain_switch(self, step)) {
+    pass_value(self, step, 0, *(const bool *)self->operands[1]->data);
+    return FLOE_OK;
+  }
+  floe_tensor **results = &self->slots[step->results];
+  return self->context->stopwatch
+             ? floe_stopwatch_run(&step->kernel, self->context, self->operands, step->dying,
+                                  results)
+             : floe_kernel_run(&step->kernel, self->context, self->operands, step->dying, results);
+}
+
 static inline floe_status run_step(const activation *self, const floe_step *step) {
-  bool is_live = gather(self, step) || step->kind == FLOE_STEP_TRIGGER;
+  bool is_live = gather(self, step);
   if (step->kind == FLOE_STEP_MERGE) {
     FLOE_TRY(merge(self, step, &is_live));
-  } else if (is_live && step->kind == FLOE_STEP_KERNEL) {
-    FLOE_TRY((self->context->stopwatch ? floe_stopwatch_run : floe_kernel_run)(
-        &step->kernel, self->context, self->operands, step->dying, &self->slots[step->results]));
-  } else if (is_live && step->kind == FLOE_STEP_PASS) {
-    pass_value(self, step, self->operands[0]);
+  } else if (step->kind == FLOE_STEP_TRIGGER) {
+    is_live = true;
+  } else if (is_live) {
+    FLOE_TRY(run_live_step(self, step));
   }
-  if (is_live && step->token >= 0) {
-    self->slots[step->token] = floe_tensor_retain(self->program->token);
+  if (step->token >= 0 && is_live) {
+    self->slots[step->token] = self->program->token;
   }
   drop(self, step->drops, (size_t)step->drop_count);
   return FLOE_OK;
@@ -96,80 +137,209 @@ static inline floe_status spend_step(floe_context *context) {
   return context->environment->cancel ? floe_environment_poll(context->environment) : FLOE_OK;
 }
 
-static floe_status run_steps(const activation *self) {
-  const floe_program *program = self->program;
-  for (size_t i = 0; i < program->step_count;) {
-    const floe_step *step = &program->steps[i++];
+static floe_status run_steps(const activation *self, size_t begin, size_t end);
+
+typedef struct {
+  const floe_fork *fork;
+  activation lanes[FLOE_MAX_LANES];
+  floe_status statuses[FLOE_MAX_LANES];
+} fork_job;
+
+static floe_status run_lane(activation *lane, size_t begin, size_t end) {
+  FLOE_TRY(FLOE_RESERVE(&lane->context->scratch, lane->operands, (size_t)lane->program->widest));
+  return run_steps(lane, begin, end);
+}
+
+static void run_lanes(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  fork_job *job = argument;
+  for (int64_t i = begin; i < end; i++) {
+    activation lane = job->lanes[i];
+    floe_arena mark = lane.context->scratch;
+    job->statuses[i] = run_lane(&lane, job->fork->starts[i], job->fork->starts[i + 1]);
+    floe_arena_rewind(&lane.context->scratch, &mark);
+  }
+}
+
+// Each lane gets one thread, so where there are many more, wide loops are better off in turn.
+static bool fork_pays(const activation *self, const floe_fork *fork) {
+  const floe_context *context = self->context;
+  int threads = floe_threads_count(context->machine.threads);
+  if (threads == 1 || context->stopwatch || context->steps_left <= FLOE_MAX_LOAD_STEPS) {
+    return false;
+  }
+  bool pays = threads <= 2 * fork->lane_count;
+  for (size_t i = 0; !pays && i < fork->inputs.count; i++) {
+    const floe_tensor *input = self->slots[fork->inputs.items[i]];
+    pays = input && input->shape.rank == 2 && input->count < WIDE_STATE;
+  }
+  return pays;
+}
+
+static floe_status run_fork(const activation *self, const floe_fork *fork) {
+  if (!fork_pays(self, fork)) {
+    return run_steps(self, fork->starts[0], fork->starts[fork->lane_count]);
+  }
+  fork_job job = {fork};
+  for (int i = 0; i < fork->lane_count; i++) {
+    job.lanes[i] = *self;
+    FLOE_TRY(floe_context_helper(self->context, i, &job.lanes[i].context));
+  }
+  floe_parallel(self->context->machine.threads, fork->lane_count, 1, run_lanes, &job);
+  floe_status status = FLOE_OK;
+  for (int i = 0; i < fork->lane_count; i++) {
+    floe_status_free(status ? job.statuses[i] : FLOE_OK);
+    status = status ? status : job.statuses[i];
+  }
+  return status;
+}
+
+static floe_status run_steps(const activation *self, size_t begin, size_t end) {
+  const floe_step *steps = self->program->steps;
+  for (size_t i = begin; i < end;) {
+    const floe_step *step = &steps[i++];
     FLOE_TRY(spend_step(self->context));
-    if (step->kind != FLOE_STEP_REPEAT) {
+    if (step->kind < FLOE_STEP_REPEAT) {
       FLOE_TRY_AT(step->kernel.node, run_step(self, step));
-    } else if (repeat(self, step->loop)) {
-      i = step->loop->first_step;
+    } else if (step->kind == FLOE_STEP_REPEAT) {
+      i = repeat(self, step->loop) ? step->loop->first_step : i;
+    } else {
+      FLOE_TRY(run_fork(self, step->fork));
+      drop(self, step->drops, (size_t)step->drop_count);
+      i = step->fork->starts[step->fork->lane_count];
     }
   }
   return FLOE_OK;
 }
 
-static floe_status fetch(const activation *self, size_t index, floe_tensor **result) {
-  const floe_value *value = self->program->request.fetches.items[index];
-  floe_tensor *tensor = read_slot(self, self->program->fetches.items[index]);
+static inline floe_status fetch(const activation *self, const floe_fetch *what,
+                                floe_tensor **result) {
+  floe_tensor *tensor = read_slot(self, what->slot);
   FLOE_REQUIRE(tensor, "'%s:%d' has no value, since it is in a branch that was not taken",
-               value->node->name, value->index);
-  if (value->dtype != FLOE_RESOURCE && tensor->dtype == FLOE_RESOURCE && tensor->object &&
+               what->value->node->name, what->value->index);
+  if (tensor->dtype == FLOE_RESOURCE && what->value->dtype != FLOE_RESOURCE && tensor->object &&
       tensor->object->class == &floe_variable_class) {
-    return floe_variable_read((floe_variable *)tensor->object, result);
+    FLOE_TRY(floe_variable_read((floe_variable *)tensor->object, result));
+    drop(self, &what->slot, what->empties_slot);
+  } else if (what->empties_slot) {
+    *result = tensor;
+    self->slots[what->slot] = NULL;
+  } else {
+    *result = floe_tensor_retain(tensor);
   }
-  *result = floe_tensor_retain(tensor);
   return FLOE_OK;
 }
 
-static floe_status run_and_fetch(const activation *self, floe_tensor **results) {
+// On failure, what was fetched is still the caller's to release.
+static inline floe_status run_and_fetch(const activation *self, size_t first_step,
+                                        floe_fetches fetches, floe_tensor **results) {
   const floe_program *program = self->program;
-  if (self->context->depth > FLOE_MAX_CALL_DEPTH) {
-    return floe_fail(FLOE_LIMIT, "calls nest deeper than the limit of %d", FLOE_MAX_CALL_DEPTH);
-  }
   drop(self, program->unused_feeds.items, program->unused_feeds.count);
   FLOE_TRY(spend_step(self->context));
-  FLOE_TRY(run_steps(self));
-  for (size_t i = 0; i < program->fetches.count; i++) {
-    FLOE_TRY(fetch(self, i, &results[i]));
-  }
-  for (size_t i = 0; i < program->fetches.count; i++) {
-    drop(self, &program->fetches.items[i], program->fetches.items[i] >= 0);
+  FLOE_TRY(run_steps(self, first_step, program->step_count));
+  for (const floe_fetch *what = fetches.items; what < fetches.items + fetches.count; what++) {
+    FLOE_TRY(fetch(self, what, &results[what->index]));
   }
   return FLOE_OK;
+}
+
+// Takes over `arguments` even on failure, unless that is NULL.
+static floe_status activate(activation *self, floe_tensor **arguments) {
+  const floe_program *program = self->program;
+  size_t slot_count = (size_t)program->slot_count;
+  floe_status status =
+      self->context->depth > FLOE_MAX_CALL_DEPTH
+          ? floe_fail(FLOE_LIMIT, "calls nest deeper than the limit of %d", FLOE_MAX_CALL_DEPTH)
+          : FLOE_NEW(&self->context->scratch, self->slots, slot_count + (size_t)program->widest);
+  for (size_t i = 0; arguments && i < program->request.feeds.count; i++) {
+    if (status) {
+      floe_tensor_release(arguments[i]);
+    } else {
+      self->slots[i] = arguments[i];
+    }
+    arguments[i] = NULL;
+  }
+  self->operands = status ? NULL : self->slots + slot_count;
+  return status;
+}
+
+static void deactivate(const activation *self, bool has_failed) {
+  const floe_program *program = self->program;
+  for (int slot = 0; self->slots && has_failed && slot < program->slot_count; slot++) {
+    drop(self, &slot, 1);
+  }
+  drop(self, program->kept.items, has_failed ? 0 : program->kept.count);
 }
 
 floe_status floe_program_call(const floe_callee *callee, floe_context *context,
                               floe_tensor **arguments, floe_tensor **results) {
   const floe_program *program = (const floe_program *)callee;
   floe_arena mark = context->scratch;
-  size_t slot_count = (size_t)program->slot_count;
   activation self = {program, context};
-  floe_status status =
-      FLOE_NEW(&context->scratch, self.slots, slot_count + (size_t)program->widest);
-  for (size_t i = 0; i < program->request.feeds.count; i++) {
-    if (status) {
-      floe_tensor_release(arguments[i]);
-    } else {
-      self.slots[i] = arguments[i];
-    }
-    arguments[i] = NULL;
-  }
-  FLOE_TRY(status);
-  self.operands = self.slots + slot_count;
+  context->depth++;
+  floe_status status = activate(&self, arguments);
   for (size_t i = 0; i < program->fetches.count; i++) {
     results[i] = NULL;
   }
-  context->depth++;
-  status = run_and_fetch(&self, results);
+  status = status ? status : run_and_fetch(&self, 0, program->fetches, results);
   context->depth--;
-  for (size_t i = 0; status && i < slot_count; i++) {
-    floe_tensor_release(self.slots[i]);
-  }
+  deactivate(&self, status != FLOE_OK);
   for (size_t i = 0; status && i < program->fetches.count; i++) {
     floe_tensor_clear(&results[i]);
   }
+  floe_arena_rewind(&context->scratch, &mark);
+  return status;
+}
+
+static inline floe_status test_condition(const activation *test, floe_tensor *const *values,
+                                         bool *goes_on) {
+  const floe_program *program = test->program;
+  floe_tensor *condition = NULL;
+  for (size_t i = 0; i < program->used_feeds.count; i++) {
+    int slot = program->used_feeds.items[i];
+    test->slots[slot] = floe_tensor_retain(values[slot]);
+  }
+  FLOE_TRY(run_and_fetch(test, 0, program->fetches, &condition));
+  drop(test, program->kept.items, program->kept.count);
+  floe_status status = floe_tensor_truth(condition, goes_on);
+  floe_pool_release(&test->context->pool, condition);
+  return status;
+}
+
+// Between rounds the loop's values lie in the slots of the body's arguments, and `next` is empty.
+static floe_status run_rounds(const activation *test, const activation *body, floe_tensor **next) {
+  const floe_program *program = body->program;
+  floe_fetches carried = program->carried;
+  for (size_t first_step = 0;; first_step = program->first_varying_step) {
+    bool goes_on = false;
+    FLOE_TRY(test_condition(test, body->slots, &goes_on));
+    if (!goes_on) {
+      return FLOE_OK;
+    }
+    FLOE_TRY(run_and_fetch(body, first_step, carried, next));
+    for (const floe_fetch *what = carried.items; what < carried.items + carried.count; what++) {
+      body->slots[what->index] = next[what->index];
+      next[what->index] = NULL;
+    }
+  }
+}
+
+floe_status floe_program_repeat(const floe_callee *callee, const floe_callee *condition,
+                                floe_context *context, floe_tensor **values) {
+  floe_arena mark = context->scratch;
+  activation body = {(const floe_program *)callee, context};
+  activation test = {(const floe_program *)condition, context};
+  context->depth++;
+  floe_status status = activate(&body, values);
+  status = status ? status : activate(&test, NULL);
+  status = status ? status : run_rounds(&test, &body, values);
+  context->depth--;
+  for (size_t i = 0; !status && i < body.program->request.feeds.count; i++) {
+    values[i] = body.slots[i];
+    body.slots[i] = NULL;
+  }
+  deactivate(&test, status != FLOE_OK);
+  deactivate(&body, status != FLOE_OK);
   floe_arena_rewind(&context->scratch, &mark);
   return status;
 }

@@ -17,7 +17,7 @@ struct floe_plan {
 static floe_status add_program(floe_plan *plan, const floe_function *function,
                                floe_program **program) {
   FLOE_TRY(FLOE_NEW(&plan->arena, *program, 1));
-  (*program)->callee = (floe_callee){function, floe_program_call};
+  (*program)->callee = (floe_callee){function, floe_program_call, floe_program_repeat};
   (*program)->token = plan->token;
   return FLOE_PUSH(&plan->arena, &plan->programs, *program);
 }

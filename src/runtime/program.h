@@ -8,14 +8,18 @@
 
 #include "ops/call.h"
 #include "ops/kernel.h"
+#include "runtime/lanes.h"
 #include "runtime/plan.h"
 
 typedef enum floe_step_kind {
   FLOE_STEP_KERNEL,
+  FLOE_STEP_SWITCH,  // A kernel with a short cut.
   FLOE_STEP_MERGE,   // Passes on its first live operand.
-  FLOE_STEP_PASS,    // Enter, Exit and NextIteration: a live operand goes to `results`.
+  FLOE_STEP_PASS,    // Enter, Identity and their like: a live operand goes to `results`.
   FLOE_STEP_TRIGGER, // Live whatever it waits for.
-  FLOE_STEP_REPEAT,  // The end of a loop.
+  // These have no node.
+  FLOE_STEP_REPEAT, // The end of a loop.
+  FLOE_STEP_FORK,   // Runs the lanes that follow it.
 } floe_step_kind;
 
 typedef struct floe_slots {
@@ -36,6 +40,21 @@ typedef struct floe_loop {
   floe_slots invariants; // They live until the loop ends.
 } floe_loop;
 
+typedef struct floe_fork {
+  int lane_count;
+  size_t starts[FLOE_MAX_LANES + 1]; // The first step of each lane, and the one after the last.
+  floe_slots inputs; // Lanes only read these, and the fork drops those that are due.
+} floe_fork;
+
+typedef struct floe_fetch {
+  const floe_value *value;
+  int index; // Among the results.
+  int slot;
+  bool empties_slot;
+} floe_fetch;
+
+typedef FLOE_VECTOR(floe_fetch) floe_fetches;
+
 typedef struct floe_step {
   floe_step_kind kind;
   int results; // The slot of result 0. The others follow it.
@@ -48,7 +67,10 @@ typedef struct floe_step {
   int *drops;       // Slots that no later step reads.
   bool gives_index; // A Merge's second result is read or fetched.
   uint64_t dying;
-  floe_loop *loop;
+  union {
+    floe_loop *loop;
+    floe_fork *fork;
+  };
   floe_kernel kernel;
 } floe_step;
 
@@ -61,14 +83,23 @@ typedef struct floe_program {
   int widest;     // The most operands of any step.
   FLOE_VECTOR(floe_tensor *) constants;
   floe_slots unused_feeds;
-  floe_slots fetches;
-  floe_tensor *token; // What a live token's slot holds.
+  floe_slots used_feeds;
+  floe_fetches fetches;
+  // As the body of a While: the results that are not just their arguments, the step at which later
+  // rounds start, and the slots that last from round to round.
+  floe_fetches carried;
+  size_t first_varying_step;
+  floe_slots kept;
+  floe_tensor *token; // What a live token's slot holds, without a reference.
 } floe_program;
 
 // Turns program->request into steps. A node that floe cannot run is added to `unknown`.
 FLOE_MUST_USE floe_status floe_program_lay_out(floe_program *program, floe_linker *linker,
                                                floe_arena *arena, floe_nodes *unknown);
 
-// A floe_callee's `call`.
+// A floe_callee's functions.
 FLOE_MUST_USE floe_status floe_program_call(const floe_callee *callee, floe_context *context,
                                             floe_tensor **arguments, floe_tensor **results);
+FLOE_MUST_USE floe_status floe_program_repeat(const floe_callee *callee,
+                                              const floe_callee *condition, floe_context *context,
+                                              floe_tensor **values);

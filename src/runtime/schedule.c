@@ -106,9 +106,9 @@ static floe_status emit_frame(scheduler *self, frame *current) {
     }
     frame *inner = self->placements[node->id].results_in;
     if (inner->parent == current && --inner->waiting_enters == 0) {
-      FLOE_TRY(FLOE_PUSH(self->arena, self->schedule, (floe_moment){.starts_loop = true}));
+      FLOE_TRY(FLOE_PUSH(self->arena, self->schedule, (floe_moment){.kind = FLOE_MOMENT_LOOP}));
       FLOE_TRY(emit_frame(self, inner));
-      FLOE_TRY(FLOE_PUSH(self->arena, self->schedule, (floe_moment){.starts_loop = false}));
+      FLOE_TRY(FLOE_PUSH(self->arena, self->schedule, (floe_moment){.kind = FLOE_MOMENT_REPEAT}));
     }
   }
   return FLOE_OK;

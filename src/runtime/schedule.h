@@ -4,10 +4,18 @@
 
 #include "ir/order.h"
 
-// One entry: a node, or the start or the end of a loop.
+typedef enum floe_moment_kind {
+  FLOE_MOMENT_NODE,
+  FLOE_MOMENT_LOOP,   // A TF1 loop starts.
+  FLOE_MOMENT_REPEAT, // It ends.
+  FLOE_MOMENT_FORK,   // The first of several lanes starts, which may run at once.
+  FLOE_MOMENT_LANE,   // The next starts.
+  FLOE_MOMENT_JOIN,   // The last ends.
+} floe_moment_kind;
+
 typedef struct floe_moment {
-  floe_node *node;
-  bool starts_loop; // Where `node` is NULL.
+  floe_node *node; // NULL for the other kinds.
+  floe_moment_kind kind;
 } floe_moment;
 
 typedef FLOE_VECTOR(floe_moment) floe_schedule;

@@ -57,6 +57,15 @@ static inline int64_t floe_shape_count(const floe_shape *shape) {
   return shape->rank < 0 ? FLOE_UNKNOWN : floe_shape_span(shape, 0, shape->rank);
 }
 
+// Faster than assigning a shape that was just changed, since the processor passes a store on only
+// to a load of its own size.
+static inline void floe_shape_copy(floe_shape *target, const floe_shape *source) {
+  target->rank = source->rank;
+  for (int axis = 0; axis < source->rank; axis++) {
+    target->dims[axis] = ((const volatile int64_t *)source->dims)[axis];
+  }
+}
+
 // Whether both say the same, unknown parts included.
 static inline bool floe_shape_equal(const floe_shape *a, const floe_shape *b) {
   bool equal = a->rank == b->rank;

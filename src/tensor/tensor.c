@@ -31,26 +31,6 @@ floe_status floe_tensor_measure(floe_dtype dtype, const floe_shape *shape, size_
   return FLOE_OK;
 }
 
-floe_tensor *floe_tensor_construct(void *block, size_t capacity, floe_dtype dtype,
-                                   const floe_shape *shape) {
-  floe_tensor *tensor = block;
-  tensor->dtype = dtype;
-  atomic_init(&tensor->references, 1);
-  tensor->count = floe_shape_count(shape);
-  tensor->data = capacity ? (char *)block + FLOE_TENSOR_HEADER : NULL;
-  tensor->shape = *shape;
-  tensor->object = NULL;
-  tensor->base = NULL;
-  tensor->deferral = NULL;
-  tensor->capacity = capacity;
-  if (capacity && dtype == FLOE_STRING) {
-    for (int64_t i = 0; i < tensor->count; i++) {
-      ((floe_bytes *)tensor->data)[i] = (floe_bytes){"", 0};
-    }
-  }
-  return tensor;
-}
-
 static floe_status new_block(size_t capacity, floe_dtype dtype, const floe_shape *shape,
                              floe_tensor **tensor) {
   // Aligning a block costs more than misaligned loads do in a small one.
@@ -59,7 +39,7 @@ static floe_status new_block(size_t capacity, floe_dtype dtype, const floe_shape
   if (!block) {
     return floe_no_memory();
   }
-  *tensor = floe_tensor_construct(block, capacity, dtype, shape);
+  *tensor = floe_tensor_construct(block, capacity, dtype, shape, floe_shape_count(shape));
   return FLOE_OK;
 }
 
@@ -139,7 +119,7 @@ floe_status floe_tensor_handle(floe_dtype dtype, floe_object *object, floe_tenso
   return FLOE_OK;
 }
 
-void floe_tensor_destruct(floe_tensor *tensor) {
+static void destruct(floe_tensor *tensor) {
   if (tensor->object || tensor->base || tensor->deferral) {
     floe_object_release(tensor->object);
     floe_object_release(tensor->deferral);
@@ -150,7 +130,7 @@ void floe_tensor_destruct(floe_tensor *tensor) {
 void floe_tensor_release(floe_tensor *tensor) {
   if (tensor && (floe_tensor_is_unique(tensor) ||
                  atomic_fetch_sub_explicit(&tensor->references, 1, memory_order_acq_rel) == 1)) {
-    floe_tensor_destruct(tensor);
+    destruct(tensor);
     free(tensor);
   }
 }

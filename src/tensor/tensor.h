@@ -22,7 +22,8 @@ struct floe_tensor {
   floe_object *object;      // What a handle stands for, or what else keeps the elements alive.
   struct floe_tensor *base; // The owner of a view's elements.
   struct floe_deferral *deferral;
-  size_t capacity; // Bytes after the header.
+  size_t capacity;              // Bytes after the header.
+  const struct floe_pool *home; // The pool that made it, which may be gone; or NULL.
 };
 
 // Where a plain tensor's elements start.
@@ -106,7 +107,22 @@ int64_t floe_tensor_integer(const floe_tensor *tensor, int64_t index);
 // Whether two loaded tensors have one type, one shape and the same bits.
 bool floe_tensor_equal(const floe_tensor *a, const floe_tensor *b);
 
-// For this folder: fills in a block of FLOE_TENSOR_HEADER + `capacity` bytes; and undoes that.
-floe_tensor *floe_tensor_construct(void *block, size_t capacity, floe_dtype dtype,
-                                   const floe_shape *shape);
-void floe_tensor_destruct(floe_tensor *tensor);
+// For this folder: fills in a block of FLOE_TENSOR_HEADER + `capacity` bytes.
+static inline floe_tensor *floe_tensor_construct(void *block, size_t capacity, floe_dtype dtype,
+                                                 const floe_shape *shape, int64_t count) {
+  floe_tensor *tensor = block;
+  tensor->dtype = dtype;
+  atomic_init(&tensor->references, 1);
+  tensor->count = count;
+  tensor->data = capacity ? (char *)block + FLOE_TENSOR_HEADER : NULL;
+  floe_shape_copy(&tensor->shape, shape);
+  tensor->object = NULL;
+  tensor->base = NULL;
+  tensor->deferral = NULL;
+  tensor->capacity = capacity;
+  tensor->home = NULL;
+  for (int64_t i = 0; capacity && dtype == FLOE_STRING && i < count; i++) {
+    ((floe_bytes *)tensor->data)[i] = (floe_bytes){"", 0};
+  }
+  return tensor;
+}

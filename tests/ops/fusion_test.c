@@ -46,15 +46,10 @@ static void a_program_gives_each_of_its_results(void **state) {
       "LeakyRelu", FLOE_INPUTS(x),
       FLOE_ATTRS({"T", floe_attr_type(FLOE_FLOAT32)}, {"alpha", floe_attr_float(0.5F)})};
   assert_true(find_instruction(f, &leaky, &program[0]));
-  floe_attr_value words;
-  floe_attr_value values[] = {floe_attr_int(1), floe_attr_int(2)};
-  assert_ok(floe_element_program_attr(program, 2, &f->arena, &words));
-  floe_node_spec fused = {FLOE_ELEMENTWISE_OP, FLOE_INPUTS(x),
-                          FLOE_ATTRS({"program", words}, {"outputs", floe_attr_list(values, 2)})};
-  floe_node *node = add_node(f, &fused);
-  assert_ok(floe_node_resize_outputs(node, 2));
-  node->outputs[0].dtype = FLOE_FLOAT32;
-  node->outputs[1].dtype = FLOE_BOOL;
+  floe_element_program_source source = {
+      program, 2, NULL, 1, (floe_dtype[]){FLOE_FLOAT32, FLOE_BOOL}, (int[]){1, 2}, 2};
+  floe_node *node;
+  assert_ok(floe_build_element_program(&source, &x, (floe_node *[]){x->node, x->node}, &node));
 
   floe_kernel kernel;
   floe_environment environment = {floe_isa_best()};

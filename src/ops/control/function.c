@@ -97,30 +97,13 @@ static floe_status call_case(floe_call *call) {
   return call_with(call, branches.items[index], call->in + 1, call->out);
 }
 
-// The loop's values live in call->out, and are handed to the body rather than lent.
 static floe_status call_while(floe_call *call) {
   const function_attrs *attrs = call->attrs;
   const floe_callee *body = attrs->body.items[0];
-  floe_tensor **arguments;
-  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), arguments, (size_t)call->out_count));
   for (int i = 0; i < call->out_count; i++) {
     floe_call_forward(call, i, call->in[i]);
   }
-  for (;;) {
-    floe_tensor *condition = NULL;
-    bool goes_on = false;
-    FLOE_TRY(call_with(call, attrs->cond.items[0], call->out, &condition));
-    floe_status status = floe_tensor_truth(condition, &goes_on);
-    floe_pool_release(&call->context->pool, condition);
-    if (status || !goes_on) {
-      return status;
-    }
-    for (int i = 0; i < call->out_count; i++) {
-      arguments[i] = call->out[i];
-      call->out[i] = NULL;
-    }
-    FLOE_TRY(body->call(body, call->context, arguments, call->out));
-  }
+  return body->repeat(body, attrs->cond.items[0], call->context, call->out);
 }
 
 static floe_status to_bool(floe_call *call) {

@@ -45,6 +45,18 @@ static bool instruction_fits(const floe_kernel *kernel, floe_dtype from, floe_dt
              : !floe_dtype_is(from, FLOE_KIND_INTEGER);
 }
 
+bool floe_node_is_elementwise(const floe_node *node) {
+  const floe_op *op = floe_op_of(node);
+  return op && op->fields == floe_elementwise_fields &&
+         ((const floe_elementwise_op *)op->variant)->operation != FLOE_DO_NOTHING;
+}
+
+bool floe_kernel_broadcasts(const floe_kernel *kernel) {
+  floe_operation operation = ((const floe_elementwise_op *)kernel->op->variant)->operation;
+  return kernel->in_count == 1 || kernel->op->shape == floe_shape_broadcasts ||
+         operation == FLOE_DO_EQUAL || operation == FLOE_DO_NOT_EQUAL;
+}
+
 bool floe_instruction_for(const floe_kernel *kernel, floe_instruction *instruction) {
   if (kernel->op->fields != floe_elementwise_fields ||
       ((const floe_elementwise_attrs *)kernel->attrs)->is_irregular) {

@@ -2,21 +2,27 @@
 
 #pragma once
 
-#include "ir/attr.h"
+#include "ir/build.h"
 #include "kernels/elementwise.h"
 #include "ops/op.h"
 
-// The op that runs a program. Its operands are the program's inputs. Its builder sets its results,
-// which all get the shape to which the operands broadcast. Its attributes are "program", from
-// floe_element_program_attr, and "outputs", a list of each result's value.
+// The op that runs a program. Its operands are the program's inputs. Each value has the shape that
+// it would have if every instruction were an op.
 #define FLOE_ELEMENTWISE_OP "_FloeElementwise"
+
+// Whether the op is one of those that have an instruction for some types.
+bool floe_node_is_elementwise(const floe_node *node);
 
 // Whether one instruction does what the kernel does, given the types and attributes of its node.
 // If so, the instruction's operands number the node's. It broadcasts them, even for an op such as
 // BiasAdd that would refuse some shapes.
 bool floe_instruction_for(const floe_kernel *kernel, floe_instruction *instruction);
 
-// The attribute that holds the instructions. It lives in `arena`.
-FLOE_MUST_USE floe_status floe_element_program_attr(const floe_instruction *instructions,
-                                                    size_t count, floe_arena *arena,
-                                                    floe_attr_value *attr);
+// Whether a kernel that has an instruction takes all operands that broadcast.
+bool floe_kernel_broadcasts(const floe_kernel *kernel);
+
+// Adds a node that runs `program` on `inputs`. Instruction i stands for `nodes[i]`, which its
+// errors will name. The source's input types are not read.
+FLOE_MUST_USE floe_status floe_build_element_program(const floe_element_program_source *program,
+                                                     floe_value *const *inputs,
+                                                     floe_node *const *nodes, floe_node **node);

@@ -14,15 +14,24 @@ void floe_sequence_destroy(floe_object *object) {
   free(sequence->slots);
 }
 
+void floe_sequence_empty(floe_object *object, floe_pool *pool) {
+  floe_sequence *sequence = (floe_sequence *)object;
+  while (sequence->count) {
+    floe_pool_release(pool, sequence->slots[--sequence->count].tensor);
+  }
+}
+
 floe_status floe_sequence_create(floe_call *call, const floe_class *class, size_t size,
                                  floe_sequence **sequence) {
-  *sequence = floe_object_new(class, size);
-  if (!*sequence) {
-    return floe_no_memory();
-  }
+  floe_dtype dtype = call->out_types[0] == FLOE_VARIANT ? FLOE_VARIANT : FLOE_RESOURCE;
+  FLOE_TRY(floe_pool_handle(&call->context->pool, dtype, class, size, &call->out[0]));
+  *sequence = (floe_sequence *)call->out[0]->object;
+  memset(*sequence + 1, 0, size - sizeof **sequence);
+  (*sequence)->dtype = FLOE_NO_TYPE;
   (*sequence)->element_shape.rank = FLOE_UNKNOWN;
   (*sequence)->max_count = -1;
-  return floe_call_handle(call, 0, *sequence);
+  (*sequence)->depth = 0;
+  return FLOE_OK;
 }
 
 floe_status floe_sequence_resize(floe_sequence *sequence, int64_t count) {

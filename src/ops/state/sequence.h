@@ -10,7 +10,7 @@ typedef struct floe_sequence_slot {
   bool was_read;       // Only tensor arrays keep track.
 } floe_sequence_slot;
 
-// The first member of an object whose class destroys it with floe_sequence_destroy.
+// The first member of an object whose class has the two functions below.
 typedef struct floe_sequence {
   floe_object object;
   floe_dtype dtype;
@@ -23,6 +23,7 @@ typedef struct floe_sequence {
 } floe_sequence;
 
 void floe_sequence_destroy(floe_object *object);
+void floe_sequence_empty(floe_object *object, floe_pool *pool);
 
 // Sets result 0 to a handle of an empty sequence of `size` bytes, and lends it.
 FLOE_MUST_USE floe_status floe_sequence_create(floe_call *call, const floe_class *class,

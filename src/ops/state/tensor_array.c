@@ -40,8 +40,8 @@ static void destroy(floe_object *object) {
   floe_sequence_destroy(object);
 }
 
-static const floe_class array_class = {"tensor array", destroy};
-static const floe_class stack_class = {"stack", destroy};
+static const floe_class array_class = {"tensor array", destroy, floe_sequence_empty};
+static const floe_class stack_class = {"stack", destroy, floe_sequence_empty};
 
 // The `variant` of an op that works on operand 0.
 typedef struct {

@@ -7,8 +7,8 @@
 #define LISTS (FLOE_OP_OWN_RESULTS | FLOE_OP_ANY_RANK)
 #define NESTS (LISTS | FLOE_OP_ANY_TYPE)
 
-static const floe_class list_class = {"tensor list", floe_sequence_destroy};
-static const floe_class optional_class = {"optional", floe_sequence_destroy};
+static const floe_class list_class = {"tensor list", floe_sequence_destroy, floe_sequence_empty};
+static const floe_class optional_class = {"optional", floe_sequence_destroy, floe_sequence_empty};
 
 typedef struct {
   floe_dtype element_dtype;
