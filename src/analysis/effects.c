@@ -190,26 +190,27 @@ static floe_status unite_by_name(finder *self, member *origin) {
 }
 
 // An argument is the owner's operand, and in a loop also the owner's result.
-static void unite_argument(const finder *self, const floe_node *argument) {
-  const floe_graph *body = argument->graph;
+static void unite_arguments(const finder *self, const floe_graph *body) {
   const floe_node *owner = floe_graph_owner(body);
-  int index = 0;
-  while (body->arguments.items[index] != argument) {
-    index++;
-  }
-  unite_values(self, floe_node_input(owner, index + floe_caller_first_argument(owner)),
-               argument->outputs);
-  if (floe_node_call_form(owner) == FLOE_CALLS_LOOP) {
-    unite_values(self, &owner->outputs[index], argument->outputs);
+  for (int i = 0; owner && i < (int)body->arguments.count; i++) {
+    const floe_value *argument = body->arguments.items[i]->outputs;
+    if (!floe_value_is_handle(argument)) {
+      continue;
+    }
+    unite_values(self, floe_node_input(owner, i + floe_caller_first_argument(owner)), argument);
+    if (floe_node_call_form(owner) == FLOE_CALLS_LOOP) {
+      unite_values(self, &owner->outputs[i], argument);
+    }
   }
 }
 
 // Joins a handle to where it comes from. False if that is not known.
 static bool unite_with_sources(const finder *self, const floe_value *value) {
   const floe_node *node = value->node;
-  if (floe_node_is(node, FLOE_ARGUMENT) && floe_graph_owner(node->graph)) {
-    unite_argument(self, node);
-  } else if (floe_caller_owns(node)) {
+  if (floe_node_is(node, FLOE_ARGUMENT)) {
+    return floe_graph_owner(node->graph) != NULL;
+  }
+  if (floe_caller_owns(node)) {
     for (int i = 0; i < floe_caller_count(node); i++) {
       if (floe_caller_yields(node, i)) {
         unite_values(self, floe_node_input(floe_caller_body(node, i)->returns, value->index),
@@ -260,6 +261,9 @@ floe_status floe_effects_find(floe_graphs graphs, floe_arena *arena, floe_effect
                                                          : FLOE_OK);
       }
     }
+  }
+  for (size_t i = 0; i < graphs.count; i++) {
+    unite_arguments(&self, graphs.items[i]);
   }
   bool *has_source;
   FLOE_TRY(FLOE_NEW(arena, has_source, self.members.count));

@@ -29,6 +29,7 @@ typedef struct {
   size_t next;
   bool *is_waiting; // By id, for the nodes that were there at the start.
   int id_limit;
+  floe_switch_folder switches;
 } folder;
 
 static floe_status revisit(folder *self, floe_node *node) {
@@ -147,7 +148,7 @@ static floe_status release_operands(folder *self, floe_node *node) {
   FLOE_TRY(FLOE_NEW(&self->compilation->context->scratch, operands, (size_t)count));
   for (int i = 0; i < count; i++) {
     operands[i] = floe_node_input(node, i)->node;
-    FLOE_TRY(floe_node_inherit_controls(node, operands[i]));
+    FLOE_TRY(floe_node_share_controls(node, operands[i]));
   }
   FLOE_TRY(floe_node_unique_controls(node));
   FLOE_TRY(floe_node_set_inputs(node, NULL, 0));
@@ -170,7 +171,7 @@ static floe_status replace_results(folder *self, floe_node *node, floe_tensor **
       floe_node *constant;
       FLOE_TRY(floe_arena_printf(&node->graph->module->arena, &name, "%s_%d", node->name, i));
       FLOE_TRY(floe_build_constant(node->graph, name, results[i], &constant));
-      FLOE_TRY(floe_node_inherit_controls(constant, node));
+      FLOE_TRY(floe_node_share_controls(constant, node));
       FLOE_TRY(revisit_users(self, &node->outputs[i]));
       floe_value_replace(&node->outputs[i], constant->outputs);
       FLOE_TRY(FLOE_PUSH(&self->compilation->context->scratch, &constants, constant->outputs));
@@ -231,7 +232,7 @@ static floe_status fold(folder *self, floe_node *node) {
 static floe_status fold_switch(folder *self, floe_node *node) {
   FLOE_SCOPED_ARENA(scratch);
   floe_nodes changed = {0};
-  FLOE_TRY(floe_fold_switch(node, &scratch, &changed));
+  FLOE_TRY(floe_fold_switch(&self->switches, node, &scratch, &changed));
   for (size_t i = 0; i < changed.count; i++) {
     FLOE_TRY(revisit(self, changed.items[i]));
     FLOE_TRY(changed.items[i]->output_count ? revisit_users(self, changed.items[i]->outputs)
@@ -243,6 +244,7 @@ static floe_status fold_switch(folder *self, floe_node *node) {
 // The worklist starts in an order that runs, so most graphs take one sweep.
 static floe_status fold_graph(floe_compilation *compilation, floe_graph *graph) {
   folder self = {compilation, .id_limit = graph->id_limit};
+  self.switches = floe_switch_folder_for(graph, &compilation->scratch);
   FLOE_TRY(floe_graph_order(graph, &compilation->scratch, &self.worklist));
   FLOE_TRY(FLOE_RESERVE(&compilation->scratch, self.is_waiting, (size_t)self.id_limit));
   memset(self.is_waiting, true, (size_t)self.id_limit);

@@ -9,12 +9,16 @@
 
 // How far a predicate is followed back to a constant.
 #define LOOK_BACK 64
+// Edges that may be followed in vain, for each node of a graph and for the graph as such.
+#define PATIENCE_PER_NODE 16
+#define PATIENCE 1000000
 
 // What a Switch kills is found in full before anything changes, since it may turn out to be needed.
 typedef struct {
   floe_arena *arena;
-  floe_node *decided;
-  int taken;
+  floe_nodes decided;
+  int64_t choice; // The predicate's value.
+  int64_t work;
   floe_map fates; // By name.
   floe_nodes dead;
   floe_nodes survivors; // Nodes that lose an edge and live on.
@@ -23,6 +27,7 @@ typedef struct {
 
 typedef struct {
   int live_inputs; // Of a Merge, without its back edges.
+  bool is_decided;
   bool is_dead;
 } fate;
 
@@ -39,29 +44,41 @@ static floe_tensor *constant_behind(const floe_value *value) {
   return floe_value_constant(value);
 }
 
+static int taken_by(const verdict *self, const floe_node *node) {
+  return self->choice >= 0 && self->choice < node->output_count ? (int)self->choice
+                                                                : node->output_count - 1;
+}
+
 static bool is_dead(const verdict *self, const floe_value *value) {
-  if (value->node == self->decided) {
-    return value->index != FLOE_CONTROL && value->index != self->taken;
-  }
   const fate *found = floe_map_find(&self->fates, floe_bytes_of(value->node->name));
-  return found && found->is_dead;
+  return found && (found->is_dead || (found->is_decided && value->index != FLOE_CONTROL &&
+                                      value->index != taken_by(self, value->node)));
+}
+
+static floe_status fate_of(verdict *self, floe_node *node, fate **found) {
+  floe_flow_role role = floe_node_flow_role(node);
+  void **slot;
+  FLOE_TRY(floe_map_slot(self->arena, &self->fates, floe_bytes_of(node->name), &slot));
+  *found = *slot;
+  if (*found) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(FLOE_NEW(self->arena, *found, 1));
+  *slot = *found;
+  self->work += node->input_count;
+  for (int i = 0; role == FLOE_FLOW_MERGE && i < node->input_count; i++) {
+    (*found)->live_inputs += !floe_node_is_next_iteration(floe_node_input(node, i)->node);
+  }
+  bool may_survive = role == FLOE_FLOW_MERGE || role == FLOE_FLOW_TRIGGER;
+  return may_survive ? FLOE_PUSH(self->arena, &self->survivors, node) : FLOE_OK;
 }
 
 static floe_status strike(verdict *self, const floe_use *use) {
   floe_node *user = use->user;
   floe_flow_role role = floe_node_flow_role(user);
-  void **slot;
-  FLOE_TRY(floe_map_slot(self->arena, &self->fates, floe_bytes_of(user->name), &slot));
-  fate *found = *slot;
-  if (!found) {
-    FLOE_TRY(FLOE_NEW(self->arena, found, 1));
-    *slot = found;
-    for (int i = 0; role == FLOE_FLOW_MERGE && i < user->input_count; i++) {
-      found->live_inputs += !floe_node_is_next_iteration(floe_node_input(user, i)->node);
-    }
-    bool may_survive = role == FLOE_FLOW_MERGE || role == FLOE_FLOW_TRIGGER;
-    FLOE_TRY(may_survive ? FLOE_PUSH(self->arena, &self->survivors, user) : FLOE_OK);
-  }
+  fate *found;
+  FLOE_TRY(fate_of(self, user, &found));
+  self->work++;
   bool dies = role != FLOE_FLOW_TRIGGER;
   if (role == FLOE_FLOW_MERGE) {
     dies = use->value->index != FLOE_CONTROL && !floe_node_is_next_iteration(use->value->node) &&
@@ -71,14 +88,19 @@ static floe_status strike(verdict *self, const floe_use *use) {
     return FLOE_OK;
   }
   found->is_dead = true;
-  self->is_blocked |= user->is_pinned || user->is_fed || user == self->decided;
+  self->is_blocked |= user->is_pinned || user->is_fed;
   return FLOE_PUSH(self->arena, &self->dead, user);
 }
 
-static floe_status strike_users(verdict *self, floe_node *node) {
+// Each use is struck once: that of a decided node's untaken result first, even if the node dies.
+static floe_status strike_users(verdict *self, floe_node *node, bool is_decision) {
+  fate *found;
+  FLOE_TRY(fate_of(self, node, &found));
   for (int i = FLOE_CONTROL; i < node->output_count; i++) {
     const floe_value *value = i == FLOE_CONTROL ? &node->control : &node->outputs[i];
-    for (const floe_use *use = is_dead(self, value) ? value->uses : NULL; use; use = use->next) {
+    bool is_untaken = found->is_decided && i != FLOE_CONTROL && i != taken_by(self, node);
+    for (const floe_use *use = is_untaken == is_decision ? value->uses : NULL; use;
+         use = use->next) {
       FLOE_TRY(strike(self, use));
     }
   }
@@ -94,9 +116,11 @@ static int count_live_inputs(const verdict *self, const floe_node *merge) {
 }
 
 static floe_status find_dead(verdict *self) {
-  FLOE_TRY(strike_users(self, self->decided));
+  for (size_t i = 0; i < self->decided.count; i++) {
+    FLOE_TRY(strike_users(self, self->decided.items[i], true));
+  }
   for (size_t i = 0; !self->is_blocked && i < self->dead.count; i++) {
-    FLOE_TRY(strike_users(self, self->dead.items[i]));
+    FLOE_TRY(strike_users(self, self->dead.items[i], false));
   }
   // A Merge that says which of several inputs it took cannot have them renumbered.
   for (size_t i = 0; i < self->survivors.count; i++) {
@@ -117,12 +141,8 @@ static floe_status resolve_index(floe_node *merge, int32_t index) {
 }
 
 static floe_status pass_on(floe_node *node, floe_value *value) {
-  if (!floe_dtype_is_reference(node->outputs[0].dtype)) {
-    return floe_node_become_identity(node, value);
-  }
-  floe_attr_value type = floe_attr_type(floe_dtype_base(value->dtype));
-  return floe_node_become(
-      node, &(floe_node_spec){"RefIdentity", FLOE_INPUTS(value), FLOE_ATTRS({"T", type})});
+  return floe_dtype_is_reference(node->outputs[0].dtype) ? floe_node_become_forward(node, value)
+                                                         : floe_node_become_identity(node, value);
 }
 
 static floe_status drop_dead_edges(const verdict *self, floe_node *node) {
@@ -171,10 +191,21 @@ static floe_status erase_dead(const verdict *self, floe_nodes *sources) {
   return FLOE_OK;
 }
 
-static floe_status carry_out(const verdict *self, floe_nodes *changed) {
-  floe_node *node = self->decided;
+static floe_status take_branch(const verdict *self, floe_node *node) {
   floe_value *predicate = floe_node_input(node, 1);
+  FLOE_TRY(floe_value_constant(predicate) ? floe_node_share_controls(node, predicate->node)
+                                          : floe_node_wait_for_value(node, predicate));
+  floe_value_replace(&node->outputs[taken_by(self, node)], node->outputs);
+  return pass_on(node, floe_node_input(node, 0));
+}
+
+static floe_status carry_out(const verdict *self, floe_nodes *changed) {
   floe_nodes sources = {0};
+  FLOE_TRY(FLOE_PUSH(self->arena, &sources, floe_node_input(self->decided.items[0], 1)->node));
+  for (size_t i = 0; i < self->decided.count; i++) {
+    floe_node *node = self->decided.items[i];
+    FLOE_TRY(floe_node_is_used(node) ? FLOE_PUSH(self->arena, &sources, node) : FLOE_OK);
+  }
   for (size_t i = 0; i < self->survivors.count; i++) {
     floe_node *survivor = self->survivors.items[i];
     if (!is_dead(self, &survivor->control)) {
@@ -182,31 +213,62 @@ static floe_status carry_out(const verdict *self, floe_nodes *changed) {
       FLOE_TRY(FLOE_PUSH(self->arena, changed, survivor));
     }
   }
-  bool had_users = floe_node_is_used(node);
   FLOE_TRY(erase_dead(self, &sources));
-  FLOE_TRY(floe_value_constant(predicate) ? floe_node_inherit_controls(node, predicate->node)
-                                          : floe_node_wait_for_value(node, predicate));
-  floe_value_replace(&node->outputs[self->taken], node->outputs);
-  FLOE_TRY(pass_on(node, floe_node_input(node, 0)));
-  FLOE_TRY(FLOE_PUSH(self->arena, changed, node));
-  FLOE_TRY(FLOE_PUSH(self->arena, &sources, predicate->node));
-  FLOE_TRY(had_users ? FLOE_PUSH(self->arena, &sources, node) : FLOE_OK);
+  for (size_t i = 0; i < self->decided.count; i++) {
+    floe_node *node = self->decided.items[i];
+    if (!node->is_erased) {
+      FLOE_TRY(take_branch(self, node));
+      FLOE_TRY(FLOE_PUSH(self->arena, changed, node));
+    }
+  }
   for (size_t i = 0; i < sources.count; i++) {
     floe_node_erase_unused(sources.items[i], is_removable);
   }
   return FLOE_OK;
 }
 
-floe_status floe_fold_switch(floe_node *node, floe_arena *arena, floe_nodes *changed) {
-  floe_tensor *predicate = constant_behind(floe_node_input(node, 1));
-  if (!predicate || predicate->shape.rank != 0 || node->is_pinned || node->is_fed ||
-      !node->output_count) {
+static bool can_decide(const floe_node *node) {
+  return floe_node_flow_role(node) == FLOE_FLOW_SWITCH && !node->is_pinned && !node->is_fed &&
+         node->output_count;
+}
+
+static floe_status decide(verdict *self, floe_node *node) {
+  fate *found;
+  FLOE_TRY(fate_of(self, node, &found));
+  found->is_decided = true;
+  return FLOE_PUSH(self->arena, &self->decided, node);
+}
+
+static floe_status decide_all(verdict *self, const floe_value *predicate) {
+  FLOE_EACH_USE (use, predicate) {
+    FLOE_TRY(floe_use_index(use) == 1 && can_decide(use->user) ? decide(self, use->user) : FLOE_OK);
+  }
+  return FLOE_OK;
+}
+
+floe_switch_folder floe_switch_folder_for(const floe_graph *graph, floe_arena *arena) {
+  return (floe_switch_folder){arena, .patience =
+                                         PATIENCE + PATIENCE_PER_NODE * (int64_t)graph->node_count};
+}
+
+// One at a time, many Switch nodes would each go over the branch and the Merge that they share.
+floe_status floe_fold_switch(floe_switch_folder *folder, floe_node *node, floe_arena *arena,
+                             floe_nodes *changed) {
+  const floe_value *predicate = floe_node_input(node, 1);
+  floe_tensor *constant = constant_behind(predicate);
+  if (!constant || constant->shape.rank != 0 || !can_decide(node) || folder->patience < 0) {
     return FLOE_OK;
   }
-  FLOE_TRY(floe_tensor_load(predicate));
-  int64_t index = floe_tensor_integer(predicate, 0);
-  verdict self = {arena, node};
-  self.taken = index >= 0 && index < node->output_count ? (int)index : node->output_count - 1;
+  FLOE_TRY(floe_tensor_load(constant));
+  verdict self = {arena, .choice = floe_tensor_integer(constant, 0)};
+  floe_bytes name = floe_bytes_of(predicate->node->name);
+  bool is_apart = floe_map_find(&folder->apart, name) != NULL;
+  FLOE_TRY(is_apart ? decide(&self, node) : decide_all(&self, predicate));
   FLOE_TRY(find_dead(&self));
-  return self.is_blocked ? FLOE_OK : carry_out(&self, changed);
+  folder->patience -= self.is_blocked || is_apart ? self.work : 0;
+  if (!self.is_blocked) {
+    return carry_out(&self, changed);
+  }
+  FLOE_TRY(floe_map_put(folder->arena, &folder->apart, name, node));
+  return is_apart ? FLOE_OK : floe_fold_switch(folder, node, arena, changed);
 }

@@ -32,7 +32,7 @@ static floe_status fold_branch(floe_arena *arena, floe_node *node, floe_nodes *c
   if (index == FLOE_UNKNOWN) {
     return FLOE_OK;
   }
-  FLOE_TRY(floe_node_inherit_controls(node, floe_node_input(node, 0)->node));
+  FLOE_TRY(floe_node_share_controls(node, floe_node_input(node, 0)->node));
   FLOE_TRY(floe_node_unique_controls(node));
   return floe_caller_inline(node, floe_caller_body(node, index)->function, 1, arena, callers,
                             &is_done);

@@ -97,6 +97,23 @@ static bool can_freeze(const floe_state_class *class) {
   return can;
 }
 
+static bool is_read(const floe_state_class *class) {
+  bool has_reader = false;
+  for (size_t i = 0; i < class->values.count; i++) {
+    FLOE_EACH_USE (use, class->values.items[i]) {
+      has_reader |= floe_use_access(use) != FLOE_ACCESS_PASSES;
+    }
+  }
+  return has_reader;
+}
+
+// A handle that is only passed on, to mark a branch say, needs no value.
+static floe_status become_nothing(floe_node *origin) {
+  FLOE_SCOPED_TENSOR(empty);
+  FLOE_TRY(floe_tensor_new(origin->outputs[0].dtype, FLOE_SHAPE(0), &empty));
+  return floe_node_become_constant(origin, empty);
+}
+
 static floe_status become_value(const floe_compilation *compilation, floe_node *origin) {
   FLOE_SCOPED_TENSOR(value);
   FLOE_TRY(floe_state_value(compilation->context->environment->resources, origin, &value));
@@ -129,9 +146,11 @@ floe_status floe_freeze_variables(floe_compilation *compilation) {
     }
     FLOE_TRY(floe_state_load(compilation));
     floe_dtype dtype = floe_node_attr(class->origins.items[0], "dtype")->dtype;
+    bool needs_value = is_read(class);
     FLOE_TRY(floe_class_retype(class, dtype, rewrite_reader));
     for (size_t k = 0; k < class->origins.count; k++) {
-      FLOE_TRY(become_value(compilation, class->origins.items[k]));
+      floe_node *origin = class->origins.items[k];
+      FLOE_TRY(needs_value ? become_value(compilation, origin) : become_nothing(origin));
     }
     has_frozen = true;
   }

@@ -115,6 +115,9 @@ static floe_status become_handle(converter *self, candidate variable) {
 }
 
 static floe_status convert(converter *self) {
+  // A signature's copy of a variable gets its state from the source, where it is still a reference.
+  bool is_copy = self->compilation->target != FLOE_TARGET_MODULE;
+  FLOE_TRY(is_copy ? floe_state_load(self->compilation) : FLOE_OK);
   FLOE_TRY(reserve_names(self, "VarHandleOp"));
   FLOE_TRY(reserve_names(self, "VariableV2"));
   FLOE_TRY(reserve_names(self, "Variable"));
@@ -156,11 +159,7 @@ floe_status floe_references_to_resources(floe_compilation *compilation) {
                          (candidate){origin, floe_resource_name(origin)}));
     }
   }
-  if (!self.candidates.count) {
-    return FLOE_OK;
-  }
-  FLOE_TRY(compilation->target == FLOE_TARGET_MODULE ? FLOE_OK : floe_state_load(compilation));
-  return convert(&self);
+  return self.candidates.count ? convert(&self) : FLOE_OK;
 }
 
 static floe_status located_name(const floe_attr_value *classes, const char **name) {

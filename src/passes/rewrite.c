@@ -6,25 +6,52 @@
 #include "ops/control/branch.h"
 #include "ops/resources.h"
 
+// Control inputs that are copied one by one.
+#define FEW_CONTROLS 8
+
+floe_status floe_node_become_forward(floe_node *node, floe_value *value) {
+  if (!floe_dtype_is_reference(value->dtype)) {
+    return floe_node_become_identity(node, value);
+  }
+  floe_attr_value type = floe_attr_type(floe_dtype_base(value->dtype));
+  return floe_node_become(
+      node, &(floe_node_spec){"RefIdentity", FLOE_INPUTS(value), FLOE_ATTRS({"T", type})});
+}
+
 floe_status floe_value_anchor(floe_value *value, floe_node **anchor) {
   *anchor = value->node;
   if (floe_node_flow_role(value->node) != FLOE_FLOW_SWITCH) {
     return FLOE_OK;
   }
+  // An Identity would read a variable, which may have no value.
+  const char *op = floe_dtype_is_reference(value->dtype) ? "RefIdentity" : "Identity";
   FLOE_EACH_USE (use, value) {
-    if (floe_node_is(use->user, "Identity") && !use->user->control_count && !use->user->is_fed) {
+    if (floe_node_is(use->user, op) && !use->user->control_count && !use->user->is_fed) {
       *anchor = use->user;
       return FLOE_OK;
     }
   }
   FLOE_TRY(floe_build_beside(value->node, "anchor", &(floe_node_spec){"NoOp"}, anchor));
-  return floe_node_become_identity(*anchor, value);
+  return floe_node_become_forward(*anchor, value);
 }
 
 floe_status floe_node_wait_for_value(floe_node *node, floe_value *value) {
   floe_node *anchor;
   FLOE_TRY(floe_value_anchor(value, &anchor));
   return floe_node_add_control(node, anchor);
+}
+
+floe_status floe_node_share_controls(floe_node *node, floe_node *source) {
+  if (source->control_count > FEW_CONTROLS) {
+    floe_node *group;
+    FLOE_TRY(floe_build_beside(source, "waits", &(floe_node_spec){"NoOp"}, &group));
+    FLOE_TRY(floe_node_inherit_controls(group, source));
+    while (source->control_count) {
+      floe_node_remove_control(source, source->control_count - 1);
+    }
+    FLOE_TRY(floe_node_add_control(source, group));
+  }
+  return floe_node_inherit_controls(node, source);
 }
 
 static int compare_ids(const void *a, const void *b) {
@@ -68,7 +95,7 @@ floe_status floe_build_operand(floe_node *user, const char *role, floe_tensor *t
   // go.
   for (int i = 0; i < user->input_count; i++) {
     if (floe_value_constant(floe_node_input(user, i))) {
-      return floe_node_inherit_controls(constant, floe_node_input(user, i)->node);
+      return floe_node_share_controls(constant, floe_node_input(user, i)->node);
     }
   }
   return floe_node_wait_for_value(constant, floe_node_input(user, 0));

@@ -4,12 +4,19 @@
 
 #include "ir/build.h"
 
+// Turns a node into an Identity of `value` or, for a reference, a RefIdentity, which reads nothing.
+FLOE_MUST_USE floe_status floe_node_become_forward(floe_node *node, floe_value *value);
+
 // A node that runs just when `value` is live, for a control edge to start from: its own, unless
 // that is a Switch, whose control token says nothing of the branch.
 FLOE_MUST_USE floe_status floe_value_anchor(floe_value *value, floe_node **anchor);
 
 // Makes `node` wait for the anchor of `value`.
 FLOE_MUST_USE floe_status floe_node_wait_for_value(floe_node *node, floe_value *value);
+
+// Makes `node` wait for all that `source`, which is no Merge, waits for. Many control inputs move
+// to a NoOp that both wait for, so that they never pile up along a chain or multiply among users.
+FLOE_MUST_USE floe_status floe_node_share_controls(floe_node *node, floe_node *source);
 
 // Removes control inputs that a node has twice. Takes time n log n.
 FLOE_MUST_USE floe_status floe_node_unique_controls(floe_node *node);

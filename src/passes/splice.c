@@ -4,6 +4,9 @@
 #include "passes/caller_edit.h"
 #include "passes/rewrite.h"
 
+// A call with a longer name lends it to no node, or names would grow with the depth of calls.
+#define LONGEST_SCOPE 100
+
 typedef struct {
   floe_node *call;
   floe_graph *body;
@@ -70,7 +73,7 @@ static floe_status copy_node(const splice *self, floe_node *node) {
   floe_graph *graph = self->call->graph;
   const char *name = node->name;
   floe_node *copy;
-  if (floe_graph_find(graph, floe_bytes_of(name))) {
+  if (floe_graph_find(graph, floe_bytes_of(name)) && strlen(self->call->name) <= LONGEST_SCOPE) {
     FLOE_TRY(floe_module_scoped_name(graph->module, self->call->name, name, &name));
   }
   FLOE_TRY(floe_node_fix_resource_name(node));
