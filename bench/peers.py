@@ -134,9 +134,11 @@ def tensorflow_ways(trial: Trial) -> Iterator[Runner]:
     feeds = {k: tf.constant(v) for k, v in trial.case.arrays("inputs", trial.batch).items()}
     _loaded, signature, frozen = frozen_signature(trial.case)
     yield lambda: tf.nest.flatten(frozen(**feeds))
+    if trial.batch > 1:
+        return  # The other ways take minutes.
     yield lambda: tf.nest.flatten(signature(**feeds))
-    # XLA keeps a pool of its own, as large as the machine, and is far slower on large batches.
-    if trial.threads > 1 and trial.batch == 1:
+    # XLA keeps a pool of its own, as large as the machine.
+    if trial.threads == os.cpu_count():
         compiled = tf.function(signature, jit_compile=True)
         with contextlib.suppress(tf.errors.OpError):
             compiled(**feeds)

@@ -121,7 +121,16 @@ static floe_status attend(floe_call *call) {
   return floe_attention_run(floe_call_machine(call), &attention);
 }
 
+static double attention_flops(const floe_call *call) {
+  floe_shape result = {1};
+  int64_t keys = 0;
+  int64_t depth = 0;
+  floe_status_free(measure(call, &result, &keys, &depth));
+  return 2 * (double)floe_shape_span(&result, 0, result.rank - 1) * (double)keys *
+         (double)(depth + result.dims[result.rank - 1]);
+}
+
 const floe_op floe_attention_ops[] = {
-    {FLOE_ATTENTION_OP, attention_shape, attend, 0, attention_fields},
+    {FLOE_ATTENTION_OP, attention_shape, attend, 0, attention_fields, .flops = attention_flops},
     {0},
 };

@@ -240,9 +240,19 @@ static floe_status multiply(floe_call *call) {
   return close_destination(call, &place);
 }
 
+// Each result is a sum over the weights of its channel.
+static double layer_flops(const floe_call *call) {
+  const layer *self = call->attrs;
+  const floe_shape *filter = floe_weights_shape(floe_weights_of(self->weights));
+  int64_t depth = self->padding ? floe_shape_span(filter, 0, self->is_depthwise ? 2 : 3)
+                                : floe_shape_count(&self->summed);
+  return 2 * (double)depth * (double)call->out[0]->count;
+}
+
 const floe_op floe_layer_ops[] = {
     {FLOE_CONVOLUTION_OP, convolution_shape, convolve, FLOE_OP_OWN_RESULTS, layer_fields,
-     prepare_convolution},
-    {FLOE_PRODUCT_OP, product_shape, multiply, FLOE_OP_OWN_RESULTS, layer_fields},
+     prepare_convolution, .flops = layer_flops},
+    {FLOE_PRODUCT_OP, product_shape, multiply, FLOE_OP_OWN_RESULTS, layer_fields,
+     .flops = layer_flops},
     {0},
 };
