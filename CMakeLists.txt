@@ -31,10 +31,7 @@ if(FLOE_SANITIZE)
   add_link_options(-fsanitize=${FLOE_SANITIZE})
 endif()
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  jansson libgif libisal libjpeg libpcre2-8 libpng libutf8proc libxxhash minizip snappy)
+include(cmake/dependencies.cmake)
 
 # What every part of the library compiles and links with.
 add_library(floe_common INTERFACE)
@@ -68,8 +65,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 add_library(floe_static STATIC ${library_objects})
-target_link_libraries(floe_static PUBLIC floe_common)
+target_link_libraries(floe_static PUBLIC $<BUILD_INTERFACE:floe_common>)
 set_target_properties(floe_static PROPERTIES OUTPUT_NAME floe)
+
+# Before 1.0, each minor version may change the interface.
+add_library(floe_shared SHARED ${library_objects})
+target_link_libraries(floe_shared PRIVATE floe_common)
+target_link_options(floe_shared PRIVATE -Wl,--exclude-libs,ALL)
+set_target_properties(floe_shared PROPERTIES OUTPUT_NAME floe VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # The command sees only the public headers.
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
@@ -79,6 +83,13 @@ target_link_libraries(floe PRIVATE $<LINK_ONLY:floe_static> PkgConfig::LIBRARIES
 
 add_executable(bench_kernels EXCLUDE_FROM_ALL bench/kernels.c)
 target_link_libraries(bench_kernels PRIVATE floe_static)
+
+# pip builds a wheel through scikit-build-core.
+if(SKBUILD)
+  add_subdirectory(python)
+else()
+  include(cmake/install.cmake)
+endif()
 
 if(FLOE_TESTS)
   enable_testing()

@@ -3,8 +3,10 @@
 #ifndef FLOE_FLOE_H
 #define FLOE_FLOE_H
 
+#include "floe/checkpoint.h"
 #include "floe/freeze.h"
 #include "floe/model.h"
+#include "floe/op.h"
 #include "floe/profile.h"
 #include "floe/unit.h"
 

@@ -30,12 +30,16 @@ FLOE_API void floe_model_destroy(floe_model *model);
 FLOE_API floe_tensor_specs floe_model_inputs(const floe_model *model);
 FLOE_API floe_tensor_specs floe_model_outputs(const floe_model *model);
 
-// The place of the input with this key, or an error with the nearest keys.
+// The place of the input or the output with this key, or an error that lists them all. "x" and
+// "x:0" are one key.
 FLOE_API FLOE_MUST_USE floe_status floe_model_find_input(const floe_model *model, const char *key,
                                                          size_t *index);
+FLOE_API FLOE_MUST_USE floe_status floe_model_find_output(const floe_model *model, const char *key,
+                                                          size_t *index);
 
 // Borrows one tensor for each input, and gives the caller one for each output. A wider input of the
 // right kind, such as float64 for float32, is narrowed; an integer that does not fit is an error.
+// After a failure, the outputs are NULL.
 FLOE_API FLOE_MUST_USE floe_status floe_model_run(floe_model *model, floe_tensor *const *inputs,
                                                   floe_tensor **outputs);
 

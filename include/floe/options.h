@@ -15,11 +15,22 @@ extern "C" {
 typedef struct floe_cancel floe_cancel;
 
 FLOE_API FLOE_MUST_USE floe_status floe_cancel_create(floe_cancel **cancel);
+
+// Accepts NULL. Nothing that was given `cancel` may be used afterwards, but to destroy it.
 FLOE_API void floe_cancel_destroy(floe_cancel *cancel);
 
 // While this is set, all work that was given `cancel` soon fails with FLOE_CANCELLED. It is safe in
 // a signal handler.
 FLOE_API void floe_cancel_set(floe_cancel *cancel, bool is_set);
+
+// Whether the work of the thread that asks should fail with FLOE_CANCELLED.
+typedef bool floe_cancel_callback(void *argument);
+
+// For stopping one run of a model and not the others: a thread calls `callback` between any two ops
+// that it runs or chunks that it writes, so it must be quick. No lock of a model is held meanwhile.
+// Set it before any work starts.
+FLOE_API void floe_cancel_set_callback(floe_cancel *cancel, floe_cancel_callback *callback,
+                                       void *argument);
 
 // All zeros means the defaults, and so does NULL in place of the whole. Each member is the
 // command's flag of the same name. A list ends with NULL. Only `cancel` is used after the call

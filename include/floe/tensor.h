@@ -21,7 +21,7 @@ FLOE_API FLOE_MUST_USE floe_status floe_tensor_create(floe_dtype dtype, int rank
                                                       floe_tensor **tensor);
 
 // Without a copy. `data` must be aligned for its type, and stay as it is until the tensor is
-// released. No result of a run points into it.
+// released; a bool must be 0 or 1. No result of a run points into it.
 FLOE_API FLOE_MUST_USE floe_status floe_tensor_wrap(floe_dtype dtype, int rank, const int64_t *dims,
                                                     const void *data, floe_tensor **tensor);
 
@@ -33,6 +33,10 @@ FLOE_API int floe_tensor_rank(const floe_tensor *tensor);
 FLOE_API const int64_t *floe_tensor_dims(const floe_tensor *tensor);
 FLOE_API int64_t floe_tensor_count(const floe_tensor *tensor);
 FLOE_API const void *floe_tensor_data(const floe_tensor *tensor);
+
+// Gives the caller elements that it may change, as long as it holds the tensor. Where something
+// else holds them too, such as a model's weights, `*tensor` is released and replaced by a copy.
+FLOE_API FLOE_MUST_USE floe_status floe_tensor_make_writable(floe_tensor **tensor, void **data);
 
 // One line of text with the type, the shape and the first values, which the caller frees with free.
 FLOE_API FLOE_MUST_USE floe_status floe_tensor_summarize(const floe_tensor *tensor, char **text);
@@ -46,7 +50,7 @@ FLOE_API FLOE_MUST_USE floe_status floe_tensors_write_npz(const char *path,
                                                           floe_tensor *const *tensors, size_t count,
                                                           bool force);
 
-// An input or an output of a model.
+// An input or an output of a model, or a tensor of a checkpoint.
 typedef struct floe_tensor_spec {
   const char *key;  // The signature's key, or the name as it was typed.
   const char *name; // The tensor in the graph: "node:0".

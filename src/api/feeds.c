@@ -75,28 +75,37 @@ bool floe_keys_match(const char *a, const char *b) {
          first == second;
 }
 
-static void list_inputs(const floe_model *model, floe_buffer *list) {
-  for (size_t i = 0; i < model->inputs.count; i++) {
-    const floe_tensor_spec *spec = &model->inputs.items[i];
+static void list_specs(floe_tensor_specs specs, const char *side, floe_buffer *list) {
+  floe_buffer_printf(list, specs.count ? "the %ss are " : "the model has no %ss", side);
+  for (size_t i = 0; i < specs.count; i++) {
+    const floe_tensor_spec *spec = &specs.items[i];
     floe_shape shape = floe_spec_shape(spec);
-    floe_buffer_printf(list, "%s'%s' (%s %s)", i ? ", " : "the inputs are ", spec->key,
+    floe_buffer_printf(list, "%s'%s' (%s %s)", i ? ", " : "", spec->key,
                        floe_dtype_name(spec->dtype), floe_shape_show(&shape).text);
   }
-  floe_buffer_append_text(list, model->inputs.count ? "" : "the model has none");
 }
 
-floe_status floe_model_find_input(const floe_model *model, const char *key, size_t *index) {
+static floe_status find_spec(floe_tensor_specs specs, const char *side, const char *key,
+                             size_t *index) {
   for (int is_exact = 1; is_exact >= 0; is_exact--) {
-    for (*index = 0; *index < model->inputs.count; ++*index) {
-      const char *candidate = model->inputs.items[*index].key;
+    for (*index = 0; *index < specs.count; ++*index) {
+      const char *candidate = specs.items[*index].key;
       if (is_exact ? floe_text_equal(candidate, key) : floe_keys_match(candidate, key)) {
         return FLOE_OK;
       }
     }
   }
   FLOE_SCOPED_BUFFER(list);
-  list_inputs(model, &list);
-  return floe_fail(FLOE_NOT_FOUND, "there is no input '%s'; %s", key, floe_buffer_text(&list));
+  list_specs(specs, side, &list);
+  return floe_fail(FLOE_NOT_FOUND, "there is no %s '%s'; %s", side, key, floe_buffer_text(&list));
+}
+
+floe_status floe_model_find_input(const floe_model *model, const char *key, size_t *index) {
+  return find_spec(model->inputs, "input", key, index);
+}
+
+floe_status floe_model_find_output(const floe_model *model, const char *key, size_t *index) {
+  return find_spec(model->outputs, "output", key, index);
 }
 
 // One string fills a shape of any rank whose dimensions can all be 1.
@@ -170,7 +179,7 @@ static floe_status feed_all(const floe_model *model, const char *const *feeds, b
     const floe_tensor_spec *spec = &model->inputs.items[i];
     if (!inputs[i] && !makes_up) {
       FLOE_SCOPED_BUFFER(list);
-      list_inputs(model, &list);
+      list_specs(model->inputs, "input", &list);
       return floe_fail(FLOE_INVALID, "input '%s' is not fed; give it with --feed %s=FILE.npy; %s",
                        spec->key, spec->key, floe_buffer_text(&list));
     }

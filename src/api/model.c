@@ -200,11 +200,10 @@ static void return_context(floe_model *model, idle_context *idle) {
   }
 }
 
-// An output that is an input passed through must not lie in the caller's memory.
-static floe_status detach(const floe_tensor_spec *spec, floe_tensor **output) {
+floe_status floe_result_detach(const char *key, floe_tensor **output) {
   floe_tensor *tensor = *output;
   FLOE_REQUIRE(floe_dtype_size(tensor->dtype), "output '%s' is a %s, which has no values to give",
-               spec->key, floe_dtype_name(tensor->dtype));
+               key, floe_dtype_name(tensor->dtype));
   if (floe_tensor_is_lent(tensor)) {
     FLOE_TRY(floe_tensor_from(tensor->dtype, &tensor->shape, tensor->data, output));
     floe_tensor_release(tensor);
@@ -223,7 +222,7 @@ static floe_status run_with(floe_model *model, floe_context *context, floe_tenso
   FLOE_TRY(floe_plan_run(model->plan, context, feeds, outputs));
   floe_status status = FLOE_OK;
   for (size_t i = 0; !status && i < model->outputs.count; i++) {
-    status = detach(&model->outputs.items[i], &outputs[i]);
+    status = floe_result_detach(model->outputs.items[i].key, &outputs[i]);
   }
   for (size_t i = 0; status && i < model->outputs.count; i++) {
     floe_tensor_clear(&outputs[i]);
@@ -233,6 +232,9 @@ static floe_status run_with(floe_model *model, floe_context *context, floe_tenso
 
 floe_status floe_model_run_timed(floe_model *model, floe_stopwatch *watch,
                                  floe_tensor *const *inputs, floe_tensor **outputs) {
+  for (size_t i = 0; i < model->outputs.count; i++) {
+    outputs[i] = NULL;
+  }
   idle_context *idle = take_context(model);
   if (!idle) {
     return floe_no_memory();

@@ -33,6 +33,10 @@ FLOE_MUST_USE floe_status floe_model_run_timed(floe_model *model, floe_stopwatch
 FLOE_MUST_USE floe_status floe_input_admit(const floe_tensor_spec *spec, floe_tensor *tensor,
                                            floe_tensor **admitted);
 
+// Readies a result for the caller: one that is an input passed through is replaced by a copy if it
+// lies in the caller's memory.
+FLOE_MUST_USE floe_status floe_result_detach(const char *key, floe_tensor **output);
+
 // Whether two keys are the same, or name the same tensor as "x" and "x:0" do.
 bool floe_keys_match(const char *a, const char *b);
 

@@ -22,6 +22,11 @@ void floe_cancel_destroy(floe_cancel *cancel) {
   free(cancel);
 }
 
+void floe_cancel_set_callback(floe_cancel *cancel, floe_cancel_callback *callback, void *argument) {
+  cancel->callback = callback;
+  cancel->argument = argument;
+}
+
 void floe_cancel_set(floe_cancel *cancel, bool is_set) {
   atomic_store(&cancel->is_set, is_set);
 }

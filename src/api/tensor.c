@@ -10,24 +10,45 @@
 #define SHOWN_ELEMENTS 8
 #define SHOWN_BYTES 60
 
-static floe_status make_shape(int rank, const int64_t *dims, floe_shape *shape) {
+static floe_status make_shape(int rank, const int64_t *dims, const void *data, floe_shape *shape) {
   FLOE_REQUIRE(rank >= 0, "a tensor cannot have rank %d", rank);
+  FLOE_REQUIRE(dims || !rank, "a tensor of rank %d needs dimensions", rank);
   shape->rank = 0;
-  return floe_shape_extend(shape, dims, rank);
+  FLOE_TRY(floe_shape_extend(shape, dims, rank));
+  FLOE_REQUIRE(data || !floe_shape_count(shape), "a tensor of shape %s needs data",
+               floe_shape_show(shape).text);
+  return FLOE_OK;
 }
 
 floe_status floe_tensor_create(floe_dtype dtype, int rank, const int64_t *dims, const void *data,
                                floe_tensor **tensor) {
   floe_shape shape;
-  FLOE_TRY(make_shape(rank, dims, &shape));
+  FLOE_TRY(make_shape(rank, dims, data, &shape));
   return floe_tensor_from(dtype, &shape, data, tensor);
 }
 
 floe_status floe_tensor_wrap(floe_dtype dtype, int rank, const int64_t *dims, const void *data,
                              floe_tensor **tensor) {
   floe_shape shape;
-  FLOE_TRY(make_shape(rank, dims, &shape));
+  FLOE_TRY(make_shape(rank, dims, data, &shape));
+  size_t parts = dtype == FLOE_STRING || floe_dtype_is(dtype, FLOE_KIND_COMPLEX) ? 2 : 1;
+  size_t alignment = FLOE_MAX(floe_dtype_size(dtype) / parts, 1);
+  FLOE_REQUIRE((uintptr_t)data % alignment == 0 || !floe_shape_count(&shape),
+               "the data are not aligned for %s; floe_tensor_create takes them as they are",
+               floe_dtype_name(dtype));
   return floe_tensor_borrow(dtype, &shape, data, NULL, tensor);
+}
+
+floe_status floe_tensor_make_writable(floe_tensor **tensor, void **data) {
+  floe_tensor *given = *tensor;
+  const floe_tensor *owner = given->base ? given->base : given;
+  if (!floe_tensor_is_unique(given) || !floe_tensor_is_unique(owner) ||
+      !floe_tensor_is_plain(owner)) {
+    FLOE_TRY(floe_tensor_from(given->dtype, &given->shape, given->data, tensor));
+    floe_tensor_release(given);
+  }
+  *data = (*tensor)->data;
+  return FLOE_OK;
 }
 
 floe_dtype floe_tensor_dtype(const floe_tensor *tensor) {

@@ -44,7 +44,7 @@ static floe_status open_unit(floe_unit *unit, const char *path, const floe_optio
   environment->assets = unit->files.assets;
   environment->assets_are_chosen = options->assets != NULL;
   environment->model_file = unit->files.model_file;
-  environment->cancel = options->cancel ? &options->cancel->is_set : NULL;
+  environment->cancel = options->cancel;
   floe_context_open(&unit->context, environment);
   unit->compilation = (floe_compilation){
       .module = unit->module,

@@ -7,10 +7,6 @@
 #include "floe/unit.h"
 #include "passes/interface.h"
 
-struct floe_cancel {
-  atomic_bool is_set;
-};
-
 struct floe_unit {
   floe_module *module;
   floe_model_files files; // With the checkpoint and the assets that the options name.

@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include "base/cancel.h"
 #include "base/path.h"
 #include "base/writer.h"
 
@@ -15,7 +16,7 @@ typedef struct floe_output_options {
   bool is_folder;
   bool force;                // Replaces a file, a SavedModel or an empty folder.
   floe_threads *threads;     // May be NULL.
-  const atomic_bool *cancel; // May be NULL. Polled between chunks.
+  const floe_cancel *cancel; // May be NULL. Polled between chunks.
 } floe_output_options;
 
 // Refuses at once what committing would refuse, and touches nothing yet. The output belongs to

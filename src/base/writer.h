@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "base/cancel.h"
 #include "base/rope.h"
 #include "base/threads.h"
 
@@ -11,7 +12,7 @@ typedef struct floe_writer {
   floe_sink sink;
   int descriptor;
   const char *path;          // For messages.
-  const atomic_bool *cancel; // May be NULL.
+  const floe_cancel *cancel; // May be NULL.
   char *chunk;               // Room for FLOE_CHUNK bytes.
   size_t offset;             // Where in the file the held bytes go.
   size_t held;
@@ -33,10 +34,3 @@ FLOE_MUST_USE floe_status floe_writer_flush(floe_writer *writer);
 // The writer's `chunk` is not used.
 FLOE_MUST_USE floe_status floe_writer_write_rope(const floe_writer *writer, const floe_rope *rope,
                                                  floe_threads *threads);
-
-// Fails with FLOE_CANCELLED once the flag, which may be NULL, is set.
-static inline FLOE_MUST_USE floe_status floe_check_cancel(const atomic_bool *cancel) {
-  return cancel && atomic_load_explicit(cancel, memory_order_relaxed)
-             ? floe_fail(FLOE_CANCELLED, "cancelled")
-             : FLOE_OK;
-}

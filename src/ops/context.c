@@ -44,8 +44,5 @@ floe_status floe_context_helper(floe_context *context, int index, floe_context *
 }
 
 floe_status floe_environment_poll(const floe_environment *environment) {
-  if (environment->cancel && atomic_load_explicit(environment->cancel, memory_order_relaxed)) {
-    return floe_fail(FLOE_CANCELLED, "cancelled");
-  }
-  return FLOE_OK;
+  return floe_check_cancel(environment->cancel);
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "base/cancel.h"
 #include "ir/module.h"
 #include "kernels/machine.h"
 #include "ops/resources.h"
@@ -19,7 +20,7 @@ typedef struct floe_environment {
   const char *assets;                 // The folder of the files that a graph may name.
   bool assets_are_chosen;             // The user named that folder.
   const char *model_file;             // For the rule on assets that are links.
-  const atomic_bool *cancel;          // Work stops soon after this becomes true.
+  const floe_cancel *cancel;          // Asked between ops.
 } floe_environment;
 
 // One thread's means to evaluate. Reusing it from run to run is what spares allocations.

@@ -134,7 +134,7 @@ static inline floe_status spend_step(floe_context *context) {
   if (--context->steps_left < 0) {
     return floe_fail(FLOE_LIMIT, "it runs more ops than the limit of %d", FLOE_MAX_LOAD_STEPS);
   }
-  return context->environment->cancel ? floe_environment_poll(context->environment) : FLOE_OK;
+  return floe_check_cancel(context->environment->cancel);
 }
 
 static floe_status run_steps(const activation *self, size_t begin, size_t end);

@@ -104,7 +104,7 @@ static void a_failure_leaves_the_old_output_and_nothing_else(void **state) {
   write_file(path, LITERAL("old"));
   fill_rope(&rope);
   floe_arena inner = {0};
-  atomic_bool cancel = false;
+  floe_cancel cancel = {0};
   floe_output *output = start(&inner, path, (floe_output_options){true, true, .cancel = &cancel});
   for (int i = 0; i < 100; i++) {
     assert_ok(add_text(output, (char[]){'f', '0' + i / 10, '/', '0' + i % 10, '\0'}, "text"));
@@ -117,7 +117,7 @@ static void a_failure_leaves_the_old_output_and_nothing_else(void **state) {
   floe_status status = floe_output_write(output, "large", &rope);
   setrlimit(RLIMIT_FSIZE, &limit);
   assert_error(status, "out/large': File too large");
-  cancel = true;
+  cancel.is_set = true;
   assert_error(floe_output_write(output, "late", &rope), "cancelled");
   floe_arena_free(&inner);
   assert_int_equal(count_names(folder), 1);

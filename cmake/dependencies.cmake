@@ -1,0 +1,25 @@
+# Finds the libraries that floe links, as the target PkgConfig::LIBRARIES.
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig)
+if(NOT PKG_CONFIG_FOUND)
+  message(FATAL_ERROR "floe needs pkg-config. On Debian or Ubuntu: sudo apt-get install pkg-config")
+endif()
+
+# Each library's name for pkg-config, and the Debian package that has it.
+set(library_modules jansson libgif libisal libjpeg libpcre2-8 libpng libutf8proc libxxhash minizip
+                    snappy)
+set(library_packages libjansson-dev libgif-dev libisal-dev libjpeg-dev libpcre2-dev libpng-dev
+                     libutf8proc-dev libxxhash-dev libminizip-dev libsnappy-dev)
+
+pkg_check_modules(LIBRARIES QUIET IMPORTED_TARGET ${library_modules})
+if(NOT LIBRARIES_FOUND)
+  foreach(module package IN ZIP_LISTS library_modules library_packages)
+    pkg_check_modules(LIBRARY_${module} QUIET ${module})
+    if(NOT LIBRARY_${module}_FOUND)
+      string(APPEND missing_packages " ${package}")
+    endif()
+  endforeach()
+  message(FATAL_ERROR "Libraries that floe needs are missing. On Debian or Ubuntu:\n"
+                      "  sudo apt-get install${missing_packages}\n")
+endif()

@@ -1,0 +1,27 @@
+# Installs the command, the libraries, their headers, and files for pkg-config and find_package.
+# Nothing installed names the prefix, so it can be chosen late, and the tree can move.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(link_flags ${LIBRARIES_STATIC_LDFLAGS} -pthread -lm)
+list(REMOVE_DUPLICATES link_flags)
+target_link_libraries(floe_static INTERFACE "$<INSTALL_INTERFACE:${link_flags}>")
+set_target_properties(floe_shared PROPERTIES EXPORT_NAME floe)
+set_target_properties(floe_static PROPERTIES EXPORT_NAME static)
+
+install(TARGETS floe)
+install(TARGETS floe_shared floe_static EXPORT floe
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/floe TYPE INCLUDE)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/floe)
+install(EXPORT floe NAMESPACE floe:: FILE floe-config.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(floe-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/floe-config-version.cmake DESTINATION ${package_folder})
+
+list(JOIN link_flags " " private_libraries)
+file(RELATIVE_PATH headers_from_libraries ${CMAKE_INSTALL_FULL_LIBDIR}
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/floe.pc.in floe.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/floe.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

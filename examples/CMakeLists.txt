@@ -1,0 +1,12 @@
+# Builds the examples against an installed floe.
+
+cmake_minimum_required(VERSION 3.22)
+project(floe_examples LANGUAGES C CXX)
+
+find_package(floe 0.1 REQUIRED)
+
+add_executable(classify classify.c)
+target_link_libraries(classify PRIVATE floe::floe)
+
+add_executable(weights weights.cpp)
+target_link_libraries(weights PRIVATE floe::static)
