@@ -1,5 +1,6 @@
 #include "kernels/gemm.h"
 
+#include "base/memory.h"
 #include "kernels/pairing.h"
 #include "kernels/product.h"
 
@@ -8,6 +9,8 @@
 #define DOT_BLOCK 64
 // The fewest multiplications that are worth handing to another thread.
 #define DOT_GRAIN 32768
+// Columns of a product of one row that are finished together.
+#define ROW_BLOCK 512
 
 typedef struct {
   const floe_gemm *gemm;
@@ -134,6 +137,41 @@ static floe_status run_dots(const floe_machine *machine, floe_task *dots, batch 
   return FLOE_OK;
 }
 
+// An item is a panel.
+static void multiply_one_row(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const batch *self = argument;
+  const floe_gemm *gemm = self->gemm;
+  const floe_pairing *pairing = gemm->packed->pairing;
+  int64_t width = floe_panel_width(self->isa);
+  int64_t last = FLOE_MIN(end * width, gemm->columns);
+  for (int64_t column = begin * width; column < last; column += ROW_BLOCK) {
+    _Alignas(FLOE_ALIGNMENT) float sums[ROW_BLOCK];
+    int64_t count = FLOE_MIN(last - column, ROW_BLOCK);
+    int64_t offset = self->offsets->c + column;
+    floe_epilogue epilogue = floe_epilogue_at(&gemm->epilogue, column, offset);
+    FLOE_PICK_TUNED(self->isa, floe_multiply_one_row)
+    (sums, gemm->a + self->offsets->a, gemm->packed, column, count);
+    for (int64_t i = 0; pairing && epilogue.scale && i < count; i++) {
+      sums[i] *= epilogue.scale[i];
+    }
+    epilogue.scale = pairing ? pairing->column_scales + column : epilogue.scale;
+    FLOE_PICK_TUNED(self->isa, floe_finish_row)(gemm->c + offset, sums, count, &epilogue);
+  }
+}
+
+static void run_one_row(const floe_machine *machine, batch *self) {
+  const floe_gemm *gemm = self->gemm;
+  int64_t panels = floe_panels_per_group(&gemm->packed->layout);
+  // Waiting for the weights takes about as long as two rows would.
+  int threads = floe_useful_threads(machine, 2 * (double)gemm->depth * (double)gemm->columns);
+  if (threads > 1) {
+    floe_parallel(machine->threads, panels, panels / threads, multiply_one_row, self);
+  } else {
+    multiply_one_row(self, 0, panels, 0);
+  }
+}
+
 // The task that does a product as dot products, if that is faster than panels; else NULL.
 static floe_task *choose_dots(const floe_gemm *gemm) {
   if (gemm->depth < 16) {
@@ -151,6 +189,10 @@ static floe_status run_upright(const floe_machine *machine, const floe_gemm *gem
   floe_task *dots = choose_dots(gemm);
   if (dots) {
     return run_dots(machine, dots, &(batch){gemm, offsets, machine->isa}, count);
+  }
+  if (gemm->packed && gemm->rows == 1 && count == 1) {
+    run_one_row(machine, &(batch){gemm, offsets, gemm->packed->layout.isa});
+    return FLOE_OK;
   }
   floe_product product = {
       .batches = count,

@@ -46,6 +46,12 @@ static inline floe_panel floe_panel_at(const floe_panels *layout, int64_t index)
                       floe_whole_vectors(layout->isa, columns), before * layout->depth};
 }
 
+// Columns [first, first + count) of a * packed, for weights of one group, without undoing their
+// scaling. The range is of whole panels, and `sums` has room for whole vectors.
+typedef void floe_one_row_loop(float *sums, const float *a, const floe_packed *packed,
+                               int64_t first, int64_t count);
+FLOE_DECLARE_TUNED(floe_one_row_loop, floe_multiply_one_row);
+
 // With uninitialized weights. The caller frees the result.
 FLOE_MUST_USE floe_status floe_packed_new(const floe_panels *layout, floe_packed **packed);
 

@@ -14,7 +14,7 @@
 // stream to fetch ahead.
 #define STREAMS 32
 #define BLOCK_BYTES (2 << 20)
-#define MULTIPLICATIONS_PER_THREAD 65536
+#define MULTIPLICATIONS_PER_THREAD 196608
 
 typedef struct {
   const floe_product *product;

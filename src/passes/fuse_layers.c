@@ -254,6 +254,9 @@ static void take_tail(layer *self) {
     take_bias(self);
   }
   take_residual(self);
+  if (!has_view && !has_bias) {
+    take_bias(self);
+  }
   floe_epilogue epilogue;
   if (floe_fusion_take_activation(&self->fusion, shape_so_far(self)->rank, &epilogue)) {
     add_attr(self, "activation", floe_attr_int(epilogue.activation));
