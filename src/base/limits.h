@@ -16,6 +16,9 @@
 #define FLOE_MAX_ARITY (1 << 20)
 // Elements of a tensor list, a tensor array or a stack.
 #define FLOE_MAX_LIST_LENGTH (1 << 26)
+
+// Labellings that a CTC beam search keeps.
+#define FLOE_MAX_BEAM_WIDTH 65536
 // Entries of a lookup table.
 #define FLOE_MAX_TABLE_ENTRIES (1 << 30)
 // Steps that matching a regular expression once may take.

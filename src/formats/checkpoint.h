@@ -37,6 +37,11 @@ size_t floe_checkpoint_count(const floe_checkpoint *checkpoint);
 FLOE_MUST_USE floe_status floe_checkpoint_describe(const floe_checkpoint *checkpoint, size_t index,
                                                    floe_checkpoint_entry *entry);
 
+// The same, by its key.
+FLOE_MUST_USE floe_status floe_checkpoint_describe_key(const floe_checkpoint *checkpoint,
+                                                       floe_bytes key,
+                                                       floe_checkpoint_entry *entry);
+
 bool floe_checkpoint_has(const floe_checkpoint *checkpoint, floe_bytes key);
 
 // The tensor under `key`, or the part of it that a restore op's `slice` names: "4 5 0,2:-" is the

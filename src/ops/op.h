@@ -145,6 +145,9 @@ typedef struct floe_op {
   double (*flops)(const floe_call *call);
 } floe_op;
 
+// With this attribute, LookupTableExportV2 gives a dense table's entries rather than its buckets.
+#define FLOE_ONLY_ENTRIES "_only_entries"
+
 // A node that is ready to run. Threads share it, so what changes in `attrs` must be atomic or
 // locked.
 struct floe_kernel {

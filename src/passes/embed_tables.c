@@ -41,8 +41,9 @@ static floe_status export_entries(floe_compilation *compilation, floe_node *tabl
     return FLOE_OK;
   }
   floe_node *export;
-  floe_node_spec spec = {"LookupTableExportV2", FLOE_INPUTS(table->outputs),
-                         FLOE_ATTRS({"Tkeys", *key}, {"Tvalues", *value})};
+  floe_node_spec spec = {
+      "LookupTableExportV2", FLOE_INPUTS(table->outputs),
+      FLOE_ATTRS({"Tkeys", *key}, {"Tvalues", *value}, {FLOE_ONLY_ENTRIES, floe_attr_bool(true)})};
   FLOE_TRY(floe_build_beside(table, "export", &spec, &export));
   export->is_pinned = true;
   floe_tensor *tensors[2];
@@ -64,7 +65,9 @@ static floe_status build_import(floe_node *table, floe_value *handle, entries *f
   floe_node *values;
   FLOE_TRY(floe_build_constant_beside(table, "keys", found->tensors[0], &keys));
   FLOE_TRY(floe_build_constant_beside(table, "values", found->tensors[1], &values));
-  floe_node_spec spec = {"LookupTableImportV2",
+  // A dense table imports only whole arrays of buckets, and not from constants.
+  bool is_dense = table->input_count > 0;
+  floe_node_spec spec = {is_dense ? "LookupTableInsertV2" : "LookupTableImportV2",
                          FLOE_INPUTS(handle, keys->outputs, values->outputs),
                          {found->types, 2}};
   return floe_build_beside(table, "import", &spec, import);

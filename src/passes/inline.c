@@ -73,7 +73,7 @@ static floe_status resolve(floe_node *node, int index, bool is_private, floe_fun
 }
 
 static floe_status refer_to(floe_node *node, const floe_attr_value *references, int count) {
-  if (node->opcode->function) {
+  if (node->opcode->function || floe_node_is(node, "BatchFunction")) {
     floe_attr_value none = floe_attr_list(NULL, 0);
     FLOE_TRY(floe_node_set_attrs(node, (floe_attrs)FLOE_ATTRS({"Tin", none}, {"Tout", none})));
     floe_bytes op = floe_bytes_of("StatefulPartitionedCall");

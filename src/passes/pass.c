@@ -24,6 +24,8 @@ static const floe_pass passes[] = {
     {"fold-scales", floe_fold_scales, "Folds batch norms, scales and shifts into weights"},
     {"fold-padding", floe_fold_padding, "Folds Pad into convolutions and MaxPool"},
     {"fold-dilation", floe_fold_dilation, "Folds SpaceToBatchND pairs into dilated convolutions"},
+    {"ungroup-convolutions", floe_ungroup_convolutions,
+     "Gives grouped convolutions a form that TensorFlow runs without XLA"},
     {"readonly-references-to-resources", floe_readonly_references_to_resources,
      "Turns VariableV2 and Identity into VarHandleOp and ReadVariableOp", true},
     {"references-to-resources", floe_references_to_resources,

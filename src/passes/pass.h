@@ -102,3 +102,4 @@ floe_status floe_remove_identities(floe_compilation *compilation);
 floe_status floe_simplify_algebra(floe_compilation *compilation);
 floe_status floe_simplify_arguments(floe_compilation *compilation);
 floe_status floe_strip_annotations(floe_compilation *compilation);
+floe_status floe_ungroup_convolutions(floe_compilation *compilation);

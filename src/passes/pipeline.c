@@ -28,6 +28,8 @@ static const char *const simplify[] = {
     "merge-duplicates",
 };
 
+static const char *const tidy[] = {"constant-fold", "prune", NULL};
+
 static const char *const embed[] = {"embed-tables", "initialize-variables-in-session-init", NULL};
 
 // What these make only floe can run, so `floe opt` does not know them.
@@ -65,6 +67,9 @@ floe_status floe_pipeline_optimize(floe_compilation *compilation) {
 }
 
 floe_status floe_pipeline_embed(floe_compilation *compilation) {
+  uint64_t edits = compilation->module->edits;
+  FLOE_TRY(floe_run_pass(compilation, "ungroup-convolutions"));
+  FLOE_TRY(edits == compilation->module->edits ? FLOE_OK : run_passes(compilation, tidy));
   return run_passes(compilation, embed);
 }
 

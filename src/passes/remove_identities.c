@@ -15,6 +15,9 @@
 // A node with more control inputs stays, so that they cannot pile up along a chain.
 #define MAX_MOVED_CONTROLS 64
 
+// Removing a node may add this many control edges.
+#define MAX_ADDED_CONTROLS 512
+
 // How many edges are searched for a path that implies a control edge.
 #define EDGES_SEARCHED 48
 
@@ -125,7 +128,7 @@ static bool can_bypass(const remover *self, const floe_node *node) {
   }
   int64_t controls = node->control_count;
   return controls <= MAX_MOVED_CONTROLS &&
-         controls * (users + waiters) <= controls + users + waiters;
+         controls * (users + waiters) <= controls + users + waiters + MAX_ADDED_CONTROLS;
 }
 
 static floe_status hand_over(floe_node *user, const floe_node *node, int first_edge) {

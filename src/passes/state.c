@@ -1,5 +1,6 @@
 #include "passes/state.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "formats/checkpoint.h"
@@ -7,6 +8,8 @@
 #include "passes/prune.h"
 #include "passes/rewrite.h"
 #include "runtime/plan.h"
+
+#define PART "/part_"
 
 typedef struct {
   floe_compilation *compilation;
@@ -107,19 +110,73 @@ static floe_status run_roots(loader *self, floe_nodes roots, size_t count, floe_
   return FLOE_OK;
 }
 
+static int64_t part_length(const loader *self, floe_bytes whole, int64_t index, int axis) {
+  FLOE_SCOPED_BUFFER(name);
+  floe_buffer_printf(&name, "%.*s" PART "%" PRId64, (int)whole.size, whole.data, index);
+  const floe_node *part = floe_graph_find(self->compilation->state.graph, floe_buffer_bytes(&name));
+  floe_shape shape = part && floe_node_is_variable(part) ? floe_variable_shape(part) : *FLOE_SCALAR;
+  return axis < shape.rank ? shape.dims[axis] : FLOE_UNKNOWN;
+}
+
+// A partitioner cuts one axis, and the first parts are longer by one if it does not divide.
+static int64_t part_start(const loader *self, floe_bytes whole, int64_t index, int axis,
+                          int64_t length) {
+  int64_t longer = 0;
+  for (int64_t end = index; longer < end;) {
+    int64_t middle = (longer + end) / 2;
+    bool is_longer = part_length(self, whole, middle, axis) > length;
+    longer = is_longer ? middle + 1 : longer;
+    end = is_longer ? end : middle;
+  }
+  return floe_dim_add(floe_dim_multiply(index, length), longer);
+}
+
+// A checkpoint has the variable "w/part_2" as a slice of "w". Leaves any other `name` alone.
+static floe_status locate_part(const loader *self, const floe_shape *declared, floe_bytes *name,
+                               floe_buffer *slice) {
+  floe_checkpoint *checkpoint = self->environment.checkpoint;
+  const char *suffix = strrchr(name->data, '/');
+  if (!suffix || !floe_bytes_starts_with(floe_bytes_of(suffix), PART)) {
+    return FLOE_OK;
+  }
+  floe_bytes whole = {name->data, (size_t)(suffix - name->data)};
+  int64_t index = strtoll(suffix + strlen(PART), NULL, 10);
+  if (index < 0 || index > INT32_MAX || !floe_checkpoint_has(checkpoint, whole)) {
+    return FLOE_OK;
+  }
+  floe_checkpoint_entry entry;
+  FLOE_TRY(floe_checkpoint_describe_key(checkpoint, whole, &entry));
+  FLOE_REQUIRE(floe_shape_is_known(declared) && declared->rank == entry.shape.rank,
+               "its shape %s is not that of a part of %s", floe_shape_show(declared).text,
+               floe_shape_show(&entry.shape).text);
+  for (int axis = 0; axis < declared->rank; axis++) {
+    floe_buffer_printf(slice, "%" PRId64 " ", entry.shape.dims[axis]);
+  }
+  for (int axis = 0; axis < declared->rank; axis++) {
+    int64_t length = declared->dims[axis];
+    bool is_cut = length != entry.shape.dims[axis];
+    floe_buffer_printf(slice, "%s%" PRId64 ",%" PRId64, axis ? ":" : "",
+                       is_cut ? part_start(self, whole, index, axis, length) : 0, length);
+  }
+  *name = whole;
+  return floe_buffer_status(slice);
+}
+
 static floe_status restore_by_name(const loader *self, const floe_node *node) {
   floe_checkpoint *checkpoint = self->environment.checkpoint;
   FLOE_SCOPED_BUFFER(key);
+  FLOE_SCOPED_BUFFER(slice);
   FLOE_SCOPED_TENSOR(value);
   FLOE_SCOPED_TENSOR(handle);
   floe_bytes name = floe_bytes_of(floe_resource_name(node));
-  floe_buffer_printf(&key, "%s:0", name.data);
-  if (!floe_checkpoint_has(checkpoint, name) &&
-      floe_checkpoint_has(checkpoint, floe_buffer_bytes(&key))) {
-    name = floe_buffer_bytes(&key);
-  }
-  FLOE_TRY(floe_checkpoint_read(checkpoint, name, (floe_bytes){0}, &value));
   floe_shape declared = floe_variable_shape(node);
+  floe_buffer_printf(&key, "%s:0", name.data);
+  if (!floe_checkpoint_has(checkpoint, name)) {
+    FLOE_TRY(locate_part(self, &declared, &name, &slice));
+    name =
+        floe_checkpoint_has(checkpoint, floe_buffer_bytes(&key)) ? floe_buffer_bytes(&key) : name;
+  }
+  FLOE_TRY(floe_checkpoint_read(checkpoint, name, floe_buffer_bytes(&slice), &value));
   FLOE_REQUIRE(floe_shape_compatible(&declared, &value->shape),
                "it has shape %s, but the checkpoint's has %s", floe_shape_show(&declared).text,
                floe_shape_show(&value->shape).text);

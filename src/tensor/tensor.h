@@ -1,8 +1,8 @@
 // Tensors: dense, row-major, counted by reference, and never changed once they are shared.
 //
 // A tensor is one of four things. Plain: its elements follow its header. A view: they belong to
-// another tensor. Deferred: they come from a floe_source when first needed. A handle: a scalar of
-// type resource or variant, which stands for a floe_object.
+// another tensor. Deferred: they come from a floe_source when first needed. A handle: a resource
+// or a variant, which stands for a floe_object. It is a scalar, but see ops/state/variants.h.
 
 #pragma once
 

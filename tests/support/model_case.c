@@ -44,6 +44,9 @@ model_case read_model_case(floe_arena *arena, const char *name) {
     sample.options.inputs = list_side(arena, json_object_get(spec, "inputs"), NULL);
     sample.options.outputs = list_side(arena, json_object_get(spec, "outputs"), NULL);
   }
+  if (json_object_get(spec, "checkpoint")) {
+    sample.options.checkpoint = path_in(arena, folder, member(spec, "checkpoint"));
+  }
   return sample;
 }
 

@@ -232,3 +232,5 @@ def cases(c: Cases) -> None:
         structured(c)
     structured(c)
     calls(c)
+    batched = tf.nondifferentiable_batch_function(1, 8, 10, autograph=False)
+    c.graph(lambda x, y: batched(lambda x: x * y)(x), c.random((2, 3)), c.random(3))

@@ -145,3 +145,6 @@ def cases(c: Cases) -> None:
     einsum(c)
     recurrent(c)
     linear_algebra(c)
+    for dtype in ("float32", "bfloat16"):
+        a, b = c.random((3, 2), dtype), c.random((3, 4), dtype)
+        c.op("SparseMatMul", a=a, b=b, transpose_a=True, a_is_sparse=True)

@@ -228,6 +228,14 @@ static floe_status report_missing(const floe_checkpoint *checkpoint, floe_bytes 
                    FLOE_SHOW(key), floe_suggestions_text(&nearest, &hint));
 }
 
+floe_status floe_checkpoint_describe_key(const floe_checkpoint *checkpoint, floe_bytes key,
+                                         floe_checkpoint_entry *entry) {
+  const floe_record *record = floe_map_find(&checkpoint->by_name, key);
+  bool has_parts;
+  return record ? blame(checkpoint, record, describe(checkpoint->format, record, entry, &has_parts))
+                : report_missing(checkpoint, key);
+}
+
 floe_status floe_checkpoint_read(floe_checkpoint *checkpoint, floe_bytes key, floe_bytes slice,
                                  floe_tensor **tensor) {
   const floe_record *record = floe_map_find(&checkpoint->by_name, key);

@@ -1,6 +1,7 @@
 // Ops that repeat a value or a tensor.
 
 #include "ops/array/region.h"
+#include "ops/state/variants.h"
 #include "tensor/convert.h"
 
 static floe_status spelled_shape(floe_call *call) {
@@ -28,7 +29,9 @@ static floe_status fill_result(floe_call *call, const void *value) {
 }
 
 static floe_status zeros(floe_call *call) {
-  return fill_result(call, floe_zero_element(call->out_types[0]));
+  return floe_dtype_is(call->out_types[0], FLOE_KIND_HANDLE)
+             ? floe_variant_zeros(call)
+             : fill_result(call, floe_zero_element(call->out_types[0]));
 }
 
 static floe_status ones(floe_call *call) {
@@ -110,7 +113,8 @@ static floe_status tile(floe_call *call) {
 const floe_op floe_fill_ops[] = {
     {"Fill", fill_shape, fill, FLOE_OP_MOVES | FLOE_OP_ANY_RANK},
     {"Empty", spelled_shape, zeros, FLOE_OP_ANY_RANK},
-    {"ZerosLike", floe_shape_of_first, zeros, FLOE_OP_LAZY | FLOE_OP_READS_SHAPES},
+    {"ZerosLike", floe_shape_of_first, zeros,
+     FLOE_OP_LAZY | FLOE_OP_READS_SHAPES | FLOE_OP_ANY_TYPE},
     {"OnesLike", floe_shape_of_first, ones, FLOE_OP_LAZY | FLOE_OP_READS_SHAPES},
     {"BroadcastTo", broadcast_shape, broadcast, FLOE_OP_SELECTS | FLOE_OP_ANY_RANK},
     {"Tile", tile_shape, tile, FLOE_OP_SELECTS | FLOE_OP_ANY_RANK},

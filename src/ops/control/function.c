@@ -114,6 +114,7 @@ const floe_op floe_function_ops[] = {
     {FLOE_DIRECT_CALL, NULL, call_once, CALLS, fields, prepare},
     {"PartitionedCall", NULL, call_once, CALLS, fields, prepare},
     {"StatefulPartitionedCall", NULL, call_once, CALLS, fields, prepare},
+    {"BatchFunction", NULL, call_once, CALLS, fields, prepare},
     {"If", NULL, call_if, CALLS, fields, prepare},
     {"StatelessIf", NULL, call_if, CALLS, fields, prepare},
     {"Case", NULL, call_case, CALLS, fields, prepare},

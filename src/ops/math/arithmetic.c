@@ -4,6 +4,7 @@
 
 #include "kernels/broadcast.h"
 #include "ops/math/elementwise.h"
+#include "ops/state/variants.h"
 
 FLOE_LOOP(add, DOUBLES(BINARY, x + y) WRAPPING(BINARY, x + y) COMPLEXES(BINARY, x + y))
 FLOE_LOOP(subtract, DOUBLES(BINARY, x - y) WRAPPING(BINARY, x - y) COMPLEXES(BINARY, x - y))
@@ -116,6 +117,9 @@ static floe_status prepare_add_many(floe_kernel *kernel) {
 }
 
 static floe_status add_many(floe_call *call) {
+  if (call->out_types[0] == FLOE_VARIANT) {
+    return floe_variant_sum(call);
+  }
   floe_tensor *sum = call->out[0];
   floe_tensor *so_far = call->in[0];
   for (int i = 1; i < call->in_count; i++) {
@@ -176,8 +180,8 @@ const floe_op floe_arithmetic_ops[] = {
     FLOE_ELEMENTWISE_WITH("BiasAddV1", bias_shape, add_bias, prepare_bias, FLOE_DO_ADD, add),
     FLOE_ELEMENTWISE_WITH("Add", floe_shape_broadcasts, add_or_concatenate,
                           floe_elementwise_prepare, FLOE_DO_ADD, add),
-    {"AddN", floe_shape_same, add_many, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, floe_elementwise_fields,
-     prepare_add_many, &(const floe_elementwise_op){FLOE_DO_ADD, add}},
+    {"AddN", floe_shape_same, add_many, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK | FLOE_OP_ANY_TYPE,
+     floe_elementwise_fields, prepare_add_many, &(const floe_elementwise_op){FLOE_DO_ADD, add}},
     FLOE_ELEMENTWISE("ClipByValue", clip_shape, FLOE_DO_CLIP, clip),
     FLOE_BROADCASTING("AddV2", FLOE_DO_ADD, add),
     FLOE_BROADCASTING("Sub", FLOE_DO_SUBTRACT, subtract),

@@ -177,6 +177,8 @@ static double product_flops(const floe_call *call) {
 const floe_op floe_matmul_ops[] = {
     {"MatMul", matmul_shape, matmul, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, product_fields,
      .flops = product_flops},
+    {"SparseMatMul", matmul_shape, matmul, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, product_fields,
+     .flops = product_flops},
     {"_FusedMatMul", matmul_shape, matmul, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, product_fields,
      prepare_fused, .flops = product_flops},
     {"BatchMatMul", equal_batches_shape, batch_matmul, FLOE_OP_WIDENS, product_fields,

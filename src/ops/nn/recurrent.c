@@ -1,9 +1,8 @@
-// The fused LSTM and GRU cells, and greedy decoding of what a recurrent network emits.
+// The fused LSTM and GRU cells.
 
 #include "kernels/gemm.h"
 #include "kernels/lstm.h"
 #include "ops/nn/window.h"
-#include "tensor/convert.h"
 
 static floe_status require_shape(const floe_call *call, int operand, const floe_shape *shape) {
   FLOE_REQUIRE(floe_shape_compatible(floe_call_shape(call, operand), shape),
@@ -215,94 +214,6 @@ static floe_status gru(floe_call *call) {
   return FLOE_OK;
 }
 
-typedef struct {
-  bool merge_repeated;
-  int64_t blank_index;
-} decoder_attrs;
-
-static const floe_attr_field decoder_fields[] = {
-    FLOE_FIELD(decoder_attrs, merge_repeated), FLOE_FIELD(decoder_attrs, blank_index), {0}};
-
-enum {
-  INDICES,
-  VALUES,
-  DENSE_SHAPE,
-  LOG_PROBABILITY
-};
-
-static floe_status decoder_shape(floe_call *call) {
-  int64_t blank = ((const decoder_attrs *)call->attrs)->blank_index;
-  floe_shape logits;
-  FLOE_TRY(floe_ranked_shape(call, 0, 3, &logits));
-  FLOE_TRY(require_shape(call, 1, FLOE_SHAPE(logits.dims[1])));
-  FLOE_REQUIRE(logits.dims[0] != 0, "there are no time steps");
-  FLOE_REQUIRE(logits.dims[2] < 0 || (blank >= -logits.dims[2] && blank < logits.dims[2]),
-               "'blank_index' of %" PRId64 " is not among %" PRId64 " classes", blank,
-               logits.dims[2]);
-  call->shapes[INDICES] = *FLOE_SHAPE(FLOE_UNKNOWN, 2);
-  call->shapes[VALUES] = *FLOE_SHAPE(FLOE_UNKNOWN);
-  call->shapes[DENSE_SHAPE] = *FLOE_SHAPE(2);
-  call->shapes[LOG_PROBABILITY] = *FLOE_SHAPE(logits.dims[1], 1);
-  return FLOE_OK;
-}
-
-typedef struct {
-  FLOE_VECTOR(int64_t) indices;
-  FLOE_VECTOR(int64_t) values;
-  int64_t longest;
-  double *logits; // Of one step.
-} decoding;
-
-static floe_status decode_sequence(floe_call *call, int64_t sequence, decoding *all) {
-  const decoder_attrs *attrs = call->attrs;
-  const floe_tensor *logits = call->in[0];
-  int64_t classes = logits->shape.dims[2];
-  int64_t steps = floe_tensor_integer(call->in[1], sequence);
-  FLOE_REQUIRE(steps <= logits->shape.dims[0],
-               "sequence %" PRId64 " is longer than the %" PRId64 " time steps", sequence,
-               logits->shape.dims[0]);
-  size_t size = floe_dtype_size(logits->dtype);
-  int64_t length = 0;
-  double cost = 0;
-  for (int64_t step = 0, previous = -1; step < steps; step++) {
-    size_t start = (size_t)((step * logits->shape.dims[1] + sequence) * classes) * size;
-    floe_convert(FLOE_FLOAT64, all->logits, logits->dtype, (const char *)logits->data + start,
-                 classes);
-    int64_t best = 0;
-    for (int64_t i = 1; i < classes; i++) {
-      best = all->logits[i] > all->logits[best] ? i : best;
-    }
-    cost -= all->logits[best];
-    if (best != (attrs->blank_index + classes) % classes &&
-        !(attrs->merge_repeated && best == previous)) {
-      FLOE_TRY(FLOE_PUSH(floe_call_scratch(call), &all->indices, sequence));
-      FLOE_TRY(FLOE_PUSH(floe_call_scratch(call), &all->indices, length++));
-      FLOE_TRY(FLOE_PUSH(floe_call_scratch(call), &all->values, best));
-    }
-    previous = best;
-  }
-  all->longest = FLOE_MAX(all->longest, length);
-  floe_convert(logits->dtype, (char *)call->out[LOG_PROBABILITY]->data + (size_t)sequence * size,
-               FLOE_FLOAT64, &cost, 1);
-  return FLOE_OK;
-}
-
-static floe_status greedy_decoder(floe_call *call) {
-  int64_t batch = call->in[1]->count;
-  decoding all = {0};
-  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), all.logits, (size_t)call->in[0]->shape.dims[2]));
-  for (int64_t i = 0; i < batch; i++) {
-    FLOE_TRY(decode_sequence(call, i, &all));
-  }
-  FLOE_TRY(floe_call_allocate(call, INDICES, FLOE_SHAPE((int64_t)all.values.count, 2)));
-  FLOE_TRY(floe_call_allocate(call, VALUES, FLOE_SHAPE((int64_t)all.values.count)));
-  floe_copy(call->out[INDICES]->data, all.indices.items, floe_tensor_size(call->out[INDICES]));
-  floe_copy(call->out[VALUES]->data, all.values.items, floe_tensor_size(call->out[VALUES]));
-  const int64_t dense[] = {batch, all.longest};
-  memcpy(call->out[DENSE_SHAPE]->data, dense, sizeof dense);
-  return FLOE_OK;
-}
-
 #define TRAITS (FLOE_OP_WIDENS | FLOE_OP_ANY_RANK)
 
 const floe_op floe_recurrent_ops[] = {
@@ -310,6 +221,5 @@ const floe_op floe_recurrent_ops[] = {
     {"BlockLSTM", lstm_shape, lstm, TRAITS, lstm_fields, NULL, &(const gate_order){2, 1}},
     {"BlockLSTMV2", lstm_shape, lstm, TRAITS, lstm_fields, NULL, &(const gate_order){1, 2}},
     {"GRUBlockCell", gru_shape, gru, TRAITS},
-    {"CTCGreedyDecoder", decoder_shape, greedy_decoder, FLOE_OP_ANY_RANK, decoder_fields},
     {0},
 };

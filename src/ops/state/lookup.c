@@ -345,13 +345,16 @@ static floe_status export(floe_call *call, table *self) {
   const floe_entries *entries = &self->entries;
   FLOE_TRY(require_initialized(self));
   FLOE_TRY(check_types(self, call->out_types[0], call->out_types[1]));
-  int64_t count = self->buckets ? self->buckets : entries->size;
-  floe_shape keys = {self->buckets ? 2 : 1, {count, floe_shape_count(&self->key_shape)}};
-  floe_shape values = {self->buckets ? 2 : 1 + self->value_shape.rank,
+  int64_t buckets =
+      floe_node_flag(call->kernel->node, FLOE_ONLY_ENTRIES, false) ? 0 : self->buckets;
+  int64_t count = buckets ? buckets : entries->size;
+  floe_shape keys = {buckets ? 2 : 1 + self->key_shape.rank,
+                     {count, floe_shape_count(&self->key_shape)}};
+  floe_shape values = {buckets ? 2 : 1 + self->value_shape.rank,
                        {count, floe_shape_count(&self->value_shape)}};
   FLOE_TRY(floe_call_allocate(call, 0, &keys));
   FLOE_TRY(floe_call_allocate(call, 1, &values));
-  for (int64_t i = 0; i < self->buckets; i++) {
+  for (int64_t i = 0; i < buckets; i++) {
     write_row(call->out[0], i, self->markers[0]->data, entries->keys.row_size);
   }
   if (entries->values.dtype != FLOE_STRING) {
@@ -360,7 +363,7 @@ static floe_status export(floe_call *call, table *self) {
   for (int64_t row = 0, next = 0; row < (int64_t)entries->removed.size; row++) {
     if (!entries->removed.data[row]) {
       const char *key = floe_entry_row(&entries->keys, row);
-      int64_t place = self->buckets ? free_bucket(self, call->out[0], key) : next++;
+      int64_t place = buckets ? free_bucket(self, call->out[0], key) : next++;
       write_row(call->out[0], place, key, entries->keys.row_size);
       write_row(call->out[1], place, floe_entry_row(&entries->values, row),
                 entries->values.row_size);

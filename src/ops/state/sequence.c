@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "ops/state/variants.h"
+
 static void release_from(floe_sequence *sequence, int64_t count) {
   while (sequence->count > count) {
     floe_tensor_release(sequence->slots[--sequence->count].tensor);
@@ -133,7 +135,10 @@ static floe_status write_view(floe_call *call, floe_sequence *sequence, int64_t 
                               floe_tensor *whole, int64_t offset, const floe_shape *shape,
                               floe_sequence_writer *write) {
   FLOE_SCOPED_TENSOR(view);
-  FLOE_TRY(floe_pool_view(&call->context->pool, whole, offset, shape, &view));
+  floe_sequence_slot single;
+  FLOE_TRY(whole->dtype == FLOE_VARIANT
+               ? floe_variants_pack(floe_variants_of(whole, &single) + offset, shape, &view)
+               : floe_pool_view(&call->context->pool, whole, offset, shape, &view));
   return write(sequence, index, view);
 }
 
@@ -230,11 +235,29 @@ floe_status floe_slots_zeros(floe_call *call, int result, const floe_shape *shap
   return FLOE_OK;
 }
 
+static floe_status stack_variants(floe_call *call, const floe_sequence_slot *slots, int64_t count,
+                                  const floe_shape *shape) {
+  FLOE_VECTOR(floe_sequence_slot) elements = {0};
+  FLOE_REQUIRE(floe_shape_count(shape) <= FLOE_MAX_LIST_LENGTH, "there are too many variants");
+  for (int64_t i = 0; i < count; i++) {
+    floe_sequence_slot single;
+    FLOE_REQUIRE(slots[i].tensor, "element %" PRId64 " is not set", i);
+    const floe_sequence_slot *own = floe_variants_of(slots[i].tensor, &single);
+    for (int64_t k = 0; k < slots[i].tensor->count; k++) {
+      FLOE_TRY(FLOE_PUSH(floe_call_scratch(call), &elements, own[k]));
+    }
+  }
+  return floe_variants_pack(elements.items, shape, &call->out[0]);
+}
+
 floe_status floe_slots_stack(floe_call *call, const floe_sequence_slot *slots, int64_t count,
                              floe_shape element_shape) {
   floe_shape shape;
   FLOE_TRY(floe_slots_settle_shape(slots, count, &element_shape));
   FLOE_TRY(floe_shape_of_rows(count, &element_shape, &shape));
+  if (call->out_types[0] == FLOE_VARIANT) {
+    return stack_variants(call, slots, count, &shape);
+  }
   FLOE_TRY(floe_call_allocate(call, 0, &shape));
   int64_t stride = floe_shape_count(&element_shape);
   for (int64_t i = 0; i < count; i++) {

@@ -1,0 +1,1 @@
+"""The models of make_architectures.py, by family."""
