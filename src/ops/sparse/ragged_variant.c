@@ -14,7 +14,8 @@ typedef struct {
 static const floe_attr_field fields[] = {
     FLOE_FIELD(variant_attrs, batched_input), FLOE_FIELD(variant_attrs, input_ragged_rank), {0}};
 
-static const floe_class ragged_class = {"ragged tensor", floe_sequence_destroy};
+static const floe_class ragged_class = {"ragged tensor", floe_sequence_destroy,
+                                        floe_sequence_empty};
 
 static floe_status add_part(floe_sequence *ragged, floe_tensor *part) {
   ragged->dtype = part->dtype;
