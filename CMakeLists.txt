@@ -3,6 +3,7 @@ project(floe VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A compiler and runtime for TensorFlow graphs")
 
 option(FLOE_TESTS "Build the tests" OFF)
+option(FLOE_FUZZ "Build the fuzzers, with clang" OFF)
 option(FLOE_WERROR "Treat warnings as errors" OFF)
 set(FLOE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -29,6 +30,9 @@ if(FLOE_SANITIZE)
   add_compile_options(-fsanitize=${FLOE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${FLOE_SANITIZE})
+endif()
+if(FLOE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
 endif()
 
 include(cmake/dependencies.cmake)
@@ -94,4 +98,5 @@ endif()
 if(FLOE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(fuzz)
 endif()

@@ -18,3 +18,8 @@ foreach(source ${test_sources})
   target_link_libraries(${name} PRIVATE floe_test_support)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+foreach(symbol malloc calloc realloc posix_memalign floe_arena_allocate floe_arena_reserve
+               floe_vector_grow)
+  target_link_options(safety_allocation PRIVATE -Wl,--wrap=${symbol})
+endforeach()

@@ -185,8 +185,9 @@ static floe_status evaluate(floe_facts *facts, floe_context *context, const floe
     in[i] = operands[i];
     FLOE_TRY(stand_in(&context->scratch, how, &in[i]));
   }
-  FLOE_TRY(floe_kernel_run(kernel, context, in, 0, out));
-  floe_status status = FLOE_OK;
+  floe_context_bound(context, FLOE_MAX_FOLD_GROWTH, FLOE_MAX_FOLD_GROWTH);
+  floe_status status = floe_kernel_run(kernel, context, in, 0, out);
+  floe_context_unbound(context);
   for (int i = 0; i < kernel->out_count; i++) {
     status = status || !out[i] ? status : floe_fact_of_tensor(facts, out[i], &results[i]);
     floe_tensor_release(out[i]);

@@ -16,12 +16,40 @@ static floe_status load_module(floe_unit *unit, const char *path, const floe_opt
   return floe_module_load(path, &loading, &unit->module, &unit->files);
 }
 
+// As with assets, a link must not pass another file off as the model's own checkpoint.
+static floe_status contain_checkpoint(const floe_model_files *files) {
+  FLOE_SCOPED_ARENA(scratch);
+  floe_asset_rule rule = {.model_file = files->model_file};
+  floe_names names;
+  const char *stem;
+  FLOE_TRY(floe_path_folder(&scratch, files->checkpoint, &rule.folder));
+  FLOE_TRY(floe_arena_text(&scratch, floe_path_base(files->checkpoint), &stem));
+  FLOE_TRY(floe_path_list(&scratch, rule.folder, &names));
+  for (size_t i = 0; i < names.count; i++) {
+    const char *path;
+    const char *real;
+    FLOE_TRY(floe_path_join(&scratch, rule.folder, names.items[i], &path));
+    if (floe_bytes_starts_with(floe_bytes_of(names.items[i]), stem) &&
+        floe_path_kind_of(path) == FLOE_PATH_FILE && !floe_path_lies_under(path, files->folder)) {
+      floe_status refusal = floe_path_contain(&scratch, &rule, path, &real);
+      FLOE_TRY(floe_status_forgive(refusal));
+      FLOE_REQUIRE(!refusal,
+                   "'%s' leads outside '%s', and a model may read only its own checkpoint; if you "
+                   "trust the file, name it with --checkpoint",
+                   path, files->folder);
+    }
+  }
+  return FLOE_OK;
+}
+
 static floe_status find_files(floe_unit *unit, const floe_options *options) {
   floe_arena *arena = &unit->module->arena;
   if (options->checkpoint) {
     const char *named;
     FLOE_TRY(floe_arena_text(arena, floe_bytes_of(options->checkpoint), &named));
     FLOE_TRY(floe_checkpoint_resolve(arena, named, &unit->files.checkpoint));
+  } else if (unit->files.checkpoint) {
+    FLOE_TRY(contain_checkpoint(&unit->files));
   }
   if (!options->assets) {
     return FLOE_OK;
@@ -53,6 +81,7 @@ static floe_status open_unit(floe_unit *unit, const char *path, const floe_optio
       .is_exact = options->exact,
       .keeps_variables = options->keep_variables && target == FLOE_TARGET_SAVED_MODEL,
       .context = &unit->context,
+      .model_size = unit->files.size,
       .state = {unit->module->main, unit->module->serving, unit->files.checkpoint},
   };
   return FLOE_OK;

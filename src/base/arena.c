@@ -35,10 +35,16 @@ static block *take_block(floe_arena *arena, size_t needed) {
     if (spare->size >= needed) {
       return spare;
     }
+    if (arena->room) {
+      *arena->room += spare->size;
+    }
     free(spare);
   }
   size_t usual = arena->blocks ? FLOE_MIN(2 * arena->blocks->size, LARGEST_BLOCK) : FIRST_BLOCK;
   size_t size = FLOE_MAX(usual, (needed + FIRST_BLOCK - 1) / FIRST_BLOCK * FIRST_BLOCK);
+  if (arena->room && (*arena->room -= FLOE_MIN(*arena->room, size)) == 0) {
+    return NULL;
+  }
   block *fresh = floe_allocate(size);
   if (fresh) {
     fresh->size = size;

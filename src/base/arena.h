@@ -12,6 +12,7 @@ typedef struct floe_arena {
   struct floe_arena_block *blocks;
   struct floe_arena_cleanup *cleanups;
   struct floe_arena_block *spares;
+  size_t *room; // NULL, or the bytes that it may still take. Asking for more makes that 0.
 } floe_arena;
 
 // Runs the cleanups, newest first, frees all memory and leaves the arena empty.

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 void floe_buffer_free(floe_buffer *buffer) {
   free(buffer->data);
   *buffer = (floe_buffer){0};
@@ -11,7 +13,9 @@ void floe_buffer_free(floe_buffer *buffer) {
 // There is always one spare byte, for floe_buffer_text's NUL.
 bool floe_buffer_grow(floe_buffer *buffer, size_t extra) {
   size_t capacity = FLOE_MAX(2 * buffer->capacity, buffer->size + extra + 128);
-  char *data = buffer->failed || extra > SIZE_MAX / 4 ? NULL : realloc(buffer->data, capacity);
+  bool may_grow =
+      !buffer->failed && extra <= SIZE_MAX / 4 && floe_memory_suffices(capacity - buffer->capacity);
+  char *data = may_grow ? realloc(buffer->data, capacity) : NULL;
   if (!data) {
     buffer->failed = true;
     return false;

@@ -32,10 +32,22 @@
 // Data files of one checkpoint. Their names count them in five digits.
 #define FLOE_MAX_SHARDS 99999
 // Bytes of a protobuf message. No TensorFlow reads a larger one.
-#define FLOE_MAX_MESSAGE_BYTES INT32_MAX
+#define FLOE_MAX_MESSAGE_BYTES 2147483647
 // Bytes up to which a fold may produce more than it frees.
-#define FLOE_MAX_FOLD_GROWTH (64 << 10)
+#define FLOE_MAX_FOLD_GROWTH (1 << 16)
 // Bytes to which a fold may expand a constant that is stored as one repeated value.
-#define FLOE_MAX_FOLD_EXPANSION (64 << 20)
+#define FLOE_MAX_FOLD_EXPANSION (1 << 26)
+// Bytes by which all folds together may grow a model in memory.
+#define FLOE_MAX_TOTAL_FOLD_GROWTH (INT64_C(1) << 30)
+// Work of all folds together, in elements read, elements written and floating-point operations.
+#define FLOE_MAX_FOLD_WORK (INT64_C(1) << 31)
+// Bytes of scratch memory that an op may take while it is folded, or run to load a model.
+#define FLOE_MAX_SCRATCH_BYTES (INT64_C(1) << 30)
+// Bytes of all results of a model's restore op and initializer.
+#define FLOE_MAX_LOAD_BYTES (INT64_C(1) << 31)
+// Work of a model's restore op and initializer.
+#define FLOE_MAX_LOAD_WORK (INT64_C(1) << 32)
+// What each byte of a model and its checkpoint adds to the totals for folding and loading.
+#define FLOE_ALLOWANCE_PER_BYTE 8
 // Ops that a model's restore op and initializer may run.
 #define FLOE_MAX_LOAD_STEPS 50000000

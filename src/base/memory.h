@@ -2,10 +2,15 @@
 
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // What the widest vector load wants.
 #define FLOE_ALIGNMENT 64
+
+// Whether there is memory for a block of this size. Linux would grant one that it cannot back, and
+// kill the process that fills it. Small blocks pass without a look.
+bool floe_memory_suffices(size_t size);
 
 // Uninitialized and aligned to FLOE_ALIGNMENT, or NULL. Freed with free. Large blocks ask for huge
 // pages, since touching fresh memory 4 KiB at a time costs more than most work done on it.

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 void *floe_object_new(const floe_class *class, size_t size) {
-  floe_object *object = calloc(1, size);
+  floe_object *object = floe_memory_suffices(size) ? calloc(1, size) : NULL;
   if (object) {
     object->class = class;
     atomic_init(&object->references, 1);

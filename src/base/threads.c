@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
-#include "base/processors.h"
+#include "base/system.h"
 
 #define MAX_THREADS 1024
 #define UNITS_PER_THREAD 32

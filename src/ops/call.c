@@ -24,8 +24,11 @@ floe_status floe_call_require_rank(const floe_call *call, int operand, int rank)
 
 static floe_status partial_value(const floe_call *call, int operand, const floe_tensor **value) {
   floe_tensor *tensor = call->in[operand];
-  FLOE_TRY(floe_tensor_load(tensor));
-  *value = tensor->data ? tensor : NULL;
+  // A few bytes of a file can stand for gigabytes, which no shape is worth expanding.
+  bool is_skipped = call->is_inference && !floe_tensor_is_loaded(tensor) &&
+                    floe_tensor_repeated(tensor) && floe_tensor_size(tensor) > FLOE_MAX_FOLD_GROWTH;
+  FLOE_TRY(is_skipped ? FLOE_OK : floe_tensor_load(tensor));
+  *value = !is_skipped && tensor->data ? tensor : NULL;
   return FLOE_OK;
 }
 
@@ -117,13 +120,10 @@ floe_status floe_call_object(const floe_call *call, int operand, const floe_clas
 
 floe_status floe_call_allocate(floe_call *call, int result, const floe_shape *shape) {
   floe_context *context = call->context;
-  if (context->bytes_left != SIZE_MAX) {
+  if (floe_context_is_bounded(context)) {
     size_t size;
     FLOE_TRY(floe_tensor_measure(call->out_types[result], shape, &size));
-    if (size > context->bytes_left) {
-      return floe_fail(FLOE_LIMIT, "a result of %zu bytes is more than may be spent here", size);
-    }
-    context->bytes_left -= size;
+    FLOE_TRY(floe_context_spend(context, size, (double)floe_shape_count(shape)));
   }
   return floe_pool_new(&context->pool, call->out_types[result], shape, &call->out[result]);
 }
@@ -171,6 +171,12 @@ floe_status floe_call_named_resource(floe_call *call, floe_handle_cache *cache,
 
 floe_status floe_fail_type(floe_dtype dtype) {
   return floe_fail(FLOE_UNSUPPORTED, "floe cannot run this op on %s", floe_dtype_name(dtype));
+}
+
+double floe_weighted_flops(const floe_call *call, int weights) {
+  const floe_shape *result = &call->out[0]->shape;
+  return 2 * (double)floe_shape_span(result, 0, result->rank - 1) *
+         (double)call->in[weights]->count;
 }
 
 floe_status floe_shape_of_first(floe_call *call) {

@@ -101,6 +101,10 @@ struct floe_callee {
                         floe_context *context, floe_tensor **values);
 };
 
+// The operations of a product or a convolution whose weights are operand `weights`, and whose
+// result has its channels last.
+double floe_weighted_flops(const floe_call *call, int weights);
+
 // Shape rules that many ops share.
 
 // Result 0 has the shape of operand 0.

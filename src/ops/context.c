@@ -43,6 +43,32 @@ floe_status floe_context_helper(floe_context *context, int index, floe_context *
   return FLOE_OK;
 }
 
+void floe_context_bound(floe_context *context, size_t bytes, double work) {
+  context->bytes_left = bytes;
+  context->work_left = work;
+  context->scratch_left = FLOE_MAX_SCRATCH_BYTES;
+  context->scratch.room = &context->scratch_left;
+}
+
+void floe_context_unbound(floe_context *context) {
+  context->bytes_left = SIZE_MAX;
+  context->scratch.room = NULL;
+}
+
+floe_status floe_context_spend(floe_context *context, size_t bytes, double work) {
+  if (bytes > context->bytes_left) {
+    return floe_fail(FLOE_LIMIT, "%zu more bytes are past the limit on memory for loading a model",
+                     bytes);
+  }
+  if (work > context->work_left) {
+    return floe_fail(FLOE_LIMIT,
+                     "%.3g more operations are past the limit on work for loading a model", work);
+  }
+  context->bytes_left -= bytes;
+  context->work_left -= work;
+  return FLOE_OK;
+}
+
 floe_status floe_environment_poll(const floe_environment *environment) {
   return floe_check_cancel(environment->cancel);
 }

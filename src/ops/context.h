@@ -29,7 +29,9 @@ typedef struct floe_context {
   floe_machine machine;
   floe_arena scratch; // Rewound after each op.
   floe_pool pool;
-  size_t bytes_left;                // For results. Only the folder sets a bound.
+  size_t bytes_left;                // For results. SIZE_MAX unless the context is bounded.
+  size_t scratch_left;              // Only while it is bounded, as `work_left`.
+  double work_left;                 // Elements read and written, and floating-point operations.
   int64_t steps_left;               // Ops to run. Only the loader sets a bound.
   int depth;                        // Of function calls.
   struct floe_stopwatch *stopwatch; // Where the runtime notes times, or NULL.
@@ -49,6 +51,18 @@ FLOE_MUST_USE floe_status floe_context_helper(floe_context *context, int index,
 #define FLOE_SCOPED_CONTEXT(name, environment)                                                     \
   __attribute__((cleanup(floe_context_close))) floe_context name;                                  \
   floe_context_open(&(name), environment)
+
+// Until floe_context_unbound, an op that would take more than is left of these, or more than
+// FLOE_MAX_SCRATCH_BYTES, fails with FLOE_LIMIT before it does.
+void floe_context_bound(floe_context *context, size_t bytes, double work);
+void floe_context_unbound(floe_context *context);
+
+static inline bool floe_context_is_bounded(const floe_context *context) {
+  return context->bytes_left != SIZE_MAX;
+}
+
+// Takes from what a bounded context has left.
+FLOE_MUST_USE floe_status floe_context_spend(floe_context *context, size_t bytes, double work);
 
 // Fails once the work is cancelled.
 FLOE_MUST_USE floe_status floe_environment_poll(const floe_environment *environment);

@@ -55,11 +55,34 @@ static floe_status widen(floe_call *call) {
   return FLOE_OK;
 }
 
+// A lazy op that moves no elements only passes its operands on, or measures them.
+static bool reads_elements(const floe_op *op) {
+  return !(op->traits & FLOE_OP_LAZY) || (op->traits & FLOE_OP_MOVES);
+}
+
+size_t floe_op_expansion(const floe_op *op, const floe_tensor *operand) {
+  bool expands = floe_tensor_repeated(operand) && !floe_tensor_is_loaded(operand);
+  return expands && reads_elements(op) ? floe_tensor_size(operand) : 0;
+}
+
+static floe_status pay_for_operand(const floe_call *call, const floe_tensor *operand) {
+  const floe_op *op = call->kernel->op;
+  if (!reads_elements(op)) {
+    return FLOE_OK;
+  }
+  bool has_text = operand->dtype == FLOE_STRING && floe_tensor_is_loaded(operand) && operand->data;
+  size_t work = has_text ? floe_tensor_stored_size(operand) : (size_t)FLOE_MAX(operand->count, 0);
+  return floe_context_spend(call->context, floe_op_expansion(op, operand), (double)work);
+}
+
 static floe_status admit_operands(floe_call *call) {
   const floe_kernel *kernel = call->kernel;
   for (int i = 0; i < call->in_count; i++) {
     if (call->in[i]->dtype != kernel->in_types[i]) {
       FLOE_TRY(resolve_reference(call, i));
+    }
+    if (floe_context_is_bounded(call->context)) {
+      FLOE_TRY(pay_for_operand(call, call->in[i]));
     }
     if (!(kernel->op->traits & FLOE_OP_LAZY)) {
       FLOE_TRY(floe_tensor_load(call->in[i]));
@@ -105,6 +128,9 @@ static floe_status finish_results(floe_call *call) {
     }
     // Text that is sealed already was forwarded; a fresh tensor owns none.
     if (result->dtype == FLOE_STRING && !result->object) {
+      if (floe_context_is_bounded(call->context) && floe_tensor_is_plain(result)) {
+        FLOE_TRY(floe_context_spend(call->context, floe_tensor_stored_size(result), 0));
+      }
       FLOE_TRY(floe_tensor_seal(result));
     } else if (call->kernel->widens && is_narrow(call->kernel->out_types[i])) {
       FLOE_TRY(floe_tensor_convert(result, call->kernel->out_types[i], &call->out[i]));
@@ -137,6 +163,9 @@ static floe_status evaluate(floe_call *call) {
     FLOE_TRY(ask_rule(call));
     FLOE_TRY(op->traits & FLOE_OP_OWN_RESULTS ? FLOE_OK : allocate_results(call, &has_work));
   }
+  if (floe_context_is_bounded(call->context) && has_work && op->flops) {
+    FLOE_TRY(floe_context_spend(call->context, 0, op->flops(call)));
+  }
   FLOE_TRY(has_work ? op->evaluate(call) : FLOE_OK);
   call->shapes = NULL;
   return finish_results(call);
@@ -164,6 +193,12 @@ floe_status floe_kernel_run(const floe_kernel *kernel, floe_context *context, fl
   floe_arena_rewind(&context->scratch, &mark);
   for (int i = 0; status && i < kernel->out_count; i++) {
     floe_tensor_clear(&out[i]);
+  }
+  if (status && context->scratch.room && !context->scratch_left) {
+    floe_status_free(status);
+    context->scratch_left = FLOE_MAX_SCRATCH_BYTES;
+    return floe_fail(FLOE_LIMIT, "its scratch memory is past the limit of %" PRId64 " MiB",
+                     FLOE_MAX_SCRATCH_BYTES >> 20);
   }
   return status;
 }

@@ -21,6 +21,9 @@ FLOE_MUST_USE floe_status floe_kernel_prepare(const floe_node *node, floe_linker
 FLOE_MUST_USE floe_status floe_kernel_run(const floe_kernel *kernel, floe_context *context,
                                           floe_tensor **in, uint64_t dying, floe_tensor **out);
 
+// The bytes to which the op may expand an operand that is still stored as one repeated value.
+size_t floe_op_expansion(const floe_op *op, const floe_tensor *operand);
+
 // Asks the shape rule about operands that may have unknown dimensions and a NULL `data`. Shapes
 // that it cannot tell get an unknown rank.
 FLOE_MUST_USE floe_status floe_kernel_infer(const floe_kernel *kernel, floe_context *context,

@@ -141,7 +141,8 @@ typedef struct floe_op {
   // needs. May be NULL.
   floe_status (*prepare)(floe_kernel *kernel);
   const void *variant; // For functions that serve several ops.
-  // For profiles: the floating-point operations of a call that has succeeded. May be NULL.
+  // The floating-point operations of a call whose results are allocated: for profiles, and to bound
+  // folding. May be NULL for an op whose work is about linear in its operands and results.
   double (*flops)(const floe_call *call);
 } floe_op;
 

@@ -130,6 +130,12 @@ static bool names_type(floe_arg_defs args, floe_dtype dtype) {
 
 // Handles have no elements, so they must not reach an op that would move some.
 static floe_status check_types(floe_kernel *kernel, const floe_op_def *def, floe_dtype *types) {
+  for (size_t i = 0; !(kernel->op->traits & FLOE_OP_ANY_TYPE) && i < kernel->node->attrs.count;
+       i++) {
+    const floe_attr *attr = &kernel->node->attrs.items[i];
+    FLOE_REQUIRE(attr->value.kind != FLOE_ATTR_TYPE || !floe_dtype_is_reference(attr->value.dtype),
+                 "attribute '%s' cannot be a reference type", attr->name);
+  }
   for (int i = 0; i < kernel->in_count + kernel->out_count; i++) {
     floe_dtype dtype = types[i];
     bool is_dense = floe_dtype_size(floe_dtype_base(dtype)) > 0;

@@ -4,13 +4,14 @@
 //
 // Leaves alone ops that are not pure, run functions, have resource or variant results, are fed, are
 // unknown or fail; and folds whose results are larger than both FLOE_MAX_FOLD_GROWTH and the
-// constants that they free. Keeps: each node's name, and the control edges of it and its operands,
+// constants that they free, or that are past the totals in base/limits.h.
+// Keeps: each node's name, and the control edges of it and its operands,
 // which are what holds a constant in its branch and its loop frame.
 
 #include "analysis/effects.h"
 #include "ir/order.h"
 #include "ops/control/branch.h"
-#include "ops/op.h"
+#include "ops/kernel.h"
 #include "passes/fold_branch.h"
 #include "passes/pass.h"
 #include "passes/rewrite.h"
@@ -19,6 +20,9 @@
 
 // A plan is in no file, so there a fold may grow until it would show in the memory used.
 #define RUNTIME_GROWTH ((size_t)4 << 20)
+
+// No more than a node takes itself, so such a fold is allowed whatever the others have spent.
+#define SMALL_RESULT ((size_t)256)
 
 // How many other users of a large constant are compared with a node, in search of equal folds.
 #define TWINS_SOUGHT 256
@@ -55,10 +59,7 @@ static bool is_output(const floe_node *node) {
 
 static bool can_fold(const floe_node *node) {
   for (int i = 0; i < node->input_count; i++) {
-    const floe_tensor *operand = floe_value_constant(floe_node_input(node, i));
-    if (!operand ||
-        (floe_tensor_repeated(operand) && floe_tensor_size(operand) > FLOE_MAX_FOLD_EXPANSION &&
-         !floe_node_has_trait(node, FLOE_OP_LAZY))) {
+    if (!floe_value_constant(floe_node_input(node, i))) {
       return false;
     }
   }
@@ -109,6 +110,35 @@ static floe_status merge_twins(folder *self, floe_node *node, const floe_value *
   return FLOE_OK;
 }
 
+// Evaluates within `budget` and what is left of the totals. Operands stay expanded even if the
+// fold is not kept.
+static floe_status evaluate_within(floe_compilation *compilation, const floe_node *node,
+                                   size_t budget, floe_tensor **operands, floe_tensor **results) {
+  floe_context *context = compilation->context;
+  size_t expansion = 0;
+  for (int i = 0; i < node->input_count; i++) {
+    size_t size = floe_op_expansion(floe_op_of(node), operands[i]);
+    if (size > FLOE_MAX_FOLD_EXPANSION) {
+      return FLOE_OK;
+    }
+    expansion += size;
+  }
+  if (expansion && compilation->fold_growth + expansion >
+                       floe_allowance(compilation, FLOE_MAX_TOTAL_FOLD_GROWTH)) {
+    return FLOE_OK;
+  }
+  double work = (double)floe_allowance(compilation, FLOE_MAX_FOLD_WORK) - compilation->fold_work;
+  // 16-bit floats are computed at twice their size, and each string has a place and its text.
+  bool is_doubled =
+      floe_node_has_trait(node, FLOE_OP_WIDENS) || node->outputs[0].dtype == FLOE_STRING;
+  floe_context_bound(context, expansion + (is_doubled ? 2 * budget : budget), work);
+  floe_status status = floe_evaluate(node, context, operands, results);
+  compilation->fold_work += work - context->work_left;
+  compilation->fold_growth += expansion;
+  floe_context_unbound(context);
+  return status;
+}
+
 // Leaves all results NULL if the fold is not to be.
 static floe_status evaluate(folder *self, floe_node *node, floe_tensor **results) {
   floe_context *context = self->compilation->context;
@@ -122,11 +152,11 @@ static floe_status evaluate(folder *self, floe_node *node, floe_tensor **results
   }
   bool is_for_plan = self->compilation->target == FLOE_TARGET_RUNTIME;
   size_t freed = freed_size(node);
-  size_t budget = FLOE_MAX(freed, is_for_plan ? RUNTIME_GROWTH : FLOE_MAX_FOLD_GROWTH);
-  // 16-bit floats are computed at twice their size.
-  context->bytes_left = floe_node_has_trait(node, FLOE_OP_WIDENS) ? 2 * budget : budget;
-  floe_status status = floe_evaluate(node, context, operands, results);
-  context->bytes_left = SIZE_MAX;
+  size_t growth = is_for_plan ? RUNTIME_GROWTH : FLOE_MAX_FOLD_GROWTH;
+  bool may_grow = self->compilation->fold_growth + growth <=
+                  floe_allowance(self->compilation, FLOE_MAX_TOTAL_FOLD_GROWTH);
+  size_t budget = FLOE_MAX(freed, may_grow ? growth : SMALL_RESULT);
+  floe_status status = evaluate_within(self->compilation, node, budget, operands, results);
   size_t size = 0;
   bool is_whole = true;
   bool keeps_all = is_output(node);
@@ -138,6 +168,7 @@ static floe_status evaluate(folder *self, floe_node *node, floe_tensor **results
   for (int i = 0; (!is_whole || size > budget) && i < node->output_count; i++) {
     floe_tensor_clear(&results[i]);
   }
+  self->compilation->fold_growth += is_whole && size > freed && size <= budget ? size - freed : 0;
   return floe_status_forgive(status);
 }
 

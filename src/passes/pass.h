@@ -46,11 +46,20 @@ struct floe_compilation {
   bool has_shapes;          // In the scratch arena.
   uint64_t checkpoint_size; // Of its files, once it was opened.
   void *link;               // For the pass now running, which sets it before use.
+  uint64_t model_size;      // Of its file.
+  size_t fold_growth;       // What folds have spent so far.
+  double fold_work;
   // Called after each pass. May be NULL.
   floe_status (*observe)(const floe_compilation *compilation, const floe_pass *pass,
                          void *argument);
   void *observer;
 };
+
+// A limit on a total, raised in proportion to the size of the model's files.
+static inline size_t floe_allowance(const floe_compilation *compilation, int64_t limit) {
+  return (size_t)limit +
+         FLOE_ALLOWANCE_PER_BYTE * (compilation->model_size + compilation->checkpoint_size);
+}
 
 // The graphs that a pass works on, callers first, in the scratch arena: the compilation's own, the
 // bodies that nodes own and, for FLOE_TARGET_MODULE, all functions that are not generic.

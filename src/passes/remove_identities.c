@@ -11,6 +11,7 @@
 #include "ops/op.h"
 #include "passes/peephole.h"
 #include "runtime/evaluate.h"
+#include "tensor/deferred.h"
 
 // A node with more control inputs stays, so that they cannot pile up along a chain.
 #define MAX_MOVED_CONTROLS 64
@@ -86,6 +87,8 @@ static floe_status resolve_check(const remover *self, floe_node *node) {
     FLOE_TRY(operand->count == 1 ? floe_tensor_truth(operand, &holds) : FLOE_OK);
     return holds ? floe_node_remake(node, &(floe_node_spec){"NoOp"}) : FLOE_OK;
   }
+  // A repeated value is checked once.
+  operand = floe_tensor_repeated(operand) ?: operand;
   FLOE_SCOPED_TENSOR(result);
   floe_status status = floe_evaluate(node, self->compilation->context, &operand, &result);
   return status ? floe_status_forgive(status)

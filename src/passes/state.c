@@ -104,6 +104,8 @@ static floe_status run_roots(loader *self, floe_nodes roots, size_t count, floe_
   floe_arena_free(&loading.scratch);
   FLOE_TRY(status);
   context.steps_left = FLOE_MAX_LOAD_STEPS;
+  floe_context_bound(&context, floe_allowance(self->compilation, FLOE_MAX_LOAD_BYTES),
+                     (double)floe_allowance(self->compilation, FLOE_MAX_LOAD_WORK));
   for (size_t i = 0; i < count; i++) {
     FLOE_TRY(run_root(&context, roots.items[i]));
   }

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/processors.h"
+#include "base/system.h"
 #include "support/check.h"
 
 #define THREADS 5

@@ -44,7 +44,7 @@ static void remove_folder(void *path) {
 }
 
 const char *scratch_folder(floe_arena *arena) {
-  char *path = (char *)path_in(arena, P_tmpdir, "floe-test-XXXXXX");
+  char *path = (char *)path_in(arena, getenv("TMPDIR") ?: P_tmpdir, "floe-test-XXXXXX");
   assert_non_null(mkdtemp(path));
   assert_ok(floe_arena_own(arena, path, remove_folder));
   return path;

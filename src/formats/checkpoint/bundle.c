@@ -61,7 +61,7 @@ static floe_status locate(floe_checkpoint *checkpoint, floe_bytes message, store
 }
 
 static floe_status check_sum(const stored_bytes *stored, uint32_t crc) {
-  return floe_crc_mask(crc) == stored->crc
+  return floe_crc_matches(crc, stored->crc)
              ? FLOE_OK
              : report_damage(stored, "damaged: a tensor's bytes fail their checksum");
 }

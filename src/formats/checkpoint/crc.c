@@ -10,6 +10,10 @@ uint32_t floe_crc_extend(uint32_t crc, const void *data, size_t size) {
   return crc;
 }
 
+bool floe_crc_matches(uint32_t crc, uint32_t stored) {
+  return floe_crc_mask(crc) == stored;
+}
+
 static floe_status write_summing(floe_sink *sink, const void *data, size_t size) {
   floe_crc_sink *summing = (floe_crc_sink *)sink;
   summing->crc = floe_crc_extend(summing->crc, data, size);

@@ -12,6 +12,9 @@ static inline uint32_t floe_crc_mask(uint32_t crc) {
   return (crc >> 15 | crc << 17) + 0xa282ead8;
 }
 
+// Whether `stored` is the stored form of `crc`.
+bool floe_crc_matches(uint32_t crc, uint32_t stored);
+
 // Sums up what passes through it.
 typedef struct floe_crc_sink {
   floe_sink sink;

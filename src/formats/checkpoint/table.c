@@ -121,8 +121,9 @@ floe_status floe_table_load(floe_table *table, floe_table_block *block) {
   floe_crc_sink sum = floe_crc_sink_to(NULL);
   FLOE_TRY(
       floe_mapping_stream(table->file, (floe_bytes){contents.data, contents.size + 1}, &sum.sink));
-  uint32_t crc = floe_crc_mask(sum.crc);
-  if (memcmp(&crc, trailer + 1, sizeof crc) != 0) {
+  uint32_t stored;
+  memcpy(&stored, trailer + 1, sizeof stored);
+  if (!floe_crc_matches(sum.crc, stored)) {
     return damaged("a block fails its checksum");
   }
   floe_mapping *holder = table->file;

@@ -130,6 +130,8 @@ static floe_status mean(floe_call *call) {
 #define SQUARE_REAL(dtype, type, name) MAP(dtype, type, (x * x))
 #define SQUARE_COMPLEX(dtype, type, name) MAP(dtype, type, conj(x) * x)
 #define ROOT(dtype, type, name) MAP(dtype, type, sqrt(x))
+// A sum that wrapped has no root, and no integer stands for that.
+#define INTEGER_ROOT(dtype, type, name) MAP(dtype, type, x > 0 ? sqrt(x) : 0)
 
 static floe_status square_operand(const floe_call *call, char **squares) {
   const floe_tensor *tensor = call->in[0];
@@ -150,7 +152,11 @@ static floe_status euclidean_norm(floe_call *call) {
   char *squares;
   FLOE_TRY(square_operand(call, &squares));
   FLOE_TRY(reduce_listed(call, FLOE_REDUCE_SUM, tensor->dtype, squares, out));
-  switch ((int)tensor->dtype) { FLOE_NUMBER_TYPES(ROOT) }
+  switch ((int)tensor->dtype) {
+    FLOE_FLOAT_TYPES(ROOT)
+    FLOE_COMPLEX_TYPES(ROOT)
+    FLOE_INTEGER_TYPES(INTEGER_ROOT)
+  }
   return FLOE_OK;
 }
 

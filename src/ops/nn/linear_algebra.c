@@ -201,12 +201,16 @@ static floe_status each_matrix(floe_call *call) {
   return FLOE_OK;
 }
 
+static double matrix_flops(const floe_call *call) {
+  const floe_shape *matrices = floe_call_shape(call, 0);
+  return (double)(call->in[0]->count + call->out[0]->count) *
+         (double)matrices->dims[matrices->rank - 1];
+}
+
 #define MATRIX_OP(name, ...)                                                                       \
   {                                                                                                \
     name, matrices_shape, each_matrix, 0, matrix_fields, prepare_matrices,                         \
-        &(const matrix_variant) {                                                                  \
-      __VA_ARGS__                                                                                  \
-    }                                                                                              \
+        &(const matrix_variant){__VA_ARGS__}, matrix_flops                                         \
   }
 
 const floe_op floe_linear_algebra_ops[] = {

@@ -272,6 +272,12 @@ static floe_status response(floe_call *call) {
   return FLOE_OK;
 }
 
+static double response_flops(const floe_call *call) {
+  const response_attrs *attrs = call->attrs;
+  return 2 * (double)call->in[0]->count *
+         (double)FLOE_MIN(attrs->depth_radius, call->in[0]->shape.dims[3]);
+}
+
 #define IN_PLACE (FLOE_OP_WIDENS | FLOE_OP_IN_PLACE)
 
 const floe_op floe_normalization_ops[] = {
@@ -280,6 +286,6 @@ const floe_op floe_normalization_ops[] = {
     {"FusedBatchNormV3", fused_shape, fused, IN_PLACE, batch_fields},
     {"_FusedBatchNormEx", fused_shape, fused, FLOE_OP_WIDENS, batch_fields, prepare_fused},
     {"BatchNormWithGlobalNormalization", global_shape, global, IN_PLACE, batch_fields},
-    {"LRN", response_shape, response, FLOE_OP_WIDENS, response_fields},
+    {"LRN", response_shape, response, FLOE_OP_WIDENS, response_fields, .flops = response_flops},
     {0},
 };

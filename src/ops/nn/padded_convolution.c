@@ -107,12 +107,16 @@ static floe_status padded(floe_call *call) {
                               call->out[0]->data);
 }
 
+static double padded_flops(const floe_call *call) {
+  return floe_weighted_flops(call, call->in_count - 1);
+}
+
 static const floe_convolution_kind planar = {4};
 
 const floe_op floe_padded_convolution_ops[] = {
     {"FusedPadConv2D", padded_shape, padded, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, floe_window_fields,
-     floe_convolution_prepare, &planar},
+     floe_convolution_prepare, &planar, padded_flops},
     {"FusedResizeAndPadConv2D", padded_shape, padded, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK,
-     floe_window_fields, floe_convolution_prepare, &planar},
+     floe_window_fields, floe_convolution_prepare, &planar, padded_flops},
     {0},
 };

@@ -150,12 +150,22 @@ static floe_status pool_quantized(floe_call *call) {
   return FLOE_OK;
 }
 
+// Only the taps that fall inside the input are visited.
+static double pool_flops(const floe_call *call) {
+  floe_window window = {0};
+  floe_shape shape;
+  floe_status_free(measure(call, &window, &shape));
+  double flops = (double)call->out[0]->count;
+  for (int axis = 0; axis < FLOE_WINDOW_AXES; axis++) {
+    flops *= (double)FLOE_MIN(window.axes[axis].filter, window.axes[axis].input);
+  }
+  return flops;
+}
+
 #define POOL(name, evaluate, ...)                                                                  \
   {                                                                                                \
     name, pool_shape, evaluate, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, floe_window_fields,             \
-        prepare_pool, &(const pool_variant) {                                                      \
-      __VA_ARGS__                                                                                  \
-    }                                                                                              \
+        prepare_pool, &(const pool_variant){__VA_ARGS__}, pool_flops                               \
   }
 
 const floe_op floe_pooling_ops[] = {

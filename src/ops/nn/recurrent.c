@@ -216,10 +216,22 @@ static floe_status gru(floe_call *call) {
 
 #define TRAITS (FLOE_OP_WIDENS | FLOE_OP_ANY_RANK)
 
+static double lstm_flops(const floe_call *call) {
+  return floe_weighted_flops(call, call->in_count - LSTM_OPERANDS + WEIGHTS);
+}
+
+// Its two matrices follow the input and the state.
+static double gru_flops(const floe_call *call) {
+  return floe_weighted_flops(call, 2) + floe_weighted_flops(call, 3);
+}
+
 const floe_op floe_recurrent_ops[] = {
-    {"LSTMBlockCell", lstm_shape, lstm, TRAITS, lstm_fields, NULL, &(const gate_order){2, 1}},
-    {"BlockLSTM", lstm_shape, lstm, TRAITS, lstm_fields, NULL, &(const gate_order){2, 1}},
-    {"BlockLSTMV2", lstm_shape, lstm, TRAITS, lstm_fields, NULL, &(const gate_order){1, 2}},
-    {"GRUBlockCell", gru_shape, gru, TRAITS},
+    {"LSTMBlockCell", lstm_shape, lstm, TRAITS, lstm_fields, NULL, &(const gate_order){2, 1},
+     lstm_flops},
+    {"BlockLSTM", lstm_shape, lstm, TRAITS, lstm_fields, NULL, &(const gate_order){2, 1},
+     lstm_flops},
+    {"BlockLSTMV2", lstm_shape, lstm, TRAITS, lstm_fields, NULL, &(const gate_order){1, 2},
+     lstm_flops},
+    {"GRUBlockCell", gru_shape, gru, TRAITS, .flops = gru_flops},
     {0},
 };

@@ -215,10 +215,15 @@ static floe_status add_bias(floe_call *call) {
   return FLOE_OK;
 }
 
+static double product_flops(const floe_call *call) {
+  return floe_weighted_flops(call, 1);
+}
+
 const floe_op floe_quantized_arithmetic_ops[] = {
-    {"QuantizedMatMul", matmul_shape, matmul, FLOE_OP_ANY_RANK, matmul_fields, prepare_arithmetic},
+    {"QuantizedMatMul", matmul_shape, matmul, FLOE_OP_ANY_RANK, matmul_fields, prepare_arithmetic,
+     .flops = product_flops},
     {"QuantizedConv2D", convolution_shape, convolution, FLOE_OP_ANY_RANK, floe_window_fields,
-     prepare_convolution, &(const floe_convolution_kind){4}},
+     prepare_convolution, &(const floe_convolution_kind){4}, product_flops},
     {"QuantizedMul", elementwise_shape, multiply, 0, NULL, prepare_arithmetic},
     {"QuantizedAdd", elementwise_shape, add, 0, NULL, prepare_arithmetic},
     {"QuantizedBiasAdd", bias_shape, add_bias, 0, NULL, prepare_arithmetic},

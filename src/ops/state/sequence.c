@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "ops/state/variants.h"
 
 static void release_from(floe_sequence *sequence, int64_t count) {
@@ -45,7 +46,8 @@ floe_status floe_sequence_resize(floe_sequence *sequence, int64_t count) {
   }
   if (count > sequence->capacity) {
     int64_t capacity = FLOE_MAX(count, 2 * sequence->capacity);
-    floe_sequence_slot *slots = realloc(sequence->slots, (size_t)capacity * sizeof *slots);
+    size_t size = (size_t)capacity * sizeof *sequence->slots;
+    floe_sequence_slot *slots = floe_memory_suffices(size) ? realloc(sequence->slots, size) : NULL;
     if (!slots) {
       return floe_no_memory();
     }

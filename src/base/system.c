@@ -1,4 +1,4 @@
-#include "base/processors.h"
+#include "base/system.h"
 
 #include <limits.h>
 #include <sched.h>
@@ -61,4 +61,26 @@ int floe_usable_processors(void) {
     }
   }
   return count;
+}
+
+// The bytes that a line such as "MemAvailable: 12 kB" gives, or `otherwise`.
+static int64_t find_size(const char *text, const char *label, int64_t otherwise) {
+  const char *line = strstr(text, label);
+  return line ? strtoll(line + strlen(label), NULL, 10) * 1024 : otherwise;
+}
+
+int64_t floe_available_memory(void) {
+  char text[4096];
+  read_start("/proc/meminfo", text, sizeof text);
+  int64_t swap = find_size(text, "SwapFree:", 0);
+  int64_t available = find_size(text, "MemAvailable:", INT64_MAX / 2);
+  // A container sees its own control group at the root.
+  floe_bytes root = floe_bytes_of("");
+  int64_t limit = read_number("/sys/fs/cgroup", root, "memory.max", 0)
+                      ?: read_number("/sys/fs/cgroup/memory", root, "memory.limit_in_bytes", 0);
+  if (limit > 0) {
+    read_start("/proc/self/status", text, sizeof text);
+    available = FLOE_MIN(available, FLOE_MAX(limit - find_size(text, "RssAnon:", 0), 0));
+  }
+  return available + swap;
 }
