@@ -17,14 +17,17 @@ typedef struct word_list {
 } word_list;
 
 typedef struct cli_arguments {
-  const char *models[2];
+  const char *operands[2]; // Models, mostly.
   const char *output;
   floe_options options;
+  floe_view view;
   word_list tags;
   word_list inputs;
   word_list outputs;
   word_list shapes;
   word_list values;
+  word_list initializers;
+  word_list kept_variables;
   word_list feeds;
   word_list passes;
   double tolerance;
@@ -43,13 +46,18 @@ enum {
   OPT = 2,
   RUN = 4,
   BENCH = 8,
-  COMPARE = 16
+  COMPARE = 16,
+  SHOW = 32,
+  COMPLETION = 64,
+  MAN = 128
 };
+
+#define SHELLS "bash|zsh|fish"
 
 typedef struct cli_command {
   const char *name;
   unsigned bit;
-  int model_count;
+  int operand_count;
   const char *synopsis;
   const char *summary;
   const char *examples; // Lines, each of which ends in a newline.
@@ -60,11 +68,14 @@ typedef struct cli_command {
 // Ends with {0}.
 extern const cli_command commands[];
 
+int run_show(const cli_arguments *arguments);
 int run_freeze(const cli_arguments *arguments);
 int run_opt(const cli_arguments *arguments);
 int run_run(const cli_arguments *arguments);
 int run_bench(const cli_arguments *arguments);
 int run_compare(const cli_arguments *arguments);
+int run_completion(const cli_arguments *arguments);
+int run_man(const cli_arguments *arguments);
 
 // Prints an error and frees it. Gives the exit status, for FLOE_OK too.
 int conclude(floe_status status);

@@ -1,6 +1,9 @@
+// Runs two models, and says how far their outputs differ.
+
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "terminal.h"
 #include "trial.h"
 
 static int print_differences(const floe_difference *differences, size_t count) {
@@ -25,12 +28,14 @@ static int compare_with_second(cli_trial *trial, const cli_arguments *arguments)
   if (!differences) {
     return fail("out of memory");
   }
+  start_progress(arguments, "comparing");
   floe_status status =
-      floe_model_load_like(arguments->models[1], &arguments->options, trial->model, &second);
+      floe_model_load_like(arguments->operands[1], &arguments->options, trial->model, &second);
   if (!status) {
     status =
         floe_model_compare(trial->model, second, trial->inputs, arguments->tolerance, differences);
   }
+  status = end_progress(status);
   int result = status ? conclude(status) : print_differences(differences, trial->output_count);
   floe_model_destroy(second);
   free(differences);

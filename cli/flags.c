@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ALL (FREEZE | OPT | RUN | BENCH | COMPARE)
+#define ALL (FREEZE | OPT | RUN | BENCH | COMPARE | SHOW)
 #define COMPILES (FREEZE | RUN | BENCH | COMPARE)
 #define AT(member) offsetof(cli_arguments, member)
 
@@ -15,10 +15,17 @@ const cli_flag flags[] = {
     {"output", 'o', "OUT", FLAG_TEXT, AT(output), FREEZE | OPT,
      "What to write: .pb, .pbtxt, .mlir, or else a SavedModel folder"},
     {"output", 'o', "OUT.npz", FLAG_TEXT, AT(output), RUN, "Write the outputs, by key"},
-    {"force", 'f', NULL, FLAG_SWITCH, AT(options.force), FREEZE | OPT | RUN,
+    {"output", 'o', "PICTURE", FLAG_TEXT, AT(output), SHOW,
+     "Draw the graph: .dot, or through Graphviz .svg, .png or .pdf"},
+    {"depth", 0, "N", FLAG_COUNT, AT(view.depth), SHOW,
+     "Levels of name scopes to open in the picture (default: as many as stay readable)"},
+    {"all", 0, NULL, FLAG_SWITCH, AT(view.all_nodes), SHOW,
+     "Take in the nodes that no output needs, and list every weight"},
+    {"force", 'f', NULL, FLAG_SWITCH, AT(options.force), FREEZE | OPT | RUN | SHOW,
      "Replace an existing output"},
     {"feed", 0, "KEY=VALUE", FLAG_EACH, AT(feeds), COMPILES,
-     "An input: FILE.npy, @FILE for its bytes as a string, or typed as [[1,2]]"},
+     "An input: FILE.npy, FILE.npz[NAME], @FILE for its bytes as a string, or typed as [[1,2]]. "
+     "A FILE.npz alone feeds its arrays by key"},
     {"passes", 0, "A,B", FLAG_LIST, AT(passes), OPT, "The passes to run, in order"},
     {"list-passes", 0, NULL, FLAG_SWITCH, AT(list_passes), OPT, "List the passes"},
     {"print-after-all", 0, NULL, FLAG_SWITCH, AT(print_after_all), OPT,
@@ -36,12 +43,18 @@ const cli_flag flags[] = {
      "A prefix, one of its files or its folder (default: the model's own)"},
     {"assets", 0, "DIR", FLAG_TEXT, AT(options.assets), ALL,
      "Where vocabulary files are (default: the model's own)"},
-    {"shape", 0, "NAME=1,224,224,3", FLAG_EACH, AT(shapes), COMPILES,
+    {"shape", 0, "NAME=1,224,224,3", FLAG_EACH, AT(shapes), COMPILES | SHOW,
      "Fix an input's shape, so that more folds"},
-    {"set", 0, "NAME=VALUE", FLAG_EACH, AT(values), COMPILES, "Turn a placeholder into a constant"},
-    {"exact", 0, NULL, FLAG_SWITCH, AT(options.exact), ALL, "Fold no scale or shift into weights"},
+    {"set", 0, "NAME=VALUE", FLAG_EACH, AT(values), COMPILES | SHOW,
+     "Turn a placeholder into a constant"},
+    {"initializers", 0, "A,B", FLAG_LIST, AT(initializers), COMPILES,
+     "Nodes to run once, after the model's own restore op and initializer"},
+    {"exact", 0, NULL, FLAG_SWITCH, AT(options.exact), COMPILES | OPT,
+     "Fold no scale or shift into weights"},
     {"keep-variables", 0, NULL, FLAG_SWITCH, AT(options.keep_variables), FREEZE,
      "Keep variables, with their values in the initializer (SavedModel only)"},
+    {"keep", 0, "A,B", FLAG_LIST, AT(kept_variables), FREEZE,
+     "Likewise keep only these variables, and freeze the rest"},
     {"verify", 0, NULL, FLAG_SWITCH, AT(options.verify), FREEZE,
      "Run source and result, and write nothing if they differ"},
     {"tolerance", 0, "SHARE", FLAG_AMOUNT, AT(tolerance), COMPARE,
@@ -50,12 +63,19 @@ const cli_flag flags[] = {
     {"profile", 0, NULL, FLAG_SWITCH, AT(profile), BENCH,
      "Show the time of each op, and the slowest nodes"},
     {"threads", 0, "N", FLAG_COUNT, AT(options.threads), ALL,
-     "Default: the processors that floe may use"},
-    {"json", 0, NULL, FLAG_SWITCH, AT(json), FREEZE | BENCH, "Print the result as JSON"},
+     "How many to use (default: the processors that floe may use)"},
+    {"json", 0, NULL, FLAG_SWITCH, AT(json), FREEZE | BENCH | SHOW, "Print the result as JSON"},
     {"quiet", 'q', NULL, FLAG_SWITCH, AT(quiet), ALL, "Print only results and errors"},
-    {"help", 'h', NULL, FLAG_SWITCH, AT(help), ALL, "Show this help"},
+    {"help", 'h', NULL, FLAG_SWITCH, AT(help), ALL | COMPLETION | MAN, "Show this help"},
     {0},
 };
+
+const cli_flag *next_flag(const cli_command *command, const cli_flag *start) {
+  while (start->name && !(start->commands & command->bit)) {
+    start++;
+  }
+  return start;
+}
 
 // With NULL for `word`, only makes sure that the list is there.
 static bool append(word_list *list, const char *word) {
@@ -112,13 +132,31 @@ static int store(const cli_command *command, const cli_flag *flag, char *value, 
 }
 
 static const cli_flag *flag_for(const cli_command *command, int code) {
-  for (const cli_flag *flag = flags; flag->name; flag++) {
-    if ((flag->commands & command->bit) &&
-        (code == flag->letter || code == FIRST_CODE + (flag - flags))) {
+  EACH_FLAG (flag, command) {
+    if (code == flag->letter || code == FIRST_CODE + (flag - flags)) {
       return flag;
     }
   }
   return NULL;
+}
+
+// `word` is the last that getopt_long took, which may not be the one with an unknown letter.
+static int refuse_flag(const cli_command *command, char *word) {
+  const char *names[sizeof flags / sizeof *flags] = {0};
+  size_t count = 0;
+  EACH_FLAG (flag, command) {
+    names[count++] = flag->name;
+  }
+  if (optopt >= FIRST_CODE) {
+    return fail_usage(command->name, "--%s takes no value", flags[optopt - FIRST_CODE].name);
+  }
+  if (optopt) {
+    return fail_usage(command->name, "'%s' has no flag -%c", command->name, optopt);
+  }
+  word[strcspn(word, "=")] = '\0';
+  const char *nearest = floe_nearest_name(word + strlen("--"), names);
+  return fail_usage(command->name, "'%s' has no flag %s%s%s%s", command->name, word,
+                    nearest ? "; did you mean --" : "", nearest ? nearest : "", nearest ? "?" : "");
 }
 
 static int read_flags(const cli_command *command, int count, char **words,
@@ -126,19 +164,16 @@ static int read_flags(const cli_command *command, int count, char **words,
   struct option options[sizeof flags / sizeof *flags] = {0};
   char letters[2 * sizeof flags / sizeof *flags] = ":";
   size_t option_count = 0;
-  for (const cli_flag *flag = flags; flag->name; flag++) {
-    if (flag->commands & command->bit) {
-      options[option_count++] =
-          (struct option){flag->name, flag->value != NULL, NULL, FIRST_CODE + (int)(flag - flags)};
-      strncat(letters, (char[]){flag->letter, flag->value ? ':' : 0, 0}, 3);
-    }
+  EACH_FLAG (flag, command) {
+    options[option_count++] =
+        (struct option){flag->name, flag->value != NULL, NULL, FIRST_CODE + (int)(flag - flags)};
+    strncat(letters, (char[]){flag->letter, flag->value ? ':' : 0, 0}, 3);
   }
   for (int code; (code = getopt_long(count, words, letters, options, NULL)) != -1;) {
     const cli_flag *flag = flag_for(command, code);
     if (!flag) {
-      return fail_usage(command->name,
-                        code == ':' ? "%s needs a value" : "there is no flag %s here",
-                        words[optind - 1]);
+      return code == ':' ? fail_usage(command->name, "%s needs a value", words[optind - 1])
+                         : refuse_flag(command, words[optind - 1]);
     }
     int status = store(command, flag, optarg, (char *)arguments + flag->offset);
     if (status != EXIT_DONE) {
@@ -153,20 +188,23 @@ int parse_flags(const cli_command *command, int count, char **words, cli_argumen
   if (status != EXIT_DONE || arguments->help || arguments->list_passes) {
     return status;
   }
-  if (count - optind != command->model_count) {
-    return count - optind < command->model_count
-               ? fail_usage(command->name, "a model is missing")
+  if (count - optind != command->operand_count) {
+    return count - optind < command->operand_count
+               ? fail_usage(command->name, "too few words for 'floe %s %s'", command->name,
+                            command->synopsis)
                : fail_usage(command->name, "'%s' is one word too many",
-                            words[optind + command->model_count]);
+                            words[optind + command->operand_count]);
   }
-  for (int i = 0; i < command->model_count; i++) {
-    arguments->models[i] = words[optind + i];
+  for (int i = 0; i < command->operand_count; i++) {
+    arguments->operands[i] = words[optind + i];
   }
   arguments->options.tags = arguments->tags.items;
   arguments->options.inputs = arguments->inputs.items;
   arguments->options.outputs = arguments->outputs.items;
   arguments->options.shapes = arguments->shapes.items;
   arguments->options.values = arguments->values.items;
+  arguments->options.initializers = arguments->initializers.items;
+  arguments->options.kept_variables = arguments->kept_variables.items;
   arguments->options.feeds = arguments->feeds.items;
   return EXIT_DONE;
 }

@@ -1,4 +1,4 @@
-// Every flag, once: parsing and help both read this table.
+// Every flag, once: parsing, help, the man page and completion all read this table.
 
 #pragma once
 
@@ -25,6 +25,14 @@ typedef struct cli_flag {
 
 // Ends with {0}.
 extern const cli_flag flags[];
+
+// Visits the flags that a command takes.
+#define EACH_FLAG(flag, command)                                                                   \
+  for (const cli_flag *flag = next_flag(command, flags); flag->name;                               \
+       flag = next_flag(command, flag + 1))
+
+// The first flag from `start` on that the command takes, or the table's end.
+const cli_flag *next_flag(const cli_command *command, const cli_flag *start);
 
 // Reads the words after the command's name, which it may change. Gives an exit status.
 int parse_flags(const cli_command *command, int count, char **words, cli_arguments *arguments);

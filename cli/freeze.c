@@ -1,5 +1,8 @@
+// Freezes a model, and says what came of it.
+
 #include "command.h"
 #include "format.h"
+#include "terminal.h"
 
 static void print_summary(const floe_report *report, bool was_verified) {
   print_specs(stderr, "input", report->inputs);
@@ -7,11 +10,10 @@ static void print_summary(const floe_report *report, bool was_verified) {
   if (report->signature_count > 1) {
     fprintf(stderr, "kept    %zu signatures\n", report->signature_count);
   }
-  fprintf(stderr, "nodes   %zu -> %zu\nsize    ", report->nodes_before, report->nodes_after);
-  print_size(stderr, report->bytes_before);
-  fputs(" -> ", stderr);
-  print_size(stderr, report->bytes_after);
-  fputs(was_verified ? "\nverified against the source\n" : "\n", stderr);
+  fprintf(stderr, "nodes   %zu -> %zu\nsize    %s -> %s\n", report->nodes_before,
+          report->nodes_after, show_size(report->bytes_before).text,
+          show_size(report->bytes_after).text);
+  fputs(was_verified ? "verified against the source\n" : "", stderr);
 }
 
 int run_freeze(const cli_arguments *arguments) {
@@ -22,8 +24,9 @@ int run_freeze(const cli_arguments *arguments) {
     return fail_usage("freeze", "--feed is for --verify; --set turns an input into a constant");
   }
   floe_report *report;
-  floe_status status =
-      floe_freeze(arguments->models[0], arguments->output, &arguments->options, &report);
+  start_progress(arguments, "freezing");
+  floe_status status = end_progress(
+      floe_freeze(arguments->operands[0], arguments->output, &arguments->options, &report));
   if (status) {
     return conclude(status);
   }

@@ -1,4 +1,4 @@
-// Help, from the tables of commands and flags.
+// Help and the man page, from the tables of commands and flags.
 
 #pragma once
 

@@ -1,5 +1,6 @@
 // The floe command: picks a command, and sees to errors and signals.
 
+#include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -7,34 +8,14 @@
 
 #include "flags.h"
 #include "help.h"
-
-const cli_command commands[] = {
-    {"freeze", FREEZE, 1, "MODEL -o OUT", "Write the smallest self-contained form of a model",
-     "floe freeze saved_model -o frozen.pb\n"
-     "floe freeze model.ckpt-7.meta --outputs logits --set is_training=false -o frozen.pb\n"
-     "floe freeze saved_model --verify -o frozen_model\n",
-     run_freeze},
-    {"run", RUN, 1, "MODEL --feed KEY=VALUE ...", "Run a model once",
-     "floe run saved_model --feed image=cat.npy -o outputs.npz\n"
-     "floe run frozen.pb --feed 'x=[[1,2]]'\n",
-     run_run},
-    {"bench", BENCH, 1, "MODEL", "Measure a model's latency",
-     "floe bench saved_model --threads 1\n", run_bench},
-    {"compare", COMPARE, 2, "A B", "Run two models on the same inputs, and show how they differ",
-     "floe compare saved_model frozen.pb --feed image=cat.npy\n", run_compare},
-    {"opt", OPT, 1, "MODEL [--passes A,B] -o OUT", "Run single passes, or convert between forms",
-     "floe opt graph.pb -o graph.mlir\n"
-     "floe opt graph.mlir --passes constant-fold -o folded.mlir\n",
-     run_opt},
-    {0},
-};
+#include "terminal.h"
 
 static floe_cancel *cancel;
 static volatile sig_atomic_t caught_signal;
 
 static void print_error(const char *format, va_list values) {
   char *message = NULL;
-  fputs("floe: ", stderr);
+  print_styled(stderr, STYLE_RED, "floe: ");
   floe_print_text(stderr, vasprintf(&message, format, values) < 0 ? "out of memory" : message);
   fputc('\n', stderr);
   free(message);
@@ -83,18 +64,40 @@ static void catch_signals(void) {
   signal(SIGXFSZ, SIG_IGN);
 }
 
+static int run_watched(const cli_command *command, cli_arguments *arguments) {
+  floe_status status = floe_cancel_create(&cancel);
+  status = status ? status : floe_progress_create(&arguments->options.progress);
+  if (status) {
+    return conclude(status);
+  }
+  catch_signals();
+  arguments->options.cancel = cancel;
+  int result = command->run(arguments);
+  floe_progress_destroy(arguments->options.progress);
+  return result;
+}
+
 static int run_command(const cli_command *command, int count, char **words) {
   cli_arguments arguments = {.tolerance = FLOE_DEFAULT_TOLERANCE, .seconds = 1.5};
   int status = parse_flags(command, count, words, &arguments);
   if (status == EXIT_DONE && arguments.help) {
     print_command_help(command);
-  } else if (status == EXIT_DONE && (status = conclude(floe_cancel_create(&cancel))) == EXIT_DONE) {
-    catch_signals();
-    arguments.options.cancel = cancel;
-    status = command->run(&arguments);
+  } else if (status == EXIT_DONE) {
+    status = run_watched(command, &arguments);
   }
   free_arguments(&arguments);
   return status;
+}
+
+static int refuse_command(const char *word) {
+  // There are no more commands than bits for them.
+  const char *names[CHAR_BIT * sizeof(unsigned) + 4] = {"help", "--help", "--version"};
+  for (size_t i = 0; commands[i].name; i++) {
+    names[3 + i] = commands[i].name;
+  }
+  const char *nearest = floe_nearest_name(word, names);
+  return nearest ? fail_usage(NULL, "there is no command '%s'; did you mean '%s'?", word, nearest)
+                 : fail_usage(NULL, "there is no command '%s'", word);
 }
 
 static int dispatch(int count, char **words) {
@@ -102,25 +105,29 @@ static int dispatch(int count, char **words) {
     print_overview(stderr);
     return EXIT_USAGE;
   }
+  if (!strcmp(words[1], "--version")) {
+    printf("floe %s\n", floe_version());
+    return EXIT_DONE;
+  }
   bool wants_help =
       !strcmp(words[1], "help") || !strcmp(words[1], "--help") || !strcmp(words[1], "-h");
-  for (const cli_command *command = commands; command->name; command++) {
-    if (!strcmp(words[1], command->name)) {
-      return run_command(command, count - 1, words + 1);
-    }
-    if (wants_help && count > 2 && !strcmp(words[2], command->name)) {
-      print_command_help(command);
-      return EXIT_DONE;
-    }
+  if (wants_help && count == 2) {
+    print_overview(stdout);
+    return EXIT_DONE;
+  }
+  const char *name = words[wants_help ? 2 : 1];
+  const cli_command *command = commands;
+  while (command->name && strcmp(command->name, name) != 0) {
+    command++;
+  }
+  if (!command->name) {
+    return refuse_command(name);
   }
   if (wants_help) {
-    print_overview(stdout);
-  } else if (!strcmp(words[1], "--version")) {
-    printf("floe %s\n", floe_version());
-  } else {
-    return fail_usage(NULL, "there is no command '%s'", words[1]);
+    print_command_help(command);
+    return EXIT_DONE;
   }
-  return EXIT_DONE;
+  return run_command(command, count - 1, words + 1);
 }
 
 int main(int count, char **words) {

@@ -1,5 +1,9 @@
+// Runs a model once, and prints or writes its outputs.
+
 #include <stdlib.h>
 
+#include "format.h"
+#include "terminal.h"
 #include "trial.h"
 
 static int write_outputs(const cli_trial *trial, const cli_arguments *arguments) {
@@ -23,7 +27,7 @@ static int print_outputs(const cli_trial *trial) {
     if (status) {
       return conclude(status);
     }
-    floe_print_text(stdout, floe_model_outputs(trial->model).items[i].key);
+    print_styled(stdout, STYLE_BOLD, floe_model_outputs(trial->model).items[i].key);
     printf("  %s\n", summary);
     free(summary);
   }
@@ -35,7 +39,8 @@ static int run_once(cli_trial *trial, const cli_arguments *arguments) {
       floe_model_reads(trial->model, arguments->feeds.items, arguments->output)) {
     return fail("'%s' is one of the inputs, which are never overwritten", arguments->output);
   }
-  floe_status status = run_trial(trial);
+  start_progress(arguments, "running");
+  floe_status status = end_progress(run_trial(trial));
   if (status) {
     return conclude(status);
   }
@@ -43,5 +48,12 @@ static int run_once(cli_trial *trial, const cli_arguments *arguments) {
 }
 
 int run_run(const cli_arguments *arguments) {
-  return with_trial(arguments, false, run_once);
+  const char *output = arguments->output;
+  if (output && !has_ending(output, ".npz")) {
+    return fail_usage(
+        "run", "outputs are written as NumPy's .npz, so the name must end in that, unlike '%s'",
+        output);
+  }
+  floe_status status = output ? floe_file_check(output, arguments->options.force) : FLOE_OK;
+  return status ? conclude(status) : with_trial(arguments, false, run_once);
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "terminal.h"
+
 static void release_all(floe_tensor **tensors, size_t count) {
   for (size_t i = 0; i < count; i++) {
     floe_tensor_release(tensors[i]);
@@ -17,7 +19,9 @@ floe_status run_trial(cli_trial *trial) {
 int with_trial(const cli_arguments *arguments, bool makes_up_inputs,
                int (*use)(cli_trial *trial, const cli_arguments *arguments)) {
   cli_trial trial = {0};
-  floe_status status = floe_model_load(arguments->models[0], &arguments->options, &trial.model);
+  start_progress(arguments, "loading");
+  floe_status status =
+      end_progress(floe_model_load(arguments->operands[0], &arguments->options, &trial.model));
   if (status) {
     return conclude(status);
   }

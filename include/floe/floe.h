@@ -5,8 +5,10 @@
 
 #include "floe/checkpoint.h"
 #include "floe/freeze.h"
+#include "floe/inspect.h"
 #include "floe/model.h"
 #include "floe/op.h"
+#include "floe/output.h"
 #include "floe/profile.h"
 #include "floe/unit.h"
 
@@ -19,6 +21,9 @@ FLOE_API const char *floe_version(void);
 
 // Prints text that came from a model, such as a key, with its control characters spelt out.
 FLOE_API void floe_print_text(FILE *file, const char *text);
+
+// The one of `names`, which end with NULL, that `wanted` is most likely a misspelling of; or NULL.
+FLOE_API const char *floe_nearest_name(const char *wanted, const char *const *names);
 
 #ifdef __cplusplus
 }

@@ -44,8 +44,10 @@ FLOE_API FLOE_MUST_USE floe_status floe_model_run(floe_model *model, floe_tensor
                                                   floe_tensor **outputs);
 
 // Makes a tensor for each input from `feeds`, a list that ends with NULL of "KEY=FILE.npy",
-// "KEY=@FILE" (its bytes as one string) and "KEY=[[1,2]]". With `makes_up`, an input that is not
-// fed gets seeded values; otherwise it is an error. On success the caller owns the tensors.
+// "KEY=FILE.npz[NAME]", "FILE.npz" (its arrays by key), "KEY=@FILE" (its bytes as one string) and
+// "KEY=[[1,2]]", in which an object such as {"age": 22} stands for a tf.Example. With `makes_up`,
+// an input that is not fed gets seeded values; otherwise it is an error. On success the caller owns
+// the tensors.
 FLOE_API FLOE_MUST_USE floe_status floe_model_feed(const floe_model *model,
                                                    const char *const *feeds, bool makes_up,
                                                    floe_tensor **inputs);

@@ -4,6 +4,7 @@
 #define FLOE_OPTIONS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "floe/status.h"
 
@@ -32,9 +33,26 @@ typedef bool floe_cancel_callback(void *argument);
 FLOE_API void floe_cancel_set_callback(floe_cancel *cancel, floe_cancel_callback *callback,
                                        void *argument);
 
+// Counts the bytes of the work that was given it, for any other thread to watch.
+typedef struct floe_progress floe_progress;
+
+FLOE_API FLOE_MUST_USE floe_status floe_progress_create(floe_progress **progress);
+FLOE_API void floe_progress_destroy(floe_progress *progress);
+
+// A total grows as the work learns of it, and is 0 for text, whose size is not known beforehand.
+// What no output needs of a checkpoint is never read.
+typedef struct floe_byte_counts {
+  uint64_t read;
+  uint64_t checkpoint_total;
+  uint64_t written;
+  uint64_t output_total;
+} floe_byte_counts;
+
+FLOE_API floe_byte_counts floe_progress_counts(const floe_progress *progress);
+
 // All zeros means the defaults, and so does NULL in place of the whole. Each member is the
-// command's flag of the same name. A list ends with NULL. Only `cancel` is used after the call
-// returns.
+// command's flag of the same name. A list ends with NULL. Only `cancel` and `progress` are used
+// after the call returns, for as long as its result lives.
 typedef struct floe_options {
   const char *const *tags;
   const char *signature;
@@ -44,16 +62,19 @@ typedef struct floe_options {
   const char *assets;
   const char *const *shapes; // "image=1,224,224,3"
   const char *const *values; // What --set takes: "is_training=false"
+  const char *const *initializers;
   bool exact;
   int threads;
   floe_cancel *cancel;
+  floe_progress *progress;
 
   // For what writes a model.
   bool force;
-  bool graph_only;          // floe_unit_save
-  bool keep_variables;      // floe_freeze
-  bool verify;              // floe_freeze
-  const char *const *feeds; // For `verify`, as floe_model_feed takes them.
+  bool graph_only;                   // floe_unit_save
+  bool keep_variables;               // floe_freeze
+  const char *const *kept_variables; // floe_freeze: what --keep takes.
+  bool verify;                       // floe_freeze
+  const char *const *feeds;          // For `verify`, as floe_model_feed takes them.
 } floe_options;
 
 #ifdef __cplusplus

@@ -1,40 +1,232 @@
+// A training graph ends in losses, metrics and updates, and its prediction lies just before them. A
+// loss is told by its shape: what the network computed meets data that the network never saw, and
+// from there on there is no further layer, only a reduction.
+
 #include "analysis/ends.h"
 
 #include "analysis/effects.h"
 #include "ir/order.h"
 #include "ops/control/branch.h"
+#include "ops/op.h"
+#include "tensor/deferred.h"
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+// A larger constant is taken for weights.
+#define LARGEST_SETTING 64
+
+typedef struct {
+  uint64_t sources; // A bit for each source of examples that it depends on.
+  int first_source; // Of a node that brings data: the bit of its first result.
+  bool is_computed; // From the elements of some input.
+  bool has_weights;
+  bool is_reduced;   // Summed or averaged since the last layer.
+  bool is_statistic; // One value for a whole batch.
+  bool is_backward;  // Part of the gradients or the saver, or computed from them.
+  bool only_updates; // All that reads it only changes state or checks something.
+  bool ends_reduced; // All that follows is reduced in the end, through no layer.
+  bool judges;       // Part of a loss or a metric.
+} node_role;
+
+static node_role *role_of(const floe_node *node) {
+  return node->link;
+}
+
+static bool is_one_of(const floe_node *node, const char *const *ops) {
+  while (*ops && !floe_node_is(node, *ops)) {
+    ops++;
+  }
+  return *ops != NULL;
+}
+
+static bool mentions(const char *text, const char *const *words) {
+  while (*words && !strcasestr(text, *words)) {
+    words++;
+  }
+  return *words != NULL;
+}
+
+bool floe_node_is_layer(const floe_node *node) {
+  return mentions(floe_node_op(node), WORDS("MatMul", "Conv2D", "Conv3D", "Einsum", "LSTM"));
+}
 
 // What TensorFlow's Python adds for training and saving goes by these names.
-static bool is_scaffolding(const floe_node *node) {
+static bool is_named_backward(const floe_node *node) {
   static const char *const scopes[] = {"save/",          "save_",
                                        "gradients/",     "gradients_",
                                        "saver_filename", "report_uninitialized_variables"};
-  bool is_one = strstr(node->name, "/gradients/") || strstr(node->name, "/Initializer/") ||
-                strstr(floe_node_op(node), "Summary");
+  bool is_one = strstr(node->name, "/gradients/") || strstr(node->name, "/Initializer/");
   for (size_t i = 0; i < FLOE_COUNT(scopes); i++) {
     is_one |= floe_bytes_starts_with(floe_bytes_of(node->name), scopes[i]);
   }
+  return is_one;
+}
+
+static bool updates(const floe_node *node) {
+  bool writes = floe_node_is(node, "Assert");
   for (int i = 0; i < node->input_count; i++) {
-    is_one |= floe_value_is_handle(floe_node_input(node, i)) && !floe_node_call_form(node) &&
+    writes |= floe_value_is_handle(floe_node_input(node, i)) && !floe_node_call_form(node) &&
               floe_use_access(&node->inputs[i]) == FLOE_ACCESS_WRITES;
   }
-  return is_one || !node->output_count;
+  return writes;
 }
 
 static bool brings_data(const floe_node *node) {
-  const char *op = floe_node_op(node);
   return floe_node_is_placeholder(node) || floe_node_is(node, "PlaceholderWithDefault") ||
-         strstr(op, "IteratorGetNext") || strstr(op, "QueueDequeue");
+         strstr(floe_node_op(node), "IteratorGetNext") ||
+         strstr(floe_node_op(node), "QueueDequeue");
 }
 
-static bool is_read(const floe_node *node) {
-  bool has_reader = false;
-  for (int i = 0; i < node->output_count; i++) {
-    FLOE_EACH_USE (use, &node->outputs[i]) {
-      has_reader |= !is_scaffolding(use->user) || floe_node_is(use->user, "Assert");
+// Its reading a value does not make that value an intermediate one.
+static bool only_watches(const floe_node *node) {
+  return role_of(node)->is_backward || strstr(floe_node_op(node), "Summary") ||
+         floe_node_has_trait(node, FLOE_OP_READS_SHAPES) || floe_node_is(node, "ZerosLike");
+}
+
+floe_shape floe_declared_shape(const floe_value *value) {
+  const floe_node *node = value->node;
+  if (floe_node_is_placeholder(node) || floe_node_is(node, "PlaceholderWithDefault")) {
+    return floe_placeholder_shape(node);
+  }
+  const floe_attr_value *shapes = floe_node_attr_of(node, "output_shapes", FLOE_ATTR_LIST);
+  bool declares = shapes && brings_data(node) && (size_t)value->index < shapes->list.count;
+  return declares ? floe_attr_as_shape(&shapes->list.items[value->index]) : *FLOE_ANY_SHAPE;
+}
+
+static uint64_t sources_of(const floe_value *value) {
+  const node_role *role = role_of(value->node);
+  bool is_source = role->sources && brings_data(value->node);
+  return is_source ? UINT64_C(1) << (unsigned)(role->first_source + value->index) % 64
+                   : role->sources;
+}
+
+static void start_source(floe_node *node, int *source_count) {
+  node_role *role = role_of(node);
+  bool is_setting = floe_declared_shape(node->outputs).rank == 0 ||
+                    node->outputs[0].dtype == FLOE_BOOL ||
+                    mentions(node->name, WORDS("keep", "dropout", "rate"));
+  role->is_computed = !role->is_backward;
+  role->sources = !is_setting;
+  role->first_source = *source_count;
+  *source_count = (*source_count + node->output_count) % 64;
+}
+
+// Without axes, Python lists all of them, or makes a Range where it does not know the rank.
+static bool reduces_batch(const floe_node *node) {
+  if (node->input_count != 2 || !is_one_of(node, WORDS("Mean", "Sum", "Min", "Max"))) {
+    return floe_node_is(node, "L2Loss");
+  }
+  floe_tensor *axes = floe_value_constant(floe_node_input(node, 1));
+  if (!axes) {
+    return floe_node_is(floe_node_input(node, 1)->node, "Range");
+  }
+  bool is_readable = axes->count && axes->count <= FLOE_MAX_RANK && floe_tensor_is_loaded(axes) &&
+                     floe_dtype_is(axes->dtype, FLOE_KIND_INTEGER);
+  return is_readable && floe_tensor_integer(axes, 0) == 0;
+}
+
+static void follow_forwards(floe_node *node, int *source_count) {
+  node_role *role = role_of(node);
+  role->is_backward = is_named_backward(node);
+  if (brings_data(node) && node->output_count) {
+    start_source(node, source_count);
+    return;
+  }
+  const floe_tensor *constant = node->output_count ? floe_value_constant(node->outputs) : NULL;
+  role->has_weights =
+      floe_node_is_variable(node) || (constant && constant->count > LARGEST_SETTING);
+  bool reads_examples = false;
+  for (int i = 0; i < node->input_count; i++) {
+    const floe_value *value = floe_node_input(node, i);
+    const node_role *source = role_of(value->node);
+    role->is_backward |= source->is_backward && source->is_computed;
+    if (!floe_node_has_trait(node, FLOE_OP_READS_SHAPES)) {
+      role->sources |= sources_of(value);
+      role->is_computed |= source->is_computed;
+      reads_examples |= source->sources && !source->is_statistic;
+      role->has_weights |= source->has_weights;
+      role->is_reduced |= source->is_reduced && source->is_computed;
     }
   }
-  return has_reader;
+  role->is_statistic = role->sources && (!reads_examples || reduces_batch(node));
+  role->is_reduced = (role->is_reduced && !floe_node_is_layer(node)) ||
+                     is_one_of(node, WORDS("Mean", "Sum", "L2Loss"));
+}
+
+typedef struct {
+  int all; // But those that only watch.
+  int updating;
+  int reducing;
+  int judging;
+  int watching;
+} reader_counts;
+
+static reader_counts count_readers(const floe_node *node) {
+  reader_counts counts = {0};
+  for (int i = 0; i < node->output_count; i++) {
+    FLOE_EACH_USE (use, &node->outputs[i]) {
+      const node_role *reader = role_of(use->user);
+      if (only_watches(use->user)) {
+        counts.watching++;
+        continue;
+      }
+      counts.all++;
+      counts.updating += reader->only_updates;
+      counts.reducing += reader->only_updates || reader->ends_reduced;
+      counts.judging += reader->judges && !reader->only_updates;
+    }
+  }
+  return counts;
+}
+
+static void follow_backwards(floe_node *node) {
+  node_role *role = role_of(node);
+  reader_counts readers = count_readers(node);
+  role->only_updates =
+      readers.all ? readers.updating == readers.all : updates(node) || !node->output_count;
+  role->ends_reduced = !floe_node_is_layer(node) &&
+                       (readers.all ? readers.reducing == readers.all : role->is_reduced);
+}
+
+static bool meets_labels(const floe_node *node) {
+  uint64_t learned = 0;
+  uint64_t raw = 0;
+  for (int i = 0; i < node->input_count; i++) {
+    const floe_value *value = floe_node_input(node, i);
+    *(role_of(value->node)->has_weights ? &learned : &raw) |= sources_of(value);
+  }
+  // A sum with unseen data is a residual connection.
+  return learned && (raw & ~learned) && !is_one_of(node, WORDS("Add", "AddV2", "ConcatV2"));
+}
+
+static void find_judges(floe_nodes order) {
+  bool trains = false;
+  for (size_t i = 0; !trains && i < order.count; i++) {
+    trains = strstr(order.items[i]->name, "gradients/") != NULL;
+  }
+  for (size_t i = 0; i < order.count; i++) {
+    const floe_node *node = order.items[i];
+    node_role *role = role_of(node);
+    role->judges = (role->ends_reduced && meets_labels(node)) ||
+                   (role->is_computed && mentions(floe_node_op(node), WORDS("Entropy", "CTCLoss")));
+    for (int k = 0; k < node->input_count; k++) {
+      role->judges |= role_of(floe_node_input(node, k)->node)->judges;
+    }
+  }
+  // Backwards: statistics that only training wants, and what prepares a prediction for its loss.
+  const char *const *preparing =
+      WORDS("Log", "Log1p", "Exp", "LogSoftmax", "Neg", "Sub", "Cast", "Maximum", "Minimum",
+            "ClipByValue", "Square", "Abs", "RealDiv", "Sum", "StopGradient", "ArgMax", "Round",
+            "Greater", "GreaterEqual", "Select", "SelectV2");
+  for (size_t i = order.count; i--;) {
+    const floe_node *node = order.items[i];
+    reader_counts readers = count_readers(node);
+    bool prepares =
+        is_one_of(node, preparing) || mentions(node->name, WORDS("loss", "cost", "entropy"));
+    role_of(node)->judges |=
+        readers.judging + readers.updating == readers.all &&
+        ((trains && role_of(node)->is_statistic) || (readers.judging && prepares));
+  }
 }
 
 // The pivots and the unused exits of TF1's control flow are read by nothing, and mean nothing.
@@ -42,42 +234,90 @@ static bool is_plumbing(const floe_node *node) {
   const floe_node *source = floe_node_is(node, "Identity") ? floe_node_input(node, 0)->node : node;
   floe_flow_role role = floe_node_flow_role(source);
   return role == FLOE_FLOW_SWITCH || (source == node && role && role != FLOE_FLOW_MERGE) ||
-         brings_data(node) || floe_node_is(node, "Shape") || floe_node_is(node, "Size") ||
-         floe_node_is(node, "Rank") || (node->control.uses && source != node);
+         brings_data(node) || (node->control.uses && source != node);
 }
 
-static bool is_typical_result(const floe_node *node) {
-  static const char *const ops[] = {"Softmax", "Sigmoid", "ArgMax", "TopKV2", "Identity"};
-  bool is_one = false;
-  for (size_t i = 0; i < FLOE_COUNT(ops); i++) {
-    is_one |= floe_node_is(node, ops[i]);
+// From 0, the most likely output, up to NO_OUTPUT. The last resort is taken only for want of
+// others.
+enum {
+  TYPICAL,
+  LEARNED,
+  COMPUTED,
+  LAST_RESORT,
+  NO_OUTPUT
+};
+
+static int rank_output(const floe_node *node) {
+  const node_role *role = role_of(node);
+  reader_counts readers = count_readers(node);
+  if (!node->output_count || only_watches(node) || is_plumbing(node)) {
+    return NO_OUTPUT;
   }
-  return is_one;
+  bool is_end = readers.judging + readers.updating == readers.all;
+  bool is_learned = role->has_weights && role->sources;
+  if (!role->is_computed || role->only_updates || role->judges || !is_end ||
+      (!is_learned && readers.all + readers.watching)) {
+    return readers.all || updates(node) ? NO_OUTPUT : LAST_RESORT;
+  }
+  if (is_one_of(node, WORDS("Softmax", "Sigmoid", "ArgMax", "TopKV2", "Identity"))) {
+    return TYPICAL;
+  }
+  return is_learned ? LEARNED : COMPUTED;
 }
 
 floe_status floe_likely_outputs(floe_graph *graph, floe_arena *arena, floe_nodes *outputs) {
   floe_nodes order;
-  bool has_inputs = false;
+  node_role *roles;
+  int source_count = 0;
   FLOE_TRY(floe_graph_order(graph, arena, &order));
-  FLOE_EACH_NODE (node, graph) {
-    node->link = brings_data(node) && !is_scaffolding(node) ? node : NULL;
-    has_inputs |= node->link != NULL;
+  FLOE_TRY(FLOE_NEW(arena, roles, order.count));
+  for (size_t i = 0; i < order.count; i++) {
+    order.items[i]->link = &roles[i];
   }
   for (size_t i = 0; i < order.count; i++) {
-    floe_node *node = order.items[i];
-    for (int k = 0; !node->link && k < node->input_count && !is_scaffolding(node); k++) {
-      node->link = floe_node_input(node, k)->node->link;
-    }
+    follow_forwards(order.items[i], &source_count);
+  }
+  for (size_t i = order.count; i--;) {
+    follow_backwards(order.items[i]);
+  }
+  find_judges(order);
+  floe_nodes ranked[NO_OUTPUT + 1] = {0};
+  for (size_t i = 0; i < order.count; i++) {
+    floe_nodes *alike = &ranked[rank_output(order.items[i])];
+    FLOE_TRY(FLOE_PUSH(arena, alike, order.items[i]));
   }
   *outputs = (floe_nodes){0};
-  for (int is_typical = 1; is_typical >= 0; is_typical--) {
-    for (size_t i = 0; i < order.count; i++) {
-      floe_node *node = order.items[i];
-      bool is_computed = has_inputs ? node->link != NULL : !is_scaffolding(node);
-      if (is_computed && is_typical_result(node) == is_typical && !is_plumbing(node) &&
-          !is_read(node)) {
-        FLOE_TRY(FLOE_PUSH(arena, outputs, node));
+  for (int rank = 0; rank < (outputs->count ? LAST_RESORT : NO_OUTPUT); rank++) {
+    for (size_t i = 0; i < ranked[rank].count; i++) {
+      FLOE_TRY(FLOE_PUSH(arena, outputs, ranked[rank].items[i]));
+    }
+  }
+  return FLOE_OK;
+}
+
+static bool enters_source(const floe_use *edge, const void *argument) {
+  (void)argument;
+  return brings_data(edge->user);
+}
+
+floe_status floe_likely_inputs(floe_graph *graph, floe_nodes outputs, floe_arena *arena,
+                               floe_values *inputs) {
+  floe_nodes cone;
+  FLOE_TRY(floe_graph_cone(graph, outputs, enters_source, NULL, arena, &cone));
+  FLOE_EACH_NODE (node, graph) {
+    node->link = NULL;
+  }
+  for (size_t i = 0; i < cone.count; i++) {
+    cone.items[i]->link = graph;
+  }
+  *inputs = (floe_values){0};
+  FLOE_EACH_NODE (node, graph) {
+    for (int i = 0; node->link && i < node->output_count && brings_data(node); i++) {
+      bool is_needed = node->output_count == 1;
+      FLOE_EACH_USE (use, &node->outputs[i]) {
+        is_needed |= use->user->link != NULL;
       }
+      FLOE_TRY(is_needed ? FLOE_PUSH(arena, inputs, &node->outputs[i]) : FLOE_OK);
     }
   }
   return FLOE_OK;

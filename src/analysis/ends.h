@@ -1,15 +1,26 @@
-// Guessing the outputs of a graph that has no signature.
+// Guessing the inputs and outputs of a graph that has no signature.
 
 #pragma once
 
 #include "ir/graph.h"
 
-// The nodes that depend on an input, and that nothing reads but training, saving and summaries. The
-// most likely come first. Uses the nodes' links.
+// The nodes that depend on an input, and that nothing reads but losses, metrics, training, saving
+// and summaries. The most likely come first. Uses the nodes' links.
 FLOE_MUST_USE floe_status floe_likely_outputs(floe_graph *graph, floe_arena *arena,
                                               floe_nodes *outputs);
+
+// The results of placeholders, iterators and queues that `outputs` need, with nothing that lies
+// behind them. Uses the nodes' links.
+FLOE_MUST_USE floe_status floe_likely_inputs(floe_graph *graph, floe_nodes outputs,
+                                             floe_arena *arena, floe_values *inputs);
 
 // Whether the node is a placeholder without a default.
 static inline bool floe_node_is_placeholder(const floe_node *node) {
   return floe_node_is(node, "Placeholder") || floe_node_is(node, "PlaceholderV2");
 }
+
+// The shape that a placeholder or an iterator states for its result. Of unknown rank for all else.
+floe_shape floe_declared_shape(const floe_value *value);
+
+// Whether the node is a product or a convolution, of which networks make their layers.
+bool floe_node_is_layer(const floe_node *node);

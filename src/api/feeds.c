@@ -122,10 +122,58 @@ static floe_status read_string(const floe_tensor_spec *spec, const char *path,
   return status;
 }
 
+// Takes "FILE.npz" or "FILE.npz[NAME]" apart. Other text gives an empty file.
+static floe_bytes split_archive(const char *text, floe_bytes *array) {
+  floe_bytes whole = floe_bytes_of(text);
+  const char *mark = strstr(text, ".npz[");
+  *array = (floe_bytes){0};
+  if (mark && floe_bytes_ends_with(whole, "]") && text[0] != '[') {
+    *array = floe_bytes_of(mark + strlen(".npz["));
+    array->size--;
+    return (floe_bytes){text, (size_t)(mark - text) + strlen(".npz")};
+  }
+  return floe_bytes_ends_with(whole, ".npz") ? whole : (floe_bytes){0};
+}
+
+bool floe_feeds_read(const char *const *feeds, const char *path) {
+  bool reads = false;
+  for (; !reads && feeds && *feeds; feeds++) {
+    FLOE_SCOPED_BUFFER(file);
+    const char *text = strchr(*feeds, '=') ? strchr(*feeds, '=') + 1 : *feeds;
+    floe_bytes archive = split_archive(text, &(floe_bytes){0});
+    floe_buffer_append(&file, archive.data, archive.size);
+    reads = floe_path_same(text + (*text == '@'), path) ||
+            floe_path_same(floe_buffer_text(&file), path);
+  }
+  return reads;
+}
+
+// Without a name, the only array, else the one with the input's key.
+static floe_status read_array(const floe_tensor_spec *spec, floe_bytes archive, floe_bytes array,
+                              floe_tensor **tensor) {
+  FLOE_SCOPED_ARENA(scratch);
+  const char *path;
+  const char *name;
+  floe_names names;
+  FLOE_TRY(floe_arena_text(&scratch, archive, &path));
+  FLOE_TRY(floe_arena_text(&scratch, array, &name));
+  FLOE_TRY(floe_npz_list(path, &scratch, &names));
+  return floe_npz_read(path,
+                       array.size         ? name
+                       : names.count == 1 ? names.items[0]
+                                          : spec->key,
+                       tensor);
+}
+
 static floe_status read_value(const floe_tensor_spec *spec, const char *text,
                               floe_tensor **tensor) {
   if (text[0] == '@') {
     return read_string(spec, text + 1, tensor);
+  }
+  floe_bytes array;
+  floe_bytes archive = split_archive(text, &array);
+  if (archive.size) {
+    return read_array(spec, archive, array, tensor);
   }
   // For strings, only the ending tells a file from the text itself.
   bool is_file = floe_bytes_ends_with(floe_bytes_of(text), ".npy") ||
@@ -135,12 +183,32 @@ static floe_status read_value(const floe_tensor_spec *spec, const char *text,
   return is_file ? floe_npy_read(text, tensor) : floe_literal_parse(text, spec->dtype, tensor);
 }
 
+static floe_status read_archive(const floe_model *model, const char *path, floe_tensor **inputs) {
+  FLOE_SCOPED_ARENA(scratch);
+  floe_names names;
+  FLOE_TRY(floe_npz_list(path, &scratch, &names));
+  for (size_t i = 0; i < names.count; i++) {
+    FLOE_SCOPED_TENSOR(tensor);
+    size_t index = 0;
+    bool is_plain = names.count == 1 && model->inputs.count == 1;
+    FLOE_TRY_IN(is_plain ? FLOE_OK : floe_model_find_input(model, names.items[i], &index), "'%s'",
+                path);
+    FLOE_REQUIRE(!inputs[index], "input '%s' is fed twice", model->inputs.items[index].key);
+    FLOE_TRY(floe_npz_read(path, names.items[i], &tensor));
+    FLOE_TRY(floe_input_admit(&model->inputs.items[index], tensor, &inputs[index]));
+  }
+  return FLOE_OK;
+}
+
 static floe_status read_feed(const floe_model *model, const char *feed, floe_tensor **inputs) {
   FLOE_SCOPED_ARENA(scratch);
   FLOE_SCOPED_TENSOR(tensor);
   const char *text = strchr(feed, '=');
   const char *key;
   size_t index = 0;
+  if (!text && floe_bytes_ends_with(floe_bytes_of(feed), ".npz")) {
+    return read_archive(model, feed, inputs);
+  }
   FLOE_REQUIRE(text || model->inputs.count == 1, "a feed needs the form KEY=VALUE, unlike '%s'",
                feed);
   if (text) {

@@ -1,8 +1,10 @@
 #include "floe/freeze.h"
 
+#include "analysis/effects.h"
 #include "api/report.h"
 #include "api/unit.h"
 #include "api/verify.h"
+#include "base/suggest.h"
 #include "passes/package.h"
 #include "passes/pipeline.h"
 
@@ -46,9 +48,28 @@ static floe_status write_weights(floe_output *output, void *argument) {
                                self->weights.count);
 }
 
+static floe_status check_is_variable(floe_graph *graph, const char *name) {
+  FLOE_SCOPED_BUFFER(hint);
+  floe_suggestions suggestions = {.wanted = name};
+  FLOE_EACH_NODE (node, graph) {
+    if (floe_node_is_variable(node)) {
+      if (floe_text_equal(floe_resource_name(node), name)) {
+        return FLOE_OK;
+      }
+      floe_suggestions_offer(&suggestions, floe_resource_name(node));
+    }
+  }
+  return floe_fail(FLOE_NOT_FOUND, "--keep: there is no variable '%s'%s", name,
+                   floe_suggestions_text(&suggestions, &hint));
+}
+
 static floe_status compile(freezer *self, const char *path, const floe_options *options) {
   floe_compilation *compilation = &self->unit->compilation;
   floe_interface interface;
+  for (const char *const *name = options->kept_variables; name && *name; name++) {
+    FLOE_TRY(check_is_variable(compilation->graph, *name));
+  }
+  compilation->kept_variables = options->kept_variables;
   FLOE_TRY(floe_unit_select(self->unit, options, &interface));
   FLOE_TRY(floe_pipeline_optimize(compilation));
   FLOE_TRY(floe_finish_interface(compilation, &interface));
@@ -94,10 +115,11 @@ floe_status floe_freeze(const char *path, const char *output, const floe_options
   options = options ? options : &(floe_options){0};
   floe_model_form form;
   FLOE_TRY(floe_output_form(output, &form));
-  FLOE_REQUIRE(form == FLOE_OUTPUT_SAVED_MODEL || !options->keep_variables,
-               "--keep-variables needs an initializer, which only a SavedModel has; give -o a "
+  FLOE_REQUIRE(form == FLOE_OUTPUT_SAVED_MODEL ||
+                   !(options->keep_variables || options->kept_variables),
+               "%s needs an initializer, which only a SavedModel has; give -o a "
                "folder name in place of '%s'",
-               output);
+               options->keep_variables ? "--keep-variables" : "--keep", output);
   freezer self = {0};
   floe_target target =
       form == FLOE_OUTPUT_SAVED_MODEL ? FLOE_TARGET_SAVED_MODEL : FLOE_TARGET_GRAPH;

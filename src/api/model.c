@@ -120,6 +120,8 @@ floe_status floe_model_load_like(const char *path, const floe_options *options,
                                  const floe_model *like, floe_model **model) {
   floe_options own = options ? *options : (floe_options){0};
   floe_unit *unit;
+  // What they did is part of a frozen form.
+  own.initializers = like ? NULL : own.initializers;
   FLOE_TRY(floe_unit_open(path, &own, FLOE_TARGET_RUNTIME, &unit));
   floe_status status = like ? follow(unit, like, &own) : FLOE_OK;
   status = status ? status : compile(unit, &own, model);
@@ -166,13 +168,7 @@ floe_tensor_specs floe_model_outputs(const floe_model *model) {
 }
 
 bool floe_model_reads(const floe_model *model, const char *const *feeds, const char *path) {
-  for (; feeds && *feeds; feeds++) {
-    const char *file = strchr(*feeds, '=') ? strchr(*feeds, '=') + 1 : *feeds;
-    if (floe_path_same(file + (*file == '@'), path)) {
-      return true;
-    }
-  }
-  return floe_unit_reads(model->unit, path);
+  return floe_feeds_read(feeds, path) || floe_unit_reads(model->unit, path);
 }
 
 static idle_context *take_context(floe_model *model) {

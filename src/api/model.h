@@ -37,6 +37,9 @@ FLOE_MUST_USE floe_status floe_input_admit(const floe_tensor_spec *spec, floe_te
 // lies in the caller's memory.
 FLOE_MUST_USE floe_status floe_result_detach(const char *key, floe_tensor **output);
 
+// Whether `path` is a file that one of the feeds names.
+bool floe_feeds_read(const char *const *feeds, const char *path);
+
 // Whether two keys are the same, or name the same tensor as "x" and "x:0" do.
 bool floe_keys_match(const char *a, const char *b);
 

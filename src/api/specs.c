@@ -14,9 +14,8 @@ floe_status floe_specs_describe(floe_module *module, floe_endpoints endpoints, f
     }
     floe_tensor_spec *spec = &items[specs->count++];
     floe_shape shape = floe_attr_as_shape(&endpoint->shape);
-    floe_attr_value copy;
-    FLOE_TRY(floe_attr_shape(arena, &shape, &copy));
-    *spec = (floe_tensor_spec){.dtype = endpoint->dtype, copy.shape.rank, copy.shape.dims};
+    spec->dtype = endpoint->dtype;
+    FLOE_TRY(floe_spec_set_shape(arena, spec, &shape));
     FLOE_TRY(floe_arena_text(arena, floe_bytes_of(endpoint->key), &spec->key));
     FLOE_TRY(floe_arena_text(arena, floe_bytes_of(endpoint->tensor), &spec->name));
   }
@@ -25,4 +24,13 @@ floe_status floe_specs_describe(floe_module *module, floe_endpoints endpoints, f
 
 floe_shape floe_spec_shape(const floe_tensor_spec *spec) {
   return floe_attr_as_shape(&(floe_attr_value){FLOE_ATTR_SHAPE, .shape = {spec->rank, spec->dims}});
+}
+
+floe_status floe_spec_set_shape(floe_arena *arena, floe_tensor_spec *spec,
+                                const floe_shape *shape) {
+  floe_attr_value copy;
+  FLOE_TRY(floe_attr_shape(arena, shape, &copy));
+  spec->rank = copy.shape.rank;
+  spec->dims = copy.shape.dims;
+  return FLOE_OK;
 }

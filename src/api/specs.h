@@ -10,3 +10,7 @@ FLOE_MUST_USE floe_status floe_specs_describe(floe_module *module, floe_endpoint
                                               floe_arena *arena, floe_tensor_specs *specs);
 
 floe_shape floe_spec_shape(const floe_tensor_spec *spec);
+
+// Copies the dimensions into `arena`.
+FLOE_MUST_USE floe_status floe_spec_set_shape(floe_arena *arena, floe_tensor_spec *spec,
+                                              const floe_shape *shape);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "formats/checkpoint.h"
+#include "passes/state.h"
 
 static floe_status load_module(floe_unit *unit, const char *path, const floe_options *options,
                                floe_target target) {
@@ -60,6 +61,25 @@ static floe_status find_files(floe_unit *unit, const floe_options *options) {
   return floe_arena_text(arena, floe_bytes_of(options->assets), &unit->files.assets);
 }
 
+// They run after the model's own, which for a graph that lists none is the customary one.
+static floe_status add_initializers(floe_module *module, const char *const *names) {
+  floe_names *initializers = &module->serving.initializers;
+  if (names && !initializers->count &&
+      floe_graph_find(module->main, floe_bytes_of(FLOE_TABLES_INITIALIZER))) {
+    FLOE_TRY(FLOE_PUSH(&module->arena, initializers, FLOE_TABLES_INITIALIZER));
+  }
+  for (; names && *names; names++) {
+    floe_node *node;
+    FLOE_TRY_IN(floe_graph_node(module->main, *names, &node), "--initializers");
+    bool is_there = false;
+    for (size_t i = 0; i < initializers->count; i++) {
+      is_there |= floe_text_equal(initializers->items[i], node->name);
+    }
+    FLOE_TRY(is_there ? FLOE_OK : FLOE_PUSH(&module->arena, initializers, node->name));
+  }
+  return FLOE_OK;
+}
+
 static floe_status open_unit(floe_unit *unit, const char *path, const floe_options *options,
                              floe_target target) {
   floe_environment *environment = &unit->environment;
@@ -73,6 +93,8 @@ static floe_status open_unit(floe_unit *unit, const char *path, const floe_optio
   environment->assets_are_chosen = options->assets != NULL;
   environment->model_file = unit->files.model_file;
   environment->cancel = options->cancel;
+  environment->progress = options->progress;
+  FLOE_TRY(add_initializers(unit->module, options->initializers));
   floe_context_open(&unit->context, environment);
   unit->compilation = (floe_compilation){
       .module = unit->module,
@@ -118,6 +140,7 @@ floe_save_options floe_unit_saving(const floe_unit *unit, const floe_options *op
       .force = options->force,
       .threads = unit->environment.threads,
       .cancel = unit->environment.cancel,
+      .meter = unit->environment.progress ? &unit->environment.progress->writing : NULL,
       .source = &unit->files,
       .assets_are_chosen = unit->environment.assets_are_chosen,
   };

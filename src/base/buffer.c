@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <utf8proc.h>
 
 #include "base/memory.h"
 
@@ -25,17 +26,24 @@ bool floe_buffer_grow(floe_buffer *buffer, size_t extra) {
   return true;
 }
 
+// Controls, what reverses the direction of text, and what XML forbids.
+static bool is_printable(int32_t code) {
+  return code >= ' ' && !(code >= 0x7f && code < 0xa0) && !(code >= 0x202a && code <= 0x202e) &&
+         !(code >= 0x2066 && code <= 0x2069) && code != 0xfffe && code != 0xffff;
+}
+
 void floe_buffer_append_printable(floe_buffer *buffer, floe_bytes text) {
-  const unsigned char *bytes = (const unsigned char *)text.data;
-  for (size_t i = 0; i < text.size; i++) {
-    bool is_c1_control = bytes[i] == 0xc2 && i + 1 < text.size && (bytes[i + 1] & 0xe0) == 0x80;
-    if (is_c1_control) {
-      floe_buffer_printf(buffer, "\\xc2\\x%02x", bytes[++i]);
-    } else if (bytes[i] < ' ' || bytes[i] == 0x7f) {
-      floe_buffer_printf(buffer, "\\x%02x", bytes[i]);
+  while (text.size) {
+    const uint8_t *bytes = (const uint8_t *)text.data;
+    int32_t code;
+    utf8proc_ssize_t length = utf8proc_iterate(bytes, (utf8proc_ssize_t)text.size, &code);
+    if (length > 0 && is_printable(code)) {
+      floe_buffer_append(buffer, bytes, (size_t)length);
     } else {
-      floe_buffer_append_char(buffer, text.data[i]);
+      floe_buffer_printf(buffer, "\\x%02x", bytes[0]);
+      length = 1;
     }
+    text = floe_bytes_skip(text, (size_t)length);
   }
 }
 

@@ -47,7 +47,8 @@ static inline void floe_buffer_append_char(floe_buffer *buffer, char character) 
   floe_buffer_append(buffer, &character, 1);
 }
 
-// Appends `text` with its control characters spelt as \xNN, so that a terminal only shows them.
+// Appends `text` with its control characters, and bytes that are no UTF-8, spelt as \xNN, so that a
+// terminal only shows them.
 void floe_buffer_append_printable(floe_buffer *buffer, floe_bytes text);
 
 FLOE_PRINTF(2) void floe_buffer_printf(floe_buffer *buffer, const char *format, ...);

@@ -31,6 +31,8 @@
 #define FLOE_MAX_DECOMPRESSED_BYTES (INT64_C(1) << 30)
 // Data files of one checkpoint. Their names count them in five digits.
 #define FLOE_MAX_SHARDS 99999
+// Graphs of a SavedModel that is inspected.
+#define FLOE_MAX_LISTED_GRAPHS 100
 // Bytes of a protobuf message. No TensorFlow reads a larger one.
 #define FLOE_MAX_MESSAGE_BYTES 2147483647
 // Bytes up to which a fold may produce more than it frees.

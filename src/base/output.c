@@ -97,7 +97,8 @@ floe_status floe_output_open(floe_arena *arena, const char *path,
   FLOE_TRY(FLOE_NEW(arena, made, 1));
   FLOE_TRY(floe_arena_own(arena, made, discard));
   made->options = *options;
-  made->writer = (floe_writer){{floe_writer_write}, .cancel = options->cancel};
+  made->writer =
+      (floe_writer){{floe_writer_write}, .cancel = options->cancel, .meter = options->meter};
   FLOE_TRY(floe_path_trim(&made->arena, path, &made->path));
   FLOE_TRY(floe_path_folder(&made->arena, path, &made->parent));
   FLOE_TRY(check_replaceable(made));

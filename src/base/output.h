@@ -17,6 +17,7 @@ typedef struct floe_output_options {
   bool force;                // Replaces a file, a SavedModel or an empty folder.
   floe_threads *threads;     // May be NULL.
   const floe_cancel *cancel; // May be NULL. Polled between chunks.
+  floe_meter *meter;         // May be NULL.
 } floe_output_options;
 
 // Refuses at once what committing would refuse, and touches nothing yet. The output belongs to

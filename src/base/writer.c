@@ -20,6 +20,7 @@ static floe_status write_at(floe_writer *writer, const char *data, size_t size) 
     data += done;
     size -= done;
     writer->offset += done;
+    floe_meter_add(writer->meter, done, 0);
   }
   return FLOE_OK;
 }
@@ -131,6 +132,7 @@ floe_status floe_writer_write_rope(const floe_writer *writer, const floe_rope *r
   rope_job job = {writer, rope};
   FLOE_TRY(plan_stretches(&arena, &job));
   size_t size = floe_rope_size(rope);
+  floe_meter_add(writer->meter, 0, size);
   // Reserving the blocks at once saves a quarter of the time, and finds a full disk early.
   if (size > FLOE_CHUNK && fallocate(writer->descriptor, 0, 0, (off_t)size) && errno == ENOSPC) {
     return floe_fail_errno("cannot write the %zu bytes of '%s'", size, writer->path);

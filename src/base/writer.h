@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/cancel.h"
+#include "base/progress.h"
 #include "base/rope.h"
 #include "base/threads.h"
 
@@ -16,6 +17,7 @@ typedef struct floe_writer {
   char *chunk;               // Room for FLOE_CHUNK bytes.
   size_t offset;             // Where in the file the held bytes go.
   size_t held;
+  floe_meter *meter; // May be NULL.
 } floe_writer;
 
 FLOE_MUST_USE floe_status floe_writer_write(floe_sink *sink, const void *data, size_t size);

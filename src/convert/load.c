@@ -33,11 +33,15 @@ static bool includes(const floe_names *set, const floe_names *subset) {
   return has_all;
 }
 
+static void join_tags(floe_buffer *text, const floe_names *tags) {
+  for (size_t i = 0; i < tags->count; i++) {
+    floe_buffer_printf(text, "%s%s", i ? "," : "", tags->items[i]);
+  }
+}
+
 static void list_tags(floe_buffer *list, const floe_names *tags) {
   floe_buffer_append_text(list, list->size ? ", '" : "'");
-  for (size_t i = 0; i < tags->count; i++) {
-    floe_buffer_printf(list, "%s%s", i ? "," : "", tags->items[i]);
-  }
+  join_tags(list, tags);
   floe_buffer_append_char(list, '\'');
 }
 
@@ -185,5 +189,46 @@ floe_status floe_module_load(const char *path, const floe_load_options *options,
   if (files) {
     *files = found;
   }
+  return FLOE_OK;
+}
+
+static floe_status read_tag_sets(floe_arena *arena, floe_arena *scratch, const char *file,
+                                 floe_mapping *mapping, floe_names *tag_sets) {
+  floe_model_kind kind;
+  bool is_text;
+  floe_field graph;
+  FLOE_TRY(floe_recognize_model(file, mapping->bytes, &kind, &is_text));
+  if (kind != FLOE_MODEL_SAVED_MODEL) {
+    return FLOE_OK;
+  }
+  if (is_text) {
+    FLOE_TRY(floe_proto_from_text(FLOE_MESSAGE_SAVED_MODEL, mapping->bytes, &mapping));
+    FLOE_TRY(floe_arena_own(scratch, mapping, floe_object_release));
+  }
+  floe_wire_reader reader = floe_wire_read(mapping->bytes);
+  while (floe_wire_next_of(&reader, FLOE_PB_SAVED_MODEL_META_GRAPHS, &graph)) {
+    FLOE_SCOPED_BUFFER(joined);
+    floe_names tags;
+    const char *text;
+    FLOE_REQUIRE(tag_sets->count < FLOE_MAX_LISTED_GRAPHS, "the SavedModel has more than %d graphs",
+                 FLOE_MAX_LISTED_GRAPHS);
+    FLOE_TRY(floe_import_tags(scratch, graph.bytes, &tags));
+    join_tags(&joined, &tags);
+    FLOE_TRY(floe_buffer_status(&joined));
+    FLOE_TRY(floe_arena_text(arena, floe_buffer_bytes(&joined), &text));
+    FLOE_TRY(FLOE_PUSH(arena, tag_sets, text));
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_model_tag_sets(floe_arena *arena, const char *path, floe_names *tag_sets) {
+  FLOE_SCOPED_ARENA(scratch);
+  const char *file;
+  floe_mapping *mapping;
+  *tag_sets = (floe_names){0};
+  FLOE_TRY(floe_locate_model(&scratch, path, &file));
+  FLOE_TRY(floe_mapping_open(file, &mapping));
+  FLOE_TRY(floe_arena_own(&scratch, mapping, floe_object_release));
+  FLOE_TRY_IN(read_tag_sets(arena, &scratch, file, mapping, tag_sets), "'%s'", file);
   return FLOE_OK;
 }

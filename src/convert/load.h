@@ -32,3 +32,8 @@ typedef struct floe_load_options {
 // `files` may be NULL.
 FLOE_MUST_USE floe_status floe_module_load(const char *path, const floe_load_options *options,
                                            floe_module **module, floe_model_files *files);
+
+// The tags of each graph of a SavedModel, with commas between them; none for other kinds of model.
+// Fails where `path` is no model.
+FLOE_MUST_USE floe_status floe_model_tag_sets(floe_arena *arena, const char *path,
+                                              floe_names *tag_sets);

@@ -101,7 +101,7 @@ static floe_status open_output(floe_arena *arena, const char *path,
                                companions *found, floe_output **output) {
   FLOE_TRY(floe_output_form(path, form));
   floe_output_options how = {*form == FLOE_OUTPUT_SAVED_MODEL, options->force, options->threads,
-                             options->cancel};
+                             options->cancel, options->meter};
   if (options->source) {
     FLOE_TRY(find_companions(arena, options, found));
     FLOE_TRY(spare_inputs(path, options->source, found));

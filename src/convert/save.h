@@ -20,6 +20,7 @@ typedef struct floe_save_options {
   bool topological;          // As in floe_export_options.
   floe_threads *threads;     // May be NULL.
   const floe_cancel *cancel; // May be NULL.
+  floe_meter *meter;         // May be NULL.
   // Where the module came from, or NULL. None of that is ever overwritten. A caller that used
   // another checkpoint or assets folder than the model's own passes a copy that says so.
   const floe_model_files *source;

@@ -20,6 +20,10 @@ FLOE_MUST_USE floe_status floe_checkpoint_exists(const char *prefix, bool *exist
 // Reads the index, and no data. The caller releases the result with floe_object_release.
 FLOE_MUST_USE floe_status floe_checkpoint_open(const char *prefix, floe_checkpoint **checkpoint);
 
+// From now on, counts the bytes of large tensors as they are first read. The meter must outlive
+// them.
+void floe_checkpoint_meter(floe_checkpoint *checkpoint, floe_meter *meter);
+
 const char *floe_checkpoint_prefix(const floe_checkpoint *checkpoint);
 
 // The paths of the files that make it up. They live as long as the checkpoint.

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/decimal.h"
+#include "formats/example.h"
 #include "tensor/convert.h"
 
 static floe_status store_number(const json_t *value, floe_dtype dtype, void *element) {
@@ -24,19 +25,23 @@ static floe_status store_number(const json_t *value, floe_dtype dtype, void *ele
   return FLOE_OK;
 }
 
-static floe_status store(const json_t *value, int axis, floe_tensor *tensor, int64_t *next) {
+static floe_status store(const json_t *value, int axis, floe_tensor *tensor, int64_t *next,
+                         floe_arena *arena) {
   if (axis < tensor->shape.rank) {
     FLOE_REQUIRE(json_is_array(value) &&
                      (int64_t)json_array_size(value) == tensor->shape.dims[axis],
                  "its lists differ in length");
     for (size_t i = 0; i < json_array_size(value); i++) {
-      FLOE_TRY(store(json_array_get(value, i), axis + 1, tensor, next));
+      FLOE_TRY(store(json_array_get(value, i), axis + 1, tensor, next, arena));
     }
     return FLOE_OK;
   }
   void *element = (char *)tensor->data + (size_t)(*next)++ * floe_dtype_size(tensor->dtype);
   if (tensor->dtype != FLOE_STRING) {
     return store_number(value, tensor->dtype, element);
+  }
+  if (json_is_object(value)) {
+    return floe_example_encode(value, arena, element);
   }
   FLOE_REQUIRE(json_is_string(value), "a string in double quotes is needed");
   *(floe_bytes *)element = (floe_bytes){json_string_value(value), json_string_length(value)};
@@ -48,9 +53,10 @@ static floe_status from_json(const json_t *root, floe_dtype dtype, floe_tensor *
   for (const json_t *list = root; json_is_array(list); list = json_array_get(list, 0)) {
     FLOE_TRY(floe_shape_append(&shape, (int64_t)json_array_size(list)));
   }
+  FLOE_SCOPED_ARENA(arena);
   FLOE_SCOPED_TENSOR(made);
   FLOE_TRY(floe_tensor_new(dtype, &shape, &made));
-  FLOE_TRY(store(root, 0, made, &(int64_t){0}));
+  FLOE_TRY(store(root, 0, made, &(int64_t){0}, &arena));
   FLOE_TRY(floe_tensor_seal(made));
   *tensor = floe_tensor_retain(made);
   return FLOE_OK;

@@ -20,3 +20,7 @@ FLOE_MUST_USE floe_status floe_npy_write(floe_tensor *tensor, floe_sink *sink);
 // Writes the one file of `output`, uncompressed, with the same bytes for the same arrays.
 FLOE_MUST_USE floe_status floe_npz_write(floe_output *output, const char *const *names,
                                          floe_tensor *const *tensors, size_t count);
+
+// The names of the arrays in a .npz file, in `arena`; and one of those arrays.
+FLOE_MUST_USE floe_status floe_npz_list(const char *path, floe_arena *arena, floe_names *names);
+FLOE_MUST_USE floe_status floe_npz_read(const char *path, const char *name, floe_tensor **tensor);

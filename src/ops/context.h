@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/cancel.h"
+#include "base/progress.h"
 #include "ir/module.h"
 #include "kernels/machine.h"
 #include "ops/resources.h"
@@ -21,6 +22,7 @@ typedef struct floe_environment {
   bool assets_are_chosen;             // The user named that folder.
   const char *model_file;             // For the rule on assets that are links.
   const floe_cancel *cancel;          // Asked between ops.
+  floe_progress *progress;
 } floe_environment;
 
 // One thread's means to evaluate. Reusing it from run to run is what spares allocations.

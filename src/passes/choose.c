@@ -88,8 +88,7 @@ static void drop_internal_signatures(floe_serving *serving) {
   size_t kept = 0;
   for (size_t i = 0; i < serving->signatures.count; i++) {
     serving->signatures.items[kept] = serving->signatures.items[i];
-    kept +=
-        !floe_bytes_starts_with(floe_bytes_of(serving->signatures.items[i].key), "__saved_model");
+    kept += !floe_signature_is_internal(&serving->signatures.items[i]);
   }
   serving->signatures.count = kept;
 }

@@ -73,12 +73,6 @@ static floe_status resolve_setting(extractor *self, const char *setting, floe_va
   return floe_graph_value(self->source, name, value);
 }
 
-static floe_shape declared_shape(const floe_value *value) {
-  bool declares =
-      floe_node_is_placeholder(value->node) || floe_node_is(value->node, "PlaceholderWithDefault");
-  return declares ? floe_placeholder_shape(value->node) : *FLOE_ANY_SHAPE;
-}
-
 // One number fills an input whose shape is known.
 static floe_status set_value(extractor *self, const char *setting) {
   binding set = {0};
@@ -87,7 +81,7 @@ static floe_status set_value(extractor *self, const char *setting) {
   FLOE_SCOPED_TENSOR(filled);
   FLOE_TRY(resolve_setting(self, setting, &set.value, &text));
   FLOE_TRY(floe_literal_parse(text, floe_dtype_base(set.value->dtype), &typed));
-  floe_shape shape = declared_shape(set.value);
+  floe_shape shape = floe_declared_shape(set.value);
   if (typed->shape.rank == 0 && shape.rank > 0 && floe_shape_is_known(&shape)) {
     FLOE_TRY(floe_tensor_repeat(typed, &shape, &filled));
   }
@@ -137,7 +131,7 @@ static floe_status type_of_input(extractor *self, binding input, floe_dtype *dty
 }
 
 static floe_status build_placeholder(extractor *self, binding *input) {
-  floe_shape shape = declared_shape(input->value);
+  floe_shape shape = floe_declared_shape(input->value);
   floe_shape recorded = floe_attr_as_shape(&input->endpoint->shape);
   // A signature that says nothing of a shape looks like one that says scalar.
   if (shape.rank < 0 && recorded.rank > 0 && !floe_node_is_placeholder(input->value->node)) {

@@ -114,6 +114,17 @@ static floe_status become_nothing(floe_node *origin) {
   return floe_node_become_constant(origin, empty);
 }
 
+static bool is_kept(const floe_compilation *compilation, const floe_state_class *class) {
+  for (const char *const *name = compilation->kept_variables; name && *name; name++) {
+    for (size_t i = 0; i < class->origins.count; i++) {
+      if (floe_text_equal(*name, floe_resource_name(class->origins.items[i]))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 static floe_status become_value(const floe_compilation *compilation, floe_node *origin) {
   FLOE_SCOPED_TENSOR(value);
   FLOE_TRY(floe_state_value(compilation->context->environment->resources, origin, &value));
@@ -141,7 +152,7 @@ floe_status floe_freeze_variables(floe_compilation *compilation) {
   bool has_frozen = false;
   for (size_t i = 0; i < effects.classes.count; i++) {
     const floe_state_class *class = effects.classes.items[i];
-    if (!can_freeze(class)) {
+    if (!can_freeze(class) || is_kept(compilation, class)) {
       continue;
     }
     FLOE_TRY(floe_state_load(compilation));

@@ -28,6 +28,11 @@ typedef FLOE_VECTOR(floe_endpoint *) floe_dense_endpoints;
 FLOE_MUST_USE floe_status floe_endpoints_flatten(floe_module *module, floe_endpoints endpoints,
                                                  floe_arena *arena, floe_dense_endpoints *dense);
 
+// Whether TensorFlow's loader, and no caller, is meant to run it.
+static inline bool floe_signature_is_internal(const floe_signature *signature) {
+  return floe_bytes_starts_with(floe_bytes_of(signature->key), "__saved_model");
+}
+
 // Leaves in the module only the signatures that the selection asks for or spells out.
 FLOE_MUST_USE floe_status floe_choose_signatures(floe_module *module,
                                                  const floe_selection *selection,

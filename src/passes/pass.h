@@ -38,6 +38,7 @@ struct floe_compilation {
   bool keeps_sinks;     // No outputs were named, so every node that nothing uses counts as one.
   bool is_exact;        // No scale or shift may be folded into weights.
   bool keeps_variables; // None becomes a constant.
+  const char *const *kept_variables; // Nor do those of these names, which end with NULL.
   // For evaluating. Its environment's resources hold the model's state once that is loaded.
   floe_context *context;
   floe_state_source state;

@@ -207,6 +207,11 @@ static floe_status open_checkpoint(loader *self, floe_nodes *roots) {
     self->compilation->checkpoint_size +=
         stat(files->items[i], &facts) ? 0 : (uint64_t)facts.st_size;
   }
+  if (self->environment.progress) {
+    floe_meter *meter = &self->environment.progress->reading;
+    floe_meter_add(meter, 0, self->compilation->checkpoint_size);
+    floe_checkpoint_meter(self->environment.checkpoint, meter);
+  }
   FLOE_TRY(find_root(self, state->serving.saver.restore_op, "save/restore_all", roots));
   for (size_t i = 0; !roots->count && i < self->wanted.count; i++) {
     const floe_node *node = self->wanted.items[i];
@@ -239,7 +244,7 @@ static floe_status load(floe_compilation *compilation, floe_resources *resources
   const floe_names *initializers = &state->serving.initializers;
   for (size_t i = 0; i < FLOE_MAX(initializers->count, 1); i++) {
     const char *name = initializers->count ? initializers->items[i] : NULL;
-    FLOE_TRY(find_root(&self, name, "init_all_tables", &roots));
+    FLOE_TRY(find_root(&self, name, FLOE_TABLES_INITIALIZER, &roots));
   }
   floe_graph *graph;
   FLOE_TRY(floe_graph_create(compilation->module, &graph));

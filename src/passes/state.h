@@ -5,6 +5,9 @@
 
 #include "passes/pass.h"
 
+// What Python calls the initializer of all tables.
+#define FLOE_TABLES_INITIALIZER "init_all_tables"
+
 // Loads into the compilation's resources, unless that was done.
 FLOE_MUST_USE floe_status floe_state_load(floe_compilation *compilation);
 

@@ -11,6 +11,7 @@ typedef struct {
   floe_mapping *shard;
   floe_bytes bytes;
   uint32_t crc; // Masked.
+  floe_meter *meter;
 } stored_bytes;
 
 static floe_status map_shard(floe_checkpoint *checkpoint, uint64_t index, stored_bytes *stored) {
@@ -86,6 +87,7 @@ static floe_status stream_checked(floe_source *source, floe_sink *sink) {
     return floe_mapping_stream(checked->stored.shard, checked->stored.bytes, sink);
   }
   floe_crc_sink sum = floe_crc_sink_to(sink);
+  sum.meter = checked->stored.meter;
   FLOE_TRY(floe_mapping_stream(checked->stored.shard, checked->stored.bytes, &sum.sink));
   FLOE_TRY_IN(check_sum(&checked->stored, sum.crc), "'%s'", checked->names);
   checked->is_checked = true;
@@ -141,7 +143,7 @@ static floe_status read_stored(floe_checkpoint *checkpoint, const floe_record *r
   const floe_shape *shape = part ? &part->shape : &entry->shape;
   floe_bytes message = record->message;
   floe_mapping *holder;
-  stored_bytes stored = {0};
+  stored_bytes stored = {.meter = checkpoint->meter};
   FLOE_TRY(part ? floe_checkpoint_find_part(checkpoint, record, part, &message, &holder) : FLOE_OK);
   FLOE_TRY(locate(checkpoint, message, &stored));
   if (entry->dtype == FLOE_STRING) {

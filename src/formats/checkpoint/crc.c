@@ -17,6 +17,7 @@ bool floe_crc_matches(uint32_t crc, uint32_t stored) {
 static floe_status write_summing(floe_sink *sink, const void *data, size_t size) {
   floe_crc_sink *summing = (floe_crc_sink *)sink;
   summing->crc = floe_crc_extend(summing->crc, data, size);
+  floe_meter_add(summing->meter, size, 0);
   return summing->next ? summing->next->write(summing->next, data, size) : FLOE_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "base/progress.h"
 #include "base/source.h"
 
 // The CRC of what gave `crc`, which starts as 0, followed by `data`.
@@ -20,6 +21,7 @@ typedef struct floe_crc_sink {
   floe_sink sink;
   floe_sink *next; // May be NULL.
   uint32_t crc;
+  floe_meter *meter; // May be NULL.
 } floe_crc_sink;
 
 floe_crc_sink floe_crc_sink_to(floe_sink *next);

@@ -82,6 +82,10 @@ floe_status floe_checkpoint_open(const char *prefix, floe_checkpoint **checkpoin
   return FLOE_OK;
 }
 
+void floe_checkpoint_meter(floe_checkpoint *checkpoint, floe_meter *meter) {
+  checkpoint->meter = meter;
+}
+
 const char *floe_checkpoint_prefix(const floe_checkpoint *checkpoint) {
   return checkpoint->prefix;
 }

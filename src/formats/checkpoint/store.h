@@ -39,6 +39,7 @@ struct floe_checkpoint {
   floe_mapping **shards;
   FLOE_VECTOR(floe_record *) records;
   floe_map by_name;
+  floe_meter *meter; // May be NULL.
 };
 
 // Opens the first `count` files as tables.

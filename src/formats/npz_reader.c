@@ -1,0 +1,96 @@
+// Reads arrays out of .npz archives, compressed or not.
+
+#include <minizip/unzip.h>
+#include <stdlib.h>
+
+#include "formats/npy.h"
+
+#define ENDING ".npy"
+
+static void close_archive(void *archive) {
+  unzClose(archive);
+}
+
+static floe_status fail_damaged(void) {
+  return floe_fail(FLOE_DAMAGED, "this is no .npz archive, or it is damaged");
+}
+
+static floe_status open_archive(floe_arena *owner, const char *path, unzFile *archive) {
+  // Mapping it tells why a file cannot be read, which minizip does not.
+  floe_mapping *mapping;
+  FLOE_TRY(floe_mapping_open(path, &mapping));
+  floe_object_release(mapping);
+  *archive = unzOpen64(path);
+  return *archive ? floe_arena_own(owner, *archive, close_archive)
+                  : floe_annotate(fail_damaged(), "'%s'", path);
+}
+
+static floe_status list_members(unzFile archive, floe_arena *arena, floe_names *names) {
+  int result = unzGoToFirstFile(archive);
+  for (; result == UNZ_OK; result = unzGoToNextFile(archive)) {
+    unz_file_info64 facts;
+    char *name;
+    if (unzGetCurrentFileInfo64(archive, &facts, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK) {
+      return fail_damaged();
+    }
+    FLOE_TRY(FLOE_NEW(arena, name, facts.size_filename + 1));
+    unzGetCurrentFileInfo64(archive, NULL, name, facts.size_filename, NULL, 0, NULL, 0);
+    if (floe_bytes_ends_with(floe_bytes_of(name), ENDING)) {
+      name[strlen(name) - strlen(ENDING)] = '\0';
+      FLOE_TRY(FLOE_PUSH(arena, names, name));
+    }
+  }
+  return result == UNZ_END_OF_LIST_OF_FILE ? FLOE_OK : fail_damaged();
+}
+
+floe_status floe_npz_list(const char *path, floe_arena *arena, floe_names *names) {
+  FLOE_SCOPED_ARENA(owner);
+  unzFile archive;
+  *names = (floe_names){0};
+  FLOE_TRY(open_archive(&owner, path, &archive));
+  FLOE_TRY_IN(list_members(archive, arena, names), "'%s'", path);
+  return FLOE_OK;
+}
+
+// The buffer grows with what arrives, so a size that the archive only claims takes no memory.
+static floe_status read_member(unzFile archive, floe_tensor **tensor) {
+  FLOE_SCOPED_BUFFER(contents);
+  FLOE_TRY(unzOpenCurrentFile(archive) == UNZ_OK ? FLOE_OK : fail_damaged());
+  int count;
+  do {
+    char *room = floe_buffer_extend(&contents, FLOE_CHUNK);
+    FLOE_TRY(floe_buffer_status(&contents));
+    count = unzReadCurrentFile(archive, room, FLOE_CHUNK);
+    contents.size -= FLOE_CHUNK - (size_t)FLOE_MAX(count, 0);
+    if (contents.size > FLOE_MAX_DECOMPRESSED_BYTES) {
+      return floe_fail(FLOE_LIMIT, "it is too large to read from an archive; save it as .npy");
+    }
+  } while (count > 0);
+  FLOE_TRY(count == 0 && unzCloseCurrentFile(archive) == UNZ_OK ? FLOE_OK : fail_damaged());
+  floe_buffer taken = contents;
+  floe_mapping *mapping;
+  contents = (floe_buffer){0};
+  FLOE_TRY(floe_mapping_adopt(taken.data, taken.size, &mapping));
+  floe_status status = floe_npy_parse(mapping, tensor);
+  floe_object_release(mapping);
+  return status;
+}
+
+floe_status floe_npz_read(const char *path, const char *name, floe_tensor **tensor) {
+  FLOE_SCOPED_ARENA(owner);
+  FLOE_SCOPED_BUFFER(list);
+  unzFile archive;
+  const char *member;
+  floe_names names = {0};
+  FLOE_TRY(open_archive(&owner, path, &archive));
+  FLOE_TRY(floe_arena_printf(&owner, &member, "%s" ENDING, name));
+  if (unzLocateFile(archive, member, 1) == UNZ_OK) {
+    FLOE_TRY_IN(read_member(archive, tensor), "'%s': array '%s'", path, name);
+    return FLOE_OK;
+  }
+  FLOE_TRY_IN(list_members(archive, &owner, &names), "'%s'", path);
+  for (size_t i = 0; i < names.count; i++) {
+    floe_buffer_printf(&list, "%s'%s'", i ? ", " : "; it has ", names.items[i]);
+  }
+  return floe_fail(FLOE_NOT_FOUND, "'%s' has no array '%s'%s", path, name, floe_buffer_text(&list));
+}
