@@ -1,13 +1,10 @@
 // A whole module, one pass at a time.
 
+#include "api/collections.h"
 #include "api/unit.h"
 #include "convert/mlir/mlir.h"
 #include "ir/verify.h"
 #include "ops/control/branch.h"
-#include "proto/wire.h"
-
-// How deep a collection's messages are searched for names.
-#define COLLECTION_DEPTH 8
 
 // A name that the model's own description gives may be stale. It pins only what is there.
 static void pin_if_present(floe_graph *graph, floe_bytes name, bool is_fed) {
@@ -15,20 +12,6 @@ static void pin_if_present(floe_graph *graph, floe_bytes name, bool is_fed) {
   if (node) {
     node->is_pinned = true;
     node->is_fed |= is_fed;
-  }
-}
-
-// Collections name nodes in messages of many kinds, some of them users' own, and TensorFlow's
-// loader fails if one is gone. So every string among them counts.
-static void pin_mentioned(floe_graph *graph, floe_bytes message, int depth) {
-  floe_wire_reader reader = floe_wire_read(message);
-  floe_field field;
-  while (floe_wire_next(&reader, &field)) {
-    bool is_collection = depth > 0 || field.tag == FLOE_PB_META_GRAPH_DEF_COLLECTION_DEF;
-    if (is_collection && field.bytes.size && depth < COLLECTION_DEPTH) {
-      pin_if_present(graph, field.bytes, false);
-      pin_mentioned(graph, field.bytes, depth + 1);
-    }
   }
 }
 
@@ -59,7 +42,7 @@ static floe_status pin_serving(floe_unit *unit) {
   for (size_t i = 0; i < serving->assets.count; i++) {
     pin_if_present(graph, floe_bytes_of(serving->assets.items[i].tensor), true);
   }
-  pin_mentioned(graph, serving->other_fields, 0);
+  floe_collections_pin(unit->module);
   return FLOE_OK;
 }
 
@@ -117,11 +100,12 @@ static bool is_referenced(const floe_function *function, const void *argument) {
 }
 
 floe_status floe_unit_run_pass(floe_unit *unit, const char *name) {
+  floe_flow_records records = floe_flow_records_take(unit->module);
   FLOE_TRY_IN(floe_run_pass(&unit->compilation, name), "'%s': pass %s", unit->files.model_file,
               name);
   // The private copies of functions go with their owners. Callers come before their callees.
   floe_module_filter_functions(unit->module, is_referenced, NULL);
-  return FLOE_OK;
+  return floe_flow_records_settle(unit->module, records);
 }
 
 typedef struct {

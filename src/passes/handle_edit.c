@@ -12,6 +12,7 @@ static floe_status adapt(floe_node *node) {
   if (node == node->graph->returns || floe_caller_owns(node)) {
     return FLOE_OK;
   }
+  node->details = NULL;
   FLOE_TRY(floe_node_adopt_types(node));
   const char *op = floe_node_op(node);
   return floe_bytes_starts_with(floe_bytes_of(op), "Ref")

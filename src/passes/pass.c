@@ -4,16 +4,19 @@
 #include "ir/order.h"
 
 static const floe_pass passes[] = {
-    {"inline", floe_inline, "Inlines calls, and gives each branch and loop functions of its own"},
+    {"inline", floe_inline, "Inlines calls, and gives each branch and loop functions of its own",
+     .keeps_shapes = true},
     {"strip-annotations", floe_strip_annotations, "Drops devices, colocation and hints"},
     {"pin-defaults", floe_pin_defaults,
-     "Gives each PlaceholderWithDefault that is not fed its default"},
+     "Gives each PlaceholderWithDefault that is not fed its default", .keeps_shapes = true},
     {"prune", floe_prune, "Removes what no output needs, and writes that nothing observes"},
     {"constant-fold", floe_constant_fold, "Evaluates ops on constants, and constant Switch nodes",
-     true},
+     true, .keeps_shapes = true},
     {"remove-identities", floe_remove_identities,
-     "Removes Identity and NoOp nodes, passed checks and implied control edges"},
-    {"merge-duplicates", floe_merge_duplicates, "Keeps one of equal expressions and constants"},
+     "Removes Identity and NoOp nodes, passed checks and implied control edges",
+     .keeps_shapes = true},
+    {"merge-duplicates", floe_merge_duplicates, "Keeps one of equal expressions and constants",
+     .keeps_shapes = true},
     {"fold-shapes", floe_fold_shapes,
      "Folds what follows from shapes, and ops that change nothing"},
     {"fold-branches", floe_fold_branches, "Decides If, Case and While on constant conditions"},
@@ -27,13 +30,14 @@ static const floe_pass passes[] = {
     {"ungroup-convolutions", floe_ungroup_convolutions,
      "Gives grouped convolutions a form that TensorFlow runs without XLA"},
     {"readonly-references-to-resources", floe_readonly_references_to_resources,
-     "Turns VariableV2 and Identity into VarHandleOp and ReadVariableOp", true},
+     "Turns VariableV2 and Identity into VarHandleOp and ReadVariableOp", true,
+     .keeps_shapes = true},
     {"references-to-resources", floe_references_to_resources,
      "Does so for every reference variable that nothing writes, whatever reads it"},
     {"freeze-variables", floe_freeze_variables,
      "Turns variables that nothing writes into constants"},
     {"initialize-variables-in-session-init", floe_initialize_variables,
-     "Moves the values of variables into the session initializer"},
+     "Moves the values of variables into the session initializer", .keeps_shapes = true},
     {"embed-files", floe_embed_files, "Reads the assets that the graph names, once and for all"},
     {"embed-tables", floe_embed_tables, "Fills lookup tables from constants in the graph"},
 };
@@ -57,12 +61,26 @@ static floe_status run_with_sinks_pinned(floe_compilation *compilation, const fl
   return FLOE_OK;
 }
 
+// TensorFlow refuses a graph whose recorded shapes are wrong. Only a whole module has any.
+static floe_status forget_shapes(floe_compilation *compilation, floe_graph *graph) {
+  (void)compilation;
+  FLOE_EACH_NODE (node, graph) {
+    floe_node_remove_attr(node, "_output_shapes");
+  }
+  return FLOE_OK;
+}
+
 floe_status floe_pass_apply(floe_compilation *compilation, const floe_pass *pass) {
   FLOE_TRY(floe_environment_poll(compilation->context->environment));
   floe_arena mark = compilation->scratch;
+  uint64_t edits = compilation->module->edits;
   floe_status status = compilation->keeps_sinks && !pass->minds_sinks
                            ? run_with_sinks_pinned(compilation, pass)
                            : pass->run(compilation);
+  if (!status && compilation->target == FLOE_TARGET_MODULE && !pass->keeps_shapes &&
+      edits != compilation->module->edits) {
+    status = floe_each_graph(compilation, forget_shapes);
+  }
   floe_arena_rewind(&compilation->scratch, &mark);
   compilation->has_shapes = false;
   FLOE_TRY(status);

@@ -28,7 +28,8 @@ typedef struct floe_pass {
   const char *name;
   floe_status (*run)(floe_compilation *compilation);
   const char *summary;
-  bool minds_sinks; // It removes a node that nothing uses only where its own rules say so.
+  bool minds_sinks;  // It removes a node that nothing uses only where its own rules say so.
+  bool keeps_shapes; // No node's results change their places or shapes, so recorded ones hold.
 } floe_pass;
 
 struct floe_compilation {

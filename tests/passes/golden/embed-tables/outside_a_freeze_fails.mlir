@@ -1,0 +1,3 @@
+// passes: embed-tables  error: only as part of freezing
+tfg.graph {
+}
