@@ -150,6 +150,10 @@ static void multiply_one_row(void *argument, int64_t begin, int64_t end, int wor
     int64_t count = FLOE_MIN(last - column, ROW_BLOCK);
     int64_t offset = self->offsets->c + column;
     floe_epilogue epilogue = floe_epilogue_at(&gemm->epilogue, column, offset);
+    // A recurrent step's residual was made long ago, perhaps on another core.
+    for (int64_t i = 0; epilogue.residual && i < count; i += FLOE_ALIGNMENT / sizeof(float)) {
+      __builtin_prefetch(epilogue.residual + i, 0, 2);
+    }
     FLOE_PICK_TUNED(self->isa, floe_multiply_one_row)
     (sums, gemm->a + self->offsets->a, gemm->packed, column, count);
     for (int64_t i = 0; pairing && epilogue.scale && i < count; i++) {

@@ -81,6 +81,13 @@ floe_status floe_call_ints(const floe_call *call, int operand, floe_ints *ints) 
 }
 
 floe_status floe_call_int(const floe_call *call, int operand, int64_t *value, bool *known) {
+  const floe_tensor *tensor = call->in[operand];
+  if (!call->is_inference && tensor->dtype == FLOE_INT32 && tensor->count == 1 &&
+      floe_tensor_is_loaded(tensor)) {
+    *value = *(const int32_t *)tensor->data;
+    *(known ? known : &(bool){0}) = true;
+    return FLOE_OK;
+  }
   floe_ints ints;
   FLOE_TRY(floe_call_ints(call, operand, &ints));
   FLOE_REQUIRE(floe_dim_compatible(ints.count, 1), "'%s' must be one number, not of shape %s",
@@ -180,7 +187,7 @@ double floe_weighted_flops(const floe_call *call, int weights) {
 }
 
 floe_status floe_shape_of_first(floe_call *call) {
-  call->shapes[0] = *floe_call_shape(call, 0);
+  floe_shape_copy(&call->shapes[0], floe_call_shape(call, 0));
   return FLOE_OK;
 }
 
@@ -193,7 +200,7 @@ floe_status floe_shape_scalars(floe_call *call) {
 
 floe_status floe_shape_broadcasts(floe_call *call) {
   floe_shape *result = &call->shapes[0];
-  *result = *floe_call_shape(call, 0);
+  floe_shape_copy(result, floe_call_shape(call, 0));
   for (int i = 1; i < call->in_count; i++) {
     if (!floe_shape_equal(result, floe_call_shape(call, i))) {
       FLOE_TRY(floe_shape_broadcast(result, floe_call_shape(call, i), result));

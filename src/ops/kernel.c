@@ -183,8 +183,9 @@ static floe_call start_call(const floe_kernel *kernel, floe_context *context, fl
   };
 }
 
-floe_status floe_kernel_run(const floe_kernel *kernel, floe_context *context, floe_tensor **in,
-                            uint64_t dying, floe_tensor **out) {
+static __attribute__((noinline)) floe_status run_in_full(const floe_kernel *kernel,
+                                                         floe_context *context, floe_tensor **in,
+                                                         uint64_t dying, floe_tensor **out) {
   floe_call call = start_call(kernel, context, in);
   call.out = out;
   call.dying = dying;
@@ -201,6 +202,13 @@ floe_status floe_kernel_run(const floe_kernel *kernel, floe_context *context, fl
                      FLOE_MAX_SCRATCH_BYTES >> 20);
   }
   return status;
+}
+
+floe_status floe_kernel_run(const floe_kernel *kernel, floe_context *context, floe_tensor **in,
+                            uint64_t dying, floe_tensor **out) {
+  return kernel->shortcut && kernel->shortcut(kernel, context, in, out)
+             ? FLOE_OK
+             : run_in_full(kernel, context, in, dying, out);
 }
 
 floe_status floe_kernel_infer(const floe_kernel *kernel, floe_context *context, floe_tensor **in,

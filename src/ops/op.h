@@ -161,6 +161,11 @@ struct floe_kernel {
   const floe_dtype *in_types;
   const floe_dtype *out_types;
   bool widens;
+  // `prepare` may set this for an op with one result whose commonest calls cost less than all that
+  // surrounds an evaluation. It gets operands that nothing has checked or loaded. If it can, it
+  // sets `result` and returns true.
+  bool (*shortcut)(const floe_kernel *kernel, floe_context *context, floe_tensor *const *in,
+                   floe_tensor **result);
 };
 
 // One evaluation of a kernel, or one question to its shape rule.

@@ -1,5 +1,5 @@
 // Every node gets the earliest phase that its inputs allow: an odd one for a loop, and an even one
-// for all else. So the loops of one phase need nothing of each other.
+// for nearly all else. So the loops of one phase need nothing of each other.
 
 #include "runtime/lanes.h"
 
@@ -45,6 +45,28 @@ static void settle(planner *self, size_t index, place where) {
   if (node) {
     self->by_node[node->id] = &self->entries[index];
   }
+}
+
+// What gathers a loop's list, or counts for that, goes on in the loop's lane, whose cache holds the
+// elements.
+static place place_node(const planner *self, size_t index) {
+  const floe_node *node = self->schedule->items[index].node;
+  place where = {ready_phase(self, index, index + 1)};
+  const place *lane = NULL;
+  bool follows = node->output_count == 1 && node->outputs[0].dtype == FLOE_INT32;
+  for (int k = 0; k < floe_node_edge_count(node); k++) {
+    const floe_value *value = floe_node_edge(node, k)->value;
+    const entry *source = self->by_node[value->node->id];
+    follows |= floe_dtype_is(value->dtype, FLOE_KIND_HANDLE);
+    if (source && source->place.phase >= where.phase - 1) {
+      if (source->place.phase == where.phase || (lane && lane->lane != source->place.lane)) {
+        return where;
+      }
+      lane = &source->place;
+    }
+  }
+  return lane && follows && !floe_node_call_form(node) && !floe_node_flow_role(node) ? *lane
+                                                                                     : where;
 }
 
 // The Enter nodes of a TF1 loop go with it.
@@ -122,7 +144,7 @@ floe_status floe_schedule_lanes(const floe_graph *graph, floe_arena *arena,
     if (is_loop(&schedule->items[i])) {
       settle_loop(&self, i, end);
     } else {
-      settle(&self, i, (place){ready_phase(&self, i, end)});
+      settle(&self, i, place_node(&self, i));
     }
   }
   floe_schedule ordered = {0};

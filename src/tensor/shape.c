@@ -73,7 +73,8 @@ floe_status floe_shape_broadcast(const floe_shape *a, const floe_shape *b, floe_
     return FLOE_OK;
   }
   const floe_shape *shorter = a->rank < b->rank ? a : b;
-  floe_shape joint = a->rank < b->rank ? *b : *a;
+  floe_shape joint;
+  floe_shape_copy(&joint, a->rank < b->rank ? b : a);
   for (int axis = 0; axis < shorter->rank; axis++) {
     int64_t other = shorter->dims[axis];
     int64_t *dim = &joint.dims[axis + joint.rank - shorter->rank];
@@ -84,7 +85,7 @@ floe_status floe_shape_broadcast(const floe_shape *a, const floe_shape *b, floe_
                  floe_shape_show(a).text, floe_shape_show(b).text);
     *dim = *dim == 1 ? other : FLOE_MAX(*dim, other);
   }
-  *result = joint;
+  floe_shape_copy(result, &joint);
   return FLOE_OK;
 }
 

@@ -138,7 +138,11 @@ WITH_HALVES static void store_values(void *restrict target, floe_dtype dtype,
 static void convert(const floe_element_program_step *step, void *target, slot source,
                     size_t count) {
   if (step->instruction.operation == FLOE_DO_LOAD) {
-    load_values(target, step->dtype, source.data, count);
+    load_values(target, step->dtype, source.data, source.index_mask ? count : 1);
+    floe_floats all = floe_splat(*(const float *)target);
+    for (size_t i = 0; !source.index_mask && i < count; i += FLOE_LANES) {
+      floe_store((float *)target + i, all);
+    }
   } else if (source.index_mask) {
     store_values(target, step->dtype, source.data, count);
   } else {
@@ -241,6 +245,11 @@ FLOE_INLINE void run_step(const floe_element_program_step *step, const slot *slo
   }
 }
 
+// Whether an input can do without a reader.
+FLOE_INLINE bool is_dense(const floe_tensor *input, const floe_tensor *output) {
+  return input->dtype == FLOE_FLOAT32 && input->count == output->count;
+}
+
 // A block that ends within a vector is "ragged": its floats go through buffers, which have room.
 FLOE_INLINE void place_inputs(const job *work, slot *slots, float *buffers, int64_t begin,
                               int64_t count) {
@@ -248,12 +257,16 @@ FLOE_INLINE void place_inputs(const job *work, slot *slots, float *buffers, int6
   for (int i = 0; i < work->program->input_count; i++) {
     const floe_tensor *input = work->inputs[i];
     float *buffer = buffers + (size_t)i * work->pitch;
-    if (input->dtype == FLOE_FLOAT32 && input->count == 1) {
-      floe_store(buffer, floe_splat(*(const float *)input->data));
-      slots[i] = (slot){buffer, 0};
+    if (input->count == 1) {
+      slots[i] = (slot){input->dtype == FLOE_FLOAT32 ? buffer : input->data, 0};
+      if (input->dtype == FLOE_FLOAT32) {
+        floe_store(buffer, floe_splat(*(const float *)input->data));
+      }
       continue;
     }
-    float *data = (float *)floe_broadcast_read(&work->readers[i], begin, count, buffer);
+    float *data = is_dense(input, work->outputs[0])
+                      ? (float *)input->data + begin
+                      : (float *)floe_broadcast_read(&work->readers[i], begin, count, buffer);
     if (rest && input->dtype == FLOE_FLOAT32) {
       if (count > rest && data != buffer) {
         memcpy(buffer, data, (size_t)(count - rest) * sizeof(float));
@@ -331,7 +344,7 @@ floe_status FLOE_TUNED(floe_element_program_run)(const floe_element_program *pro
   FLOE_TRY(FLOE_RESERVE(machine->scratch, work.memory, workers * worker_pitch + reader_floats));
   work.readers = (floe_broadcast *)(work.memory + workers * worker_pitch);
   for (int i = 0; i < program->input_count; i++) {
-    if (inputs[i]->dtype != FLOE_FLOAT32 || inputs[i]->count != 1) {
+    if (inputs[i]->count != 1 && !is_dense(inputs[i], outputs[0])) {
       FLOE_TRY(floe_broadcast_open(&work.readers[i], inputs[i], outputs[0], machine->scratch));
     }
   }

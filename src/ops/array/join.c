@@ -136,7 +136,7 @@ static floe_status unpack_shape(floe_call *call) {
                call->out_count);
   floe_shape_remove(&shape, axis);
   for (int i = 0; i < call->out_count; i++) {
-    call->shapes[i] = shape;
+    floe_shape_copy(&call->shapes[i], &shape);
   }
   return FLOE_OK;
 }
@@ -149,11 +149,12 @@ static floe_status unpack(floe_call *call) {
 
 // Gives all results the shape of the whole, or only its rank if the axis is not known.
 static floe_status start_split(floe_call *call, int *axis) {
-  floe_shape shape = *floe_call_shape(call, first_value(call));
+  floe_shape shape;
+  floe_shape_copy(&shape, floe_call_shape(call, first_value(call)));
   FLOE_TRY(floe_operand_axis(call, axis_operand(call), shape.rank, axis));
   FLOE_TRY(*axis < 0 ? floe_shape_of_rank(&shape, shape.rank) : FLOE_OK);
   for (int i = 0; i < call->out_count; i++) {
-    call->shapes[i] = shape;
+    floe_shape_copy(&call->shapes[i], &shape);
   }
   return FLOE_OK;
 }

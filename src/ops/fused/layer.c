@@ -197,7 +197,7 @@ static floe_status convolve(floe_call *call) {
 
 static floe_status describe_product(const floe_call *call, floe_shape *shape) {
   const layer *self = call->attrs;
-  *shape = *floe_call_shape(call, 0);
+  floe_shape_copy(shape, floe_call_shape(call, 0));
   bool fits = shape->rank >= self->least_rank && shape->rank <= self->most_rank;
   shape->rank -= self->summed.rank;
   for (int i = 0; fits && i < self->summed.rank; i++) {

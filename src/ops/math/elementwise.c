@@ -87,12 +87,35 @@ static floe_status compile(floe_kernel *kernel, floe_dtype result_type) {
   return floe_element_program_compile(&source, kernel->arena, &attrs->program);
 }
 
+// For the counters and conditions of loops.
+static bool combine_scalars(const floe_kernel *kernel, floe_context *context,
+                            floe_tensor *const *in, floe_tensor **result) {
+  for (int k = 0; k < 2; k++) {
+    if (in[k]->shape.rank || in[k]->dtype != kernel->in_types[k] || !floe_tensor_is_loaded(in[k])) {
+      return false;
+    }
+  }
+  floe_status status = floe_pool_new(&context->pool, kernel->out_types[0], &in[0]->shape, result);
+  if (status) {
+    floe_status_free(status);
+    return false;
+  }
+  const floe_elementwise_op *op = kernel->op->variant;
+  return op->loop(
+      (floe_element_span){(int)in[0]->dtype, 1, (*result)->data, {in[0]->data, in[1]->data}});
+}
+
 floe_status floe_elementwise_prepare(floe_kernel *kernel) {
   const floe_elementwise_op *op = kernel->op->variant;
   floe_elementwise_attrs *attrs = kernel->attrs;
   floe_dtype from = working_type(kernel, kernel->in_types[kernel->in_count - 1]);
   floe_dtype to = working_type(kernel, kernel->out_types[0]);
   attrs->has_loop = op->loop && op->loop((floe_element_span){.dtype = (int)from});
+  bool counts = from == FLOE_INT32 || from == FLOE_INT64 || from == FLOE_BOOL;
+  if (counts && from == kernel->in_types[0] && kernel->in_count == 2 && attrs->has_loop &&
+      !op->check && floe_kernel_broadcasts(kernel)) {
+    kernel->shortcut = combine_scalars;
+  }
   // By itself, logic is faster on bytes.
   bool is_logic = from == FLOE_BOOL && to == FLOE_BOOL;
   return !is_logic && instruction_fits(kernel, from, to) ? compile(kernel, to) : FLOE_OK;

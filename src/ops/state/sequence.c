@@ -121,7 +121,7 @@ floe_status floe_sequence_pop(floe_sequence *sequence, floe_tensor **tensor) {
 
 floe_status floe_shape_of_row(const floe_shape *shape, floe_shape *row) {
   FLOE_REQUIRE(shape->rank != 0, "a scalar has no rows: at least a vector is needed");
-  *row = *shape;
+  floe_shape_copy(row, shape);
   if (row->rank > 0) {
     floe_shape_remove(row, 0);
   }
