@@ -20,7 +20,9 @@ static floe_status absorb_identity(floe_node *identity, bool is_typed, floe_endp
   floe_bytes wish = is_typed ? floe_split_tensor_name(floe_bytes_of(endpoint->key), &index)
                              : floe_bytes_of(identity->name);
   const floe_node *holder = floe_graph_find(graph, wish);
-  bool can_rename = !producer->is_pinned && (!holder || holder == identity);
+  // A placeholder that is not pinned yet is about to be found as an input, under its own name.
+  bool can_rename = !producer->is_pinned && !floe_node_is_placeholder(producer) &&
+                    (!holder || holder == identity);
   if (index != value->index || (holder != producer && !can_rename) || floe_value_is_handle(value) ||
       floe_node_flow_role(producer) == FLOE_FLOW_SWITCH) {
     return FLOE_OK;

@@ -1,0 +1,133 @@
+"""Loading, running and comparing models."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from floe import _native
+from floe._arrays import Array, Spec, invalid, to_array, to_specs, to_tensor
+from floe._options import CompileOptions, Path, encode, encode_text
+from floe._origin import Package, Source
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from floe._native import Handle, Tensor
+
+
+class Model:
+    """One signature of a model with its state, optimized and planned. `load` makes one.
+
+    Any number of threads may run it at once, and it works on after a fork. A pickle holds a frozen
+    form of the source, so it needs no file. Its state is that of a freshly loaded model: what runs
+    have written to variables and tables does not go along.
+    """
+
+    inputs: dict[str, Spec]
+    outputs: dict[str, Spec]
+
+    def __init__(self, handle: Handle, origin: Source | Package) -> None:
+        self._handle = handle
+        self._origin = origin
+        inputs, outputs = _native.describe(handle)
+        self.inputs, self.outputs = to_specs(inputs), to_specs(outputs)
+        self._keys = [key for key, *_ in outputs]
+        self._slots = [(i, self.inputs[key].dtype) for i, (key, *_) in enumerate(inputs)]
+        self._slots_by_key = {key: self._slots[i] for i, (key, *_) in enumerate(inputs)}
+
+    def run(self, feed: Mapping[str, Any] | None = None) -> dict[str, Array]:
+        """Compute the outputs, by key, from a value for each key of `inputs`.
+
+        A value is an array or whatever NumPy makes one of; a string is `bytes`, or `str` to be
+        encoded as UTF-8. A contiguous array of the input's type is not copied, so no other thread
+        may change it meanwhile. The outputs belong to the caller, and strings come as `bytes`.
+        """
+        results = _native.run(self._handle, self._arrange(feed))
+        return {key: to_array(results[i]) for i, key in enumerate(self._keys)}
+
+    def _arrange(self, feed: Mapping[str, Any] | None) -> list[Tensor | None]:
+        tensors: list[Tensor | None] = [None] * len(self._slots)
+        try:
+            items = () if feed is None else feed.items()
+        except AttributeError:
+            raise TypeError(f"the inputs go in a dict with the keys {list(self.inputs)}") from None
+        for key, value in items:
+            index, dtype = self._slots_by_key.get(key) or self._find_slot(key)
+            if tensors[index] is not None:
+                raise invalid(f"input {key!r} is fed twice")
+            tensors[index] = to_tensor(value, key, dtype)
+        return tensors
+
+    def _find_slot(self, key: str) -> tuple[int, Any]:
+        slot = self._slots[_native.find_input(self._handle, encode_text(str(key)))]
+        self._slots_by_key[key] = slot
+        return slot
+
+    def __getstate__(self) -> Package:
+        return self._origin.pack()
+
+    def __setstate__(self, package: Package) -> None:
+        Model.__init__(self, package.load(self), package)
+
+    def __repr__(self) -> str:
+        return f"<floe.Model {list(self.inputs)} -> {list(self.outputs)}>"
+
+
+class Difference(NamedTuple):
+    """How one output differs between two models.
+
+    `largest` is absolute, and infinite where types, shapes or strings differ. `mismatches` of its
+    `size` elements are past the tolerance.
+    """
+
+    largest: float
+    mismatches: int
+    size: int
+
+
+def load(model: Path, **options: Unpack[CompileOptions]) -> Model:
+    """Load a SavedModel, a `.meta` file with its checkpoint, a GraphDef or a `.mlir` file.
+
+    Its files must stay as they are while it is loaded. The options are the command's flags:
+
+    tags: the SavedModel's graph, as a list or as "a,b". By default the only one, else "serve".
+    signature: by default the only one, else "serving_default".
+    inputs, outputs: lists of tensors, in place of a signature.
+    checkpoint: a prefix, one of its files or its folder. By default the model's own.
+    assets: the folder of vocabulary files. By default the model's own.
+    shape: fixes inputs' shapes, as in {"image": (1, 224, 224, 3)}.
+    set: turns placeholders into constants, as in {"is_training": False}.
+    exact: folds no scale or shift into weights.
+    threads: by default, the processors that the process may use.
+    """
+    return _load(model, options)
+
+
+def _load(model: Path, options: CompileOptions, *like: Handle) -> Model:
+    path, settings = os.fsencode(model), encode(options, CompileOptions)
+    source = Source(path, settings)
+    return Model(_native.load(path, settings, *like), source)
+
+
+def compare(
+    first: Path | Model,
+    second: Path | Model,
+    feed: Mapping[str, Any] | None = None,
+    *,
+    tolerance: float = _native.DEFAULT_TOLERANCE,
+    **options: Unpack[CompileOptions],
+) -> dict[str, Difference]:
+    """Run two models on the same inputs, and tell how each output of the first differs.
+
+    Inputs that `feed` lacks are made up. Floats agree if they differ by at most `tolerance` times
+    the sum of the value and the tensor's largest. The options are those of `load`; `second` takes
+    those that apply to it, so it may be a frozen form of `first`.
+    """
+    if not tolerance >= 0:
+        raise invalid(f"the tolerance cannot be {tolerance}")
+    first = first if isinstance(first, Model) else _load(first, options)
+    second = second if isinstance(second, Model) else _load(second, options, first._handle)
+    rows = _native.compare(first._handle, second._handle, first._arrange(feed), tolerance)
+    return {key: Difference(*row) for key, row in zip(first._keys, rows, strict=True)}

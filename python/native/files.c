@@ -1,0 +1,127 @@
+// Freezing, running passes, and reading checkpoints.
+
+#include "functions.h"
+#include "options.h"
+#include "tensors.h"
+
+#include <stdlib.h>
+
+static const char reader_name[] = "floe.checkpoint";
+
+static PyObject *freeze(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  SCOPED_OPTIONS(options);
+  const char *path;
+  const char *output;
+  if (!PyArg_ParseTuple(arguments, "yyO&", &path, &output, read_options, &options)) {
+    return NULL;
+  }
+  work call;
+  floe_report *report = NULL;
+  begin_work(&call);
+  floe_status status = floe_freeze(path, output, &options, &report);
+  PyObject *json = end_work(&call, status) ? export_text(report->json) : NULL;
+  floe_report_free(report);
+  return json;
+}
+
+// Saves the result, or with NULL for `output` prints it.
+static floe_status transform(const char *path, const char *output, FILE *file,
+                             const char *const *passes, const floe_options *options) {
+  floe_unit *unit = NULL;
+  floe_status status = floe_unit_load(path, options, &unit);
+  for (; !status && *passes; passes++) {
+    status = floe_unit_run_pass(unit, *passes);
+  }
+  if (!status) {
+    status = output ? floe_unit_save(unit, output, options) : floe_unit_print(unit, file);
+  }
+  floe_unit_destroy(unit);
+  return status;
+}
+
+static PyObject *transform_to_text(const char *path, const char *output, const char *const *passes,
+                                   const floe_options *options) {
+  char *text = NULL;
+  size_t size;
+  FILE *file = open_memstream(&text, &size);
+  if (!file) {
+    return PyErr_NoMemory();
+  }
+  work call;
+  begin_work(&call);
+  bool is_good = end_work(&call, transform(path, output, file, passes, options));
+  bool is_whole = fclose(file) == 0 && text;
+  PyObject *result = !is_good ? NULL : is_whole ? export_text(text) : PyErr_NoMemory();
+  free(text);
+  return result;
+}
+
+static PyObject *opt(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  SCOPED_OPTIONS(options);
+  const char *path;
+  const char *output = NULL;
+  const char **passes = NULL;
+  bool is_good = PyArg_ParseTuple(arguments, "yO&O&|y", &path, read_list, &passes, read_options,
+                                  &options, &output);
+  PyObject *text = is_good ? transform_to_text(path, output, passes, &options) : NULL;
+  PyMem_Free(passes);
+  return text;
+}
+
+static PyObject *list_passes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+  size_t count = 0;
+  while (floe_pass_name(count)) {
+    count++;
+  }
+  PyObject *list = PyList_New((Py_ssize_t)count);
+  for (size_t i = 0; list && i < count; i++) {
+    fill_list(&list, i, Py_BuildValue("ss", floe_pass_name(i), floe_pass_summary(i)));
+  }
+  return list;
+}
+
+static void destroy_reader(PyObject *capsule) {
+  floe_checkpoint_reader_destroy(PyCapsule_GetPointer(capsule, reader_name));
+}
+
+static PyObject *open_checkpoint(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  const char *path;
+  if (!PyArg_ParseTuple(arguments, "y", &path)) {
+    return NULL;
+  }
+  work call;
+  floe_checkpoint_reader *reader = NULL;
+  begin_work(&call);
+  floe_status status = floe_checkpoint_reader_open(path, &reader);
+  PyObject *capsule =
+      end_work(&call, status) ? PyCapsule_New(reader, reader_name, destroy_reader) : NULL;
+  if (!capsule) {
+    floe_checkpoint_reader_destroy(reader);
+    return NULL;
+  }
+  return Py_BuildValue("NN", capsule, export_specs(floe_checkpoint_reader_list(reader)));
+}
+
+static PyObject *read_tensor(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  SCOPED_TENSORS(found);
+  PyObject *capsule;
+  const char *key;
+  if (!PyArg_ParseTuple(arguments, "Oy", &capsule, &key) || !reserve_tensors(&found, 1)) {
+    return NULL;
+  }
+  floe_checkpoint_reader *reader = PyCapsule_GetPointer(capsule, reader_name);
+  if (!reader) {
+    return NULL;
+  }
+  work call;
+  begin_work(&call);
+  floe_status status = floe_checkpoint_reader_read(reader, key, found.items);
+  status = status ? status : separate_tensors(&found);
+  return end_work(&call, status) ? export_tensors(&found) : NULL;
+}
+
+PyMethodDef file_functions[] = {
+    {"freeze", freeze, METH_VARARGS},           {"opt", opt, METH_VARARGS},
+    {"list_passes", list_passes, METH_NOARGS},  {"open_checkpoint", open_checkpoint, METH_VARARGS},
+    {"read_tensor", read_tensor, METH_VARARGS}, {0},
+};

@@ -1,0 +1,52 @@
+"""The installed distribution."""
+
+import importlib.metadata
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import floe
+from floe import _native
+
+COMMAND = Path(sys.executable).parent / "floe"
+SYSTEM = r"lib(c|m|z|dl|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso"
+
+
+def output_of(*command):
+    return subprocess.check_output(command, text=True)
+
+
+def test_the_command_is_native_and_of_the_same_version():
+    assert COMMAND.read_bytes().startswith(b"\x7fELF")
+    assert output_of(COMMAND, "--version").split() == ["floe", floe.__version__]
+    assert importlib.metadata.version("floe-tf") == floe.__version__
+
+
+def test_the_command_freezes_and_runs(digits, tmp_path):
+    frozen, outputs = tmp_path / "frozen", tmp_path / "outputs.npz"
+    output_of(COMMAND, "freeze", digits.model, "-o", frozen)
+    output_of(COMMAND, "run", frozen, "--feed", f"image={digits.folder}/in0.npy", "-o", outputs)
+    digits.check(dict(np.load(outputs)))
+
+
+@pytest.mark.parametrize("binary", [COMMAND, _native.__file__])
+def test_binaries_need_no_system_package(binary):
+    for line in output_of("ldd", binary).splitlines():
+        assert re.search(SYSTEM, line) or re.search(r"libfloe-.* => /.*/floe", line), line
+
+
+def test_the_module_exports_nothing_that_could_clash():
+    names = output_of("nm", "-D", "--defined-only", "--format=just-symbols", _native.__file__)
+    assert names.split() == ["PyInit__native"]
+
+
+def test_importing_loads_little_but_numpy():
+    script = (
+        "import sys, numpy; old = set(sys.modules); import floe; print(*set(sys.modules) - old)"
+    )
+    added = {name.split(".")[0] for name in output_of(sys.executable, "-c", script).split()}
+    assert added <= {"floe", "__future__"}
