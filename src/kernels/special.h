@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <stdbool.h>
+
 double floe_inverse_erf(double x);
 
 // The value below which a standard normal variable falls with this probability.
@@ -11,3 +13,13 @@ double floe_normal_quantile(double probability);
 double floe_digamma(double x);
 
 double _Complex floe_complex_expm1(double _Complex z);
+
+// The regularized incomplete gamma function: the integral up to `x`, or with `is_upper`, from it
+// on.
+double floe_gamma_share(double a, double x, bool is_upper);
+
+// The regularized incomplete beta function.
+double floe_beta_share(double a, double b, double x);
+
+// The modified Bessel function of the first kind, of order 0 or 1, times exp(-|x|).
+double floe_scaled_bessel(int order, double x);

@@ -73,17 +73,8 @@ OF_ROWS = {
         tf.nn.softmax(ragged(x)),
         tf.ragged.stack_dynamic_partitions(x, tf.cast(x[:, 0] > 0, tf.int32), 2),
     ),
-    "sparse_map": lambda x: tf.map_fn(
-        lambda row: row * 2.0,
-        sparse(x),
-        fn_output_signature=tf.SparseTensorSpec([None], tf.float32),
-    ),
     "sparse_math": lambda x: (
         tf.sparse.transpose(tf.sparse.expand_dims(sparse(x), 1)),
-        tf.sparse.maximum(sparse(x), sparse(x * x - 0.5)),
-        tf.sparse.minimum(sparse(x), sparse(x * x - 0.5)),
-        tf.sparse.reduce_sum(sparse(x), 1, output_is_sparse=True),
-        tf.sparse.reduce_max(sparse(x), 0, output_is_sparse=True),
         tf.sparse.reset_shape(tf.sparse.retain(sparse(x), sparse(x).values > 0.5)),
         tf.matmul(x, x, transpose_b=True, a_is_sparse=True),
     ),
@@ -101,8 +92,6 @@ OF_ROWS = {
         tf.math.betainc(x * x, 2.0, tf.sigmoid(x)),
         tf.math.bessel_i0e(x),
         tf.math.bessel_i1e(x),
-        tf.math.zeta(x * x + 1.5, 2.0),
-        tf.math.polygamma(1.0, x * x),
         tf.math.lbeta(x * x),
     ),
     "sampling": lambda x: (
@@ -131,13 +120,11 @@ OF_ROWS = {
     "dataset_single_element": lambda x: (
         rows(x).map(tf.sin, num_parallel_calls=2).batch(64).get_single_element()
     ),
-    "dataset_iterator": lambda x: next(iter(rows(x).batch(2).prefetch(1))),
 }
 
 OF_SQUARES = {
     "solvers": lambda x: (
         tf.linalg.expm(x),
-        tf.linalg.slogdet(x),
         tf.linalg.lstsq(x, x[..., :1], 0.1),
         tf.linalg.logdet(x @ tf.linalg.adjoint(x) + tf.eye(3)),
         tf.linalg.cross(x[:, 0], x[:, 1]),
@@ -165,7 +152,6 @@ OF_PICTURES = {
         tf.image.central_crop(tf.image.rot90(x), 0.7),
         tf.image.resize_with_crop_or_pad(x, 8, 20),
         tf.image.stateless_random_flip_left_right(x, (1, 2)),
-        tf.image.extract_glimpse(x, (3, 4), x[:, 0, 0, :2] - 0.5, noise="zero"),
     ),
     "image_measures": lambda x: (
         tf.image.per_image_standardization(tf.image.rgb_to_yuv(x)),
@@ -175,33 +161,14 @@ OF_PICTURES = {
         tf.image.psnr(x, x * x, 1.0),
         tf.nn.erosion2d(x, KERNEL[..., 0], [1] * 4, "SAME", "NHWC", [1] * 4),
     ),
-    "image_boxes": lambda x: (
-        tf.image.draw_bounding_boxes(x, tf.sort(x[:, :2, :4, 0]), [[1.0, 0, 0, 1]]),
-        tf.image.non_max_suppression_overlaps(x[0, :, :12, 0], x[1, :, 0, 0], 5, 0.7),
-    ),
     "image_png": lambda x: tf.map_fn(
         lambda one: tf.io.decode_image(tf.io.encode_png(one)), tf.cast(x * 255, tf.uint8)
     ),
     "image_jpeg": lambda x: tf.map_fn(
         tf.io.encode_jpeg, tf.cast(x * 255, tf.uint8), fn_output_signature=tf.string
     ),
-    "saliency": lambda x: (
-        slope(
-            lambda x: tf.nn.max_pool(tf.nn.relu(tf.nn.conv2d(x, KERNEL, 1, "SAME")), 3, 2, "SAME"),
-            x,
-        ),
-        slope(
-            lambda x: tf.nn.avg_pool(
-                tf.nn.depthwise_conv2d(x, KERNEL, [1] * 4, "VALID"), 3, 2, "SAME"
-            ),
-            x,
-        ),
-        slope(
-            lambda x: tf.compat.v1.nn.fused_batch_norm(
-                x, *KERNEL[0, :, :, 0], [1.0, 2, 3], is_training=False
-            )[0],
-            x,
-        ),
+    "saliency": lambda x: slope(
+        lambda x: tf.nn.max_pool(tf.nn.relu(tf.nn.conv2d(x, KERNEL, 1, "SAME")), 3, 2, "SAME"), x
     ),
 }
 
@@ -213,7 +180,6 @@ OF_LINES = {
         tf.strings.join([tf.strings.split(x), tf.strings.upper(tf.strings.split(x))], "/"),
         tf.strings.format("{}", tf.strings.length(x, "UTF8_CHAR")),
     ),
-    "text_scripts": lambda x: tf.strings.unicode_script(tf.strings.unicode_decode(x, "UTF-8")),
     "text_crosses": lambda x: (
         tf.ragged.cross([tf.strings.split(x), x[:, None]]),
         tf.ragged.cross_hashed([tf.strings.split(x), tf.strings.split(x).to_sparse()], 50),

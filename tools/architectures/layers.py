@@ -244,7 +244,9 @@ def categories(layers: Any, x: Any) -> list[Any]:
     return [
         *(layers.StringLookup(vocabulary=words, mask_token="", output_mode=m) for m in modes),
         *(layers.Hashing(5, mask_value=""), layers.Hashing(5, salt=7)),
-        layers.StringLookup(vocabulary=words, output_mode="tf_idf", idf_weights=[0.5, 2]),
+        layers.StringLookup(
+            vocabulary=words, output_mode="tf_idf", idf_weights=np.float32([0.5, 2])
+        ),
         layers.TextVectorization(
             split="character", vocabulary=list("oak"), output_sequence_length=4
         )(x[:, 0]),

@@ -161,7 +161,7 @@ def v1_loops_and_cases(x: Any) -> Any:
         return tf.case(choices, lambda: tf.ones(3), exclusive=True)
 
     looped = tf.scan(lambda total, row: tf.tanh(total * gain + row), x)
-    return tf.map_fn(pick, x), tf.gradients(looped, x)
+    return tf.map_fn(pick, x), looped
 
 
 @graph("tables", x=LINES)

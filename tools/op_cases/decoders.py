@@ -1,4 +1,7 @@
-"""CTC beam search."""
+"""CTC beam search, and the distance between labellings."""
+
+import numpy as np
+import tensorflow as tf
 
 from .recorder import Cases
 
@@ -16,3 +19,13 @@ def cases(c: Cases) -> None:
     c.op(
         op, inputs=c.random((2, 1, 3)), sequence_length=[1], beam_width=9, top_paths=4, refused=True
     )
+    said, truth = (
+        np.int64([[1, 2, 3, 4], [0] * 4, [5, 0, 0, 0], [0] * 4]),
+        np.int64([[2, 3, 5], [1, 1, 0], [0] * 3]),
+    )
+    for is_relative in (False, True):
+        c.graph(
+            lambda *x, flag=is_relative: tf.edit_distance(*map(tf.sparse.from_dense, x), flag),
+            said,
+            truth,
+        )

@@ -44,3 +44,13 @@ def cases(c: Cases) -> None:
                 **features,
             )
     c.op("SparseCrossV2", sep="-", **features | {"shapes": [[3, 2], [4, 2]]}, refused=True)
+    words = tf.compat.v1.ragged.constant_value([[b"a", b"bb"], [], [b"c"]], object)
+    for cross in (
+        tf.ragged.cross,
+        tf.ragged.cross_hashed,
+        lambda x: tf.ragged.cross_hashed(x, 9, 4),
+    ):
+        c.graph(
+            lambda x, cross=cross: cross([x, words, tf.sparse.from_dense(x + 1), words]),
+            np.int64([[1, -1], [2, 3], [-4, 5]]),
+        )

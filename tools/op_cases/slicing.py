@@ -6,6 +6,7 @@ import itertools
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
 
 from op_cases.recorder import Cases
 
@@ -123,3 +124,14 @@ def cases(c: Cases) -> None:
     borders(c)
     blocks(c)
     diagonals(c)
+    cache = c.random((2, 5, 3))
+    for start in ([0, 2, 0], [1, 9, -4]):
+        c.op("XlaDynamicUpdateSlice", input=cache, update=c.random((2, 1, 2)), indices=start)
+        c.graph(lambda x, start: xla.dynamic_slice(x, start, [1, 2, 3]), cache, start)
+    c.op(
+        "XlaDynamicUpdateSlice",
+        input=cache,
+        update=c.random((3, 1, 1)),
+        indices=[0] * 3,
+        refused=True,
+    )

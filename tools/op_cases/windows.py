@@ -196,3 +196,15 @@ def cases(c: Cases) -> None:
     fused(c)
     pooling(c)
     normalization(c)
+    for padding in ("SAME", "VALID"):
+        window = {"ksize": [1, 3, 2, 1], "strides": [1, 2, 1, 1], "padding": padding}
+        images = c.random((2, 5, 4, 2), "int32", 0, 4).astype("float32")
+        (pooled,) = c.op("MaxPool", input=images, **window)
+        c.op(
+            "MaxPoolGrad",
+            orig_input=images,
+            orig_output=pooled,
+            grad=c.random(pooled.shape),
+            **window,
+        )
+    c.op("MaxPoolGrad", orig_input=images, orig_output=pooled, grad=images, refused=True, **window)

@@ -44,9 +44,8 @@ static floe_status prepare(floe_kernel *kernel) {
   return check_arity(attrs->body, kernel->in_count, kernel->out_count);
 }
 
-// Lends the callee tensors that the caller goes on holding.
-static floe_status call_with(floe_call *call, const floe_callee *callee, floe_tensor **tensors,
-                             floe_tensor **results) {
+floe_status floe_call_lending(floe_call *call, const floe_callee *callee, floe_tensor **tensors,
+                              floe_tensor **results) {
   floe_tensor **arguments;
   size_t count = callee->function->def.inputs.count;
   floe_arena mark = *floe_call_scratch(call);
@@ -60,7 +59,8 @@ static floe_status call_with(floe_call *call, const floe_callee *callee, floe_te
 }
 
 static floe_status call_once(floe_call *call) {
-  return call_with(call, ((const function_attrs *)call->attrs)->f.items[0], call->in, call->out);
+  return floe_call_lending(call, ((const function_attrs *)call->attrs)->f.items[0], call->in,
+                           call->out);
 }
 
 // A scalar is true unless it is zero or the empty string. Any other tensor is unless it is empty.
@@ -85,7 +85,7 @@ static floe_status call_if(floe_call *call) {
   bool is_true;
   FLOE_TRY(floe_tensor_truth(call->in[0], &is_true));
   floe_callees branch = is_true ? attrs->then_branch : attrs->else_branch;
-  return call_with(call, branch.items[0], call->in + 1, call->out);
+  return floe_call_lending(call, branch.items[0], call->in + 1, call->out);
 }
 
 static floe_status call_case(floe_call *call) {
@@ -94,7 +94,7 @@ static floe_status call_case(floe_call *call) {
   FLOE_TRY(floe_call_require_rank(call, 0, 0));
   FLOE_TRY(floe_call_int(call, 0, &index, NULL));
   index = index >= 0 && index < branches.count ? index : branches.count - 1;
-  return call_with(call, branches.items[index], call->in + 1, call->out);
+  return floe_call_lending(call, branches.items[index], call->in + 1, call->out);
 }
 
 static floe_status call_while(floe_call *call) {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ir/node.h"
+#include "ops/op.h"
 
 typedef enum floe_call_form {
   FLOE_CALLS_NOTHING,
@@ -19,3 +19,7 @@ floe_call_form floe_node_call_form(const floe_node *node);
 
 // What a tensor means as the condition of an If or a While.
 FLOE_MUST_USE floe_status floe_tensor_truth(floe_tensor *tensor, bool *is_true);
+
+// Calls a function on tensors that the caller goes on holding. It owns `results` on success.
+FLOE_MUST_USE floe_status floe_call_lending(floe_call *call, const floe_callee *callee,
+                                            floe_tensor **tensors, floe_tensor **results);

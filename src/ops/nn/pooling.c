@@ -2,6 +2,8 @@
 
 #include "kernels/pooling.h"
 
+#include "ops/array/region.h"
+#include "ops/array/scatter.h"
 #include "ops/nn/window.h"
 #include "tensor/convert.h"
 
@@ -162,6 +164,32 @@ static double pool_flops(const floe_call *call) {
   return flops;
 }
 
+static floe_status unpool_shape(floe_call *call) {
+  floe_window window;
+  floe_shape pooled;
+  FLOE_REQUIRE(!((const floe_window_attrs *)call->attrs)->is_channels_first,
+               "channels must be last");
+  FLOE_TRY(measure(call, &window, &pooled));
+  FLOE_TRY_IN(floe_shape_merge(&pooled, floe_call_shape(call, 2)), "'grad'");
+  return floe_shape_of_first(call);
+}
+
+// Sends each element of operand 2 back to where its window had its maximum.
+static floe_status unpool(floe_call *call) {
+  const floe_tensor *pooled = call->in[2];
+  floe_pooling pooling;
+  char *maxima;
+  FLOE_TRY(describe(call, &pooling));
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), maxima, floe_tensor_size(pooled)));
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), pooling.indices, (size_t)pooled->count));
+  pooling.output = maxima;
+  floe_pooling_run(floe_call_machine(call), &pooling);
+  floe_ints places = {pooling.indices, pooled->count};
+  FLOE_TRY(floe_check_indices(places, call->out[0]->count));
+  memset(call->out[0]->data, 0, floe_tensor_size(call->out[0]));
+  return floe_scatter(FLOE_COMBINE_ADD, call->out[0], places, 1, pooled);
+}
+
 #define POOL(name, evaluate, ...)                                                                  \
   {                                                                                                \
     name, pool_shape, evaluate, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, floe_window_fields,             \
@@ -173,6 +201,8 @@ const floe_op floe_pooling_ops[] = {
     POOL("MaxPoolV2", pool, FLOE_POOL_MAXIMUM, 4, .has_list_operands = true),
     POOL("MaxPool3D", pool, FLOE_POOL_MAXIMUM, 5),
     POOL("MaxPoolWithArgmax", pool_with_argmax, FLOE_POOL_MAXIMUM, 4),
+    {"MaxPoolGrad", unpool_shape, unpool, FLOE_OP_WIDENS, floe_window_fields, prepare_pool,
+     &(const pool_variant){FLOE_POOL_MAXIMUM, 4}},
     POOL("AvgPool", pool, FLOE_POOL_AVERAGE, 4),
     POOL("AvgPool3D", pool, FLOE_POOL_AVERAGE, 5),
     POOL("Dilation2D", pool, FLOE_POOL_DILATION, 4),

@@ -17,11 +17,6 @@ static const floe_attr_field fields[] = {
 static const floe_class ragged_class = {"ragged tensor", floe_sequence_destroy,
                                         floe_sequence_empty};
 
-static floe_status add_part(floe_sequence *ragged, floe_tensor *part) {
-  ragged->dtype = part->dtype;
-  return floe_sequence_push(ragged, part);
-}
-
 static floe_status encoded_shape(floe_call *call) {
   int64_t first = floe_operand_dim(call, 0, 0);
   bool has_splits = call->in_count > 1;
@@ -48,7 +43,7 @@ static floe_status cut_row(floe_call *call, const floe_ints *splits, int64_t row
       floe_convert(part->dtype, floe_element(part, i - begin), FLOE_INT64,
                    &(int64_t){items[i] - items[begin]}, 1);
     }
-    FLOE_TRY(add_part(ragged, part));
+    FLOE_TRY(floe_tuple_add(ragged, part));
     begin = items[begin];
     end = items[end];
   }
@@ -60,7 +55,7 @@ static floe_status cut_row(floe_call *call, const floe_ints *splits, int64_t row
     floe_shape_remove(&shape, 0);
   }
   FLOE_TRY(floe_tensor_view(call->in[levels], begin * width, &shape, &part));
-  return add_part(ragged, part);
+  return floe_tuple_add(ragged, part);
 }
 
 static floe_status encode_rows(floe_call *call) {
@@ -78,9 +73,7 @@ static floe_status encode_rows(floe_call *call) {
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), rows, (size_t)count));
   for (int64_t row = 0; row < count; row++) {
     floe_sequence *ragged;
-    FLOE_TRY(floe_sequence_create(call, &ragged_class, sizeof *ragged, &ragged));
-    rows[row].tensor = call->out[0];
-    call->out[0] = NULL;
+    FLOE_TRY(floe_variant_new(&ragged_class, &ragged, &rows[row].tensor));
     FLOE_TRY(floe_arena_own(floe_call_scratch(call), rows[row].tensor, floe_tensor_disown));
     FLOE_TRY(cut_row(call, splits, row, ragged));
   }
@@ -92,9 +85,9 @@ static floe_status encode(floe_call *call) {
     return encode_rows(call);
   }
   floe_sequence *ragged;
-  FLOE_TRY(floe_sequence_create(call, &ragged_class, sizeof *ragged, &ragged));
+  FLOE_TRY(floe_variant_new(&ragged_class, &ragged, &call->out[0]));
   for (int i = 0; i < call->in_count; i++) {
-    FLOE_TRY(add_part(ragged, call->in[i]));
+    FLOE_TRY(floe_tuple_add(ragged, call->in[i]));
   }
   return FLOE_OK;
 }

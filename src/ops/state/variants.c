@@ -5,16 +5,22 @@
 
 static const floe_class array_class = {"tensor of variants", floe_sequence_destroy};
 
-static floe_status new_variant(const floe_class *class, floe_sequence **sequence,
-                               floe_tensor **handle) {
+floe_status floe_variant_new(const floe_class *class, floe_sequence **sequence,
+                             floe_tensor **handle) {
   *sequence = floe_object_new(class, sizeof **sequence);
   if (!*sequence) {
     return floe_no_memory();
   }
   (*sequence)->max_count = -1;
+  (*sequence)->element_shape.rank = FLOE_UNKNOWN;
   floe_status status = floe_tensor_handle(FLOE_VARIANT, &(*sequence)->object, handle);
   floe_object_release(*sequence);
   return status;
+}
+
+floe_status floe_tuple_add(floe_sequence *tuple, floe_tensor *tensor) {
+  tuple->dtype = tensor->dtype;
+  return floe_sequence_push(tuple, tensor);
 }
 
 floe_status floe_variants_pack(const floe_sequence_slot *elements, const floe_shape *shape,
@@ -29,10 +35,9 @@ floe_status floe_variants_pack(const floe_sequence_slot *elements, const floe_sh
   }
   FLOE_SCOPED_TENSOR(handle);
   floe_sequence *array;
-  FLOE_TRY(new_variant(&array_class, &array, &handle));
-  array->dtype = FLOE_VARIANT;
+  FLOE_TRY(floe_variant_new(&array_class, &array, &handle));
   for (int64_t i = 0; i < count; i++) {
-    FLOE_TRY(floe_sequence_push(array, elements[i].tensor));
+    FLOE_TRY(floe_tuple_add(array, elements[i].tensor));
   }
   handle->shape = *shape;
   handle->count = count;
@@ -87,7 +92,7 @@ static floe_status combine(floe_tensor *a, floe_tensor *b, floe_tensor **result)
                    left->dtype == right->dtype,
                "a %s and a %s of another type or length cannot be added", left->object.class->name,
                right->object.class->name);
-  FLOE_TRY(new_variant(left->object.class, &made, result));
+  FLOE_TRY(floe_variant_new(left->object.class, &made, result));
   made->dtype = left->dtype;
   made->depth = FLOE_MAX(left->depth, right->depth);
   made->element_shape = left->element_shape;

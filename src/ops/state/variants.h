@@ -6,6 +6,13 @@
 
 #include "ops/state/sequence.h"
 
+// Makes a variant that stands for an empty sequence, which it lends.
+FLOE_MUST_USE floe_status floe_variant_new(const floe_class *class, floe_sequence **sequence,
+                                           floe_tensor **handle);
+
+// Appends to a sequence whose tensors may each have their own type.
+FLOE_MUST_USE floe_status floe_tuple_add(floe_sequence *tuple, floe_tensor *tensor);
+
 // Makes a variant tensor of the scalar variants `elements`, which are retained.
 FLOE_MUST_USE floe_status floe_variants_pack(const floe_sequence_slot *elements,
                                              const floe_shape *shape, floe_tensor **tensor);

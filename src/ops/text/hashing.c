@@ -1,5 +1,6 @@
 // Strings to buckets, and crosses of features.
 
+#include "ops/sparse/coordinates.h"
 #include "ops/text/hashes.h"
 #include "ops/text/text.h"
 
@@ -8,13 +9,16 @@ typedef struct {
   floe_ints key;
   int64_t N;
   int64_t hash_key;
+  const char *input_order;
+  floe_attr_value ragged_values_types;
+  int64_t Nsparse;
 } hashing_attrs;
 
-static const floe_attr_field fields[] = {FLOE_FIELD(hashing_attrs, num_buckets),
-                                         FLOE_FIELD(hashing_attrs, key),
-                                         FLOE_FIELD(hashing_attrs, N),
-                                         FLOE_FIELD(hashing_attrs, hash_key),
-                                         {0}};
+static const floe_attr_field fields[] = {
+    FLOE_FIELD(hashing_attrs, num_buckets), FLOE_FIELD(hashing_attrs, key),
+    FLOE_FIELD(hashing_attrs, N),           FLOE_FIELD(hashing_attrs, hash_key),
+    FLOE_FIELD(hashing_attrs, input_order), FLOE_FIELD(hashing_attrs, ragged_values_types),
+    FLOE_FIELD(hashing_attrs, Nsparse),     {0}};
 
 typedef struct {
   uint64_t (*hash)(floe_bytes text);
@@ -87,16 +91,18 @@ static floe_status cross_shape(floe_call *call) {
   return FLOE_OK;
 }
 
-static floe_status read_column(floe_call *call, cross *job, int index, int sparse_count) {
-  bool is_sparse = index < sparse_count;
-  int values = index + (is_sparse ? 1 : 2) * sparse_count;
-  int shape = index + 2 * sparse_count;
+// A sparse feature has its indices `step` operands before its values, and its shape as many after.
+// For a dense one, `step` is 0.
+static floe_status read_column(floe_call *call, cross *job, int index, int values, int step) {
+  bool is_sparse = step > 0;
+  int indices = values - step;
+  int shape = values + step;
   column *feature = &job->columns[index];
   feature->values = call->in[values];
   FLOE_TRY(floe_call_require_rank(call, values, is_sparse ? 1 : 2));
   const int64_t *dims = is_sparse ? call->in[shape]->data : feature->values->shape.dims;
   FLOE_REQUIRE(!is_sparse || (floe_shape_equal(floe_call_shape(call, shape), FLOE_SHAPE(2)) &&
-                              floe_shape_equal(floe_call_shape(call, index),
+                              floe_shape_equal(floe_call_shape(call, indices),
                                                FLOE_SHAPE(feature->values->count, 2))),
                "feature %d is not a sparse matrix", index);
   FLOE_REQUIRE(dims[0] >= 0 && dims[0] < INT32_MAX && (index == 0 || dims[0] == job->batch),
@@ -105,7 +111,7 @@ static floe_status read_column(floe_call *call, cross *job, int index, int spars
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), feature->starts, (size_t)job->batch + 1));
   for (int64_t row = 0, next = 0; row < job->batch; row++) {
     while (is_sparse && next < feature->values->count &&
-           ((const int64_t *)call->in[index]->data)[2 * next] == row) {
+           ((const int64_t *)call->in[indices]->data)[2 * next] == row) {
       next++;
     }
     feature->starts[row + 1] = is_sparse ? next : (row + 1) * dims[1];
@@ -150,9 +156,9 @@ static floe_status spell_feature(floe_call *call, const floe_tensor *values, int
 
 // Cross `number` of the `count` in a row, where the last feature changes fastest.
 static floe_status write_cross(floe_call *call, const cross *job, int64_t row, int64_t number,
-                               int64_t count, int64_t place) {
+                               int64_t count, void *target) {
   const hashing_attrs *attrs = call->attrs;
-  bool is_text = call->out_types[1] == FLOE_STRING;
+  bool is_text = call->out_types[call->out_count - 2] == FLOE_STRING;
   uint64_t hash = (uint64_t)attrs->hash_key;
   for (int i = 0; i < job->count; i++) {
     const column *feature = &job->columns[i];
@@ -167,11 +173,9 @@ static floe_status write_cross(floe_call *call, const cross *job, int64_t row, i
     }
   }
   if (is_text) {
-    return floe_text_join(call, job->pieces, job->count, job->separator,
-                          (floe_bytes *)call->out[1]->data + place);
+    return floe_text_join(call, job->pieces, job->count, job->separator, target);
   }
-  ((uint64_t *)call->out[1]->data)[place] =
-      hash % (uint64_t)(job->buckets > 0 ? job->buckets : INT64_MAX);
+  *(uint64_t *)target = hash % (uint64_t)(job->buckets > 0 ? job->buckets : INT64_MAX);
   return FLOE_OK;
 }
 
@@ -186,7 +190,8 @@ static floe_status run_cross(floe_call *call, cross job, int options) {
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), job.columns, (size_t)job.count));
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), job.pieces, (size_t)job.count));
   for (int i = 0; i < job.count; i++) {
-    FLOE_TRY(read_column(call, &job, i, sparse_count));
+    FLOE_TRY(i < sparse_count ? read_column(call, &job, i, i + sparse_count, sparse_count)
+                              : read_column(call, &job, i, i + 2 * sparse_count, 0));
   }
   int64_t total = 0;
   int64_t *shape = call->out[2]->data;
@@ -204,7 +209,7 @@ static floe_status run_cross(floe_call *call, cross job, int options) {
     for (int64_t i = 0, count = count_crosses(&job, row); i < count; i++, place++) {
       indices[2 * place] = row;
       indices[2 * place + 1] = i;
-      FLOE_TRY(write_cross(call, &job, row, i, count, place));
+      FLOE_TRY(write_cross(call, &job, row, i, count, floe_element(call->out[1], place)));
     }
   }
   return FLOE_OK;
@@ -230,6 +235,65 @@ static floe_status cross_hashed(floe_call *call) {
   return run_cross(call, job, 3);
 }
 
+static floe_status read_ragged_column(floe_call *call, cross *job, int index, int values,
+                                      int step) {
+  floe_ints splits;
+  FLOE_TRY(floe_call_require_rank(call, values, 1));
+  FLOE_TRY(floe_read_splits(call, values + step, call->in[values]->count, &splits));
+  FLOE_REQUIRE(index == 0 || splits.count - 1 == job->batch,
+               "feature %d has the wrong batch size, %" PRId64, index, splits.count - 1);
+  job->batch = splits.count - 1;
+  job->columns[index] = (column){call->in[values], (int64_t *)splits.items};
+  return FLOE_OK;
+}
+
+// The letters of `input_order` say whether each feature is the next ragged, sparse or dense one.
+static floe_status read_mixed_columns(floe_call *call, cross *job) {
+  const hashing_attrs *attrs = call->attrs;
+  int ragged = (int)attrs->ragged_values_types.list.count;
+  int sparse = (int)attrs->Nsparse;
+  int next[] = {0, 2 * ragged + sparse, 2 * ragged + 3 * sparse};
+  const int ends[] = {ragged, 2 * (ragged + sparse), call->in_count};
+  job->count = call->in_count - ragged - 2 * sparse;
+  FLOE_REQUIRE(next[2] <= call->in_count && job->count > 0 &&
+                   strlen(attrs->input_order) == (size_t)job->count,
+               "'input_order' must have a letter for each feature");
+  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), job->columns, (size_t)job->count));
+  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), job->pieces, (size_t)job->count));
+  for (int i = 0; i < job->count; i++) {
+    size_t kind = strcspn("RSD", (char[]){attrs->input_order[i], 0});
+    FLOE_REQUIRE(kind < FLOE_COUNT(next) && next[kind] < ends[kind],
+                 "'input_order' does not match the features");
+    int values = next[kind]++;
+    floe_dtype dtype = call->in[values]->dtype;
+    FLOE_TRY(dtype == FLOE_STRING || dtype == FLOE_INT64 ? FLOE_OK : floe_fail_type(dtype));
+    FLOE_REQUIRE(kind != 1 || (call->in[values - sparse]->dtype == FLOE_INT64 &&
+                               call->in[values + sparse]->dtype == FLOE_INT64),
+                 "the lists of inputs differ in length");
+    FLOE_TRY(kind == 0 ? read_ragged_column(call, job, i, values, ragged)
+                       : read_column(call, job, i, values, kind == 1 ? sparse : 0));
+  }
+  return FLOE_OK;
+}
+
+static floe_status cross_ragged(floe_call *call) {
+  int64_t buckets = ((const hashing_attrs *)call->attrs)->num_buckets;
+  cross job = {.separator = {"_X_", 3}, .buckets = buckets, .is_seeded = true};
+  int64_t *splits;
+  FLOE_TRY(read_mixed_columns(call, &job));
+  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), splits, (size_t)job.batch + 1));
+  for (int64_t row = 0; row < job.batch; row++) {
+    splits[row + 1] = floe_dim_add(splits[row], count_crosses(&job, row));
+  }
+  FLOE_TRY(floe_call_allocate(call, 0, FLOE_SHAPE(splits[job.batch])));
+  for (int64_t row = 0; row < job.batch; row++) {
+    for (int64_t i = 0, count = splits[row + 1] - splits[row]; i < count; i++) {
+      FLOE_TRY(write_cross(call, &job, row, i, count, floe_element(call->out[0], splits[row] + i)));
+    }
+  }
+  return floe_result_integers(call, 1, FLOE_SHAPE(job.batch + 1), splits);
+}
+
 const floe_op floe_hashing_ops[] = {
     {"StringToHashBucket", floe_shape_of_first, to_bucket, 0, fields, NULL,
      &(const unkeyed){floe_murmur_hash}},
@@ -237,6 +301,7 @@ const floe_op floe_hashing_ops[] = {
      &(const unkeyed){floe_fingerprint}},
     {"StringToHashBucketStrong", floe_shape_of_first, to_bucket, 0, fields, prepare_key},
     {"Fingerprint", fingerprint_shape, fingerprint},
+    {"RaggedCross", NULL, cross_ragged, 0, fields},
     {"SparseCross", cross_shape, cross_seeded, FLOE_OP_ANY_RANK, fields},
     {"SparseCrossV2", cross_shape, cross_text, FLOE_OP_ANY_RANK, fields},
     {"SparseCrossHashed", cross_shape, cross_hashed, FLOE_OP_ANY_RANK, fields},

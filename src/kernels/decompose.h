@@ -1,0 +1,14 @@
+// Decompositions of one real matrix, in row-major order. Vectors are determined only up to sign.
+
+#pragma once
+
+#include <stdint.h>
+
+// Turns `matrix`, [rows, columns], into the R of its QR decomposition. `q` gets the first `width`
+// columns of Q, at least as many as the shorter side has. `work` has room for a copy of `matrix`.
+void floe_qr(double *matrix, int64_t rows, int64_t columns, double *q, int64_t width, double *work);
+
+// Rotates the `count` rows of `matrix`, of `length` each, until they are orthogonal, and sorts them
+// by falling norm. Then the original is transpose(`basis`) * `matrix`. `basis` is [count, count].
+void floe_orthogonalize_rows(double *matrix, int64_t count, int64_t length, double *basis,
+                             double *norms);
