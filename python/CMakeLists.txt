@@ -22,11 +22,12 @@ endif()
 carry_libraries(_native floe/libraries libraries)
 install(TARGETS _native DESTINATION floe COMPONENT wheel)
 
-# How far an environment's bin is from its site-packages varies, but its lib is always beside it.
+# How far an environment's bin is from its site-packages varies, but its data are always beside it.
+# `pip install --target` would drop those in lib.
 add_executable(wheel_command ${command_sources} ${library_objects})
 target_include_directories(wheel_command PRIVATE $<TARGET_PROPERTY:floe,INCLUDE_DIRECTORIES>)
 set_target_properties(wheel_command PROPERTIES OUTPUT_NAME floe)
-carry_libraries(wheel_command ${SKBUILD_DATA_DIR}/lib/floe-tf ../lib/floe-tf)
+carry_libraries(wheel_command ${SKBUILD_DATA_DIR}/libexec/floe-tf ../libexec/floe-tf)
 install(TARGETS wheel_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
 
 carry_notices(${SKBUILD_METADATA_DIR}/licenses/libraries)

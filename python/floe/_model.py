@@ -33,7 +33,7 @@ class Model:
         self._origin = origin
         inputs, outputs = _native.describe(handle)
         self.inputs, self.outputs = to_specs(inputs), to_specs(outputs)
-        self._keys = [key for key, *_ in outputs]
+        self._places = {key: i for i, (key, *_) in enumerate(outputs)}
         self._slots = [(i, self.inputs[key].dtype) for i, (key, *_) in enumerate(inputs)]
         self._slots_by_key = {key: self._slots[i] for i, (key, *_) in enumerate(inputs)}
 
@@ -45,7 +45,7 @@ class Model:
         may change it meanwhile. The outputs belong to the caller, and strings come as `bytes`.
         """
         results = _native.run(self._handle, self._arrange(feed))
-        return {key: to_array(results[i]) for i, key in enumerate(self._keys)}
+        return {key: to_array(results[i]) for key, i in self._places.items()}
 
     def _arrange(self, feed: Mapping[str, Any] | None) -> list[Tensor | None]:
         tensors: list[Tensor | None] = [None] * len(self._slots)
@@ -65,11 +65,15 @@ class Model:
         self._slots_by_key[key] = slot
         return slot
 
-    def __getstate__(self) -> Package:
-        return self._origin.pack()
+    def __getstate__(self) -> tuple[Package, dict[str, Spec], dict[str, Spec]]:
+        return self._origin.pack(), self.inputs, self.outputs
 
-    def __setstate__(self, package: Package) -> None:
+    def __setstate__(self, state: tuple[Package, dict[str, Spec], dict[str, Spec]]) -> None:
+        package, inputs, outputs = state
         Model.__init__(self, package.load(self), package)
+        # A SavedModel's keys are sorted, and those of the source may not have been.
+        self.inputs, self.outputs = inputs, outputs
+        self._places = {key: self._places[key] for key in outputs}
 
     def __repr__(self) -> str:
         return f"<floe.Model {list(self.inputs)} -> {list(self.outputs)}>"
@@ -130,4 +134,4 @@ def compare(
     first = first if isinstance(first, Model) else _load(first, options)
     second = second if isinstance(second, Model) else _load(second, options, first._handle)
     rows = _native.compare(first._handle, second._handle, first._arrange(feed), tolerance)
-    return {key: Difference(*row) for key, row in zip(first._keys, rows, strict=True)}
+    return {key: Difference(*rows[i]) for key, i in first._places.items()}

@@ -148,6 +148,12 @@ def test_a_pickle_keeps_its_signature(named_case):
     ]
 
 
+def test_a_pickle_keeps_the_order_of_its_keys(counting_loop):
+    model = pickle.loads(pickle.dumps(floe.load(counting_loop, outputs="y,one")))
+    assert list(model.outputs) == ["y", "one"]
+    assert list(model.run({"n": 3}).items()) == [("y", 3), ("one", 1)]
+
+
 def test_a_pickle_runs_in_another_process_and_leaves_no_file(digits, tmp_path):
     script = """
 import os, pickle, sys
