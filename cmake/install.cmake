@@ -15,6 +15,19 @@ install(TARGETS floe_shared floe_static EXPORT floe
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/floe TYPE INCLUDE)
 
+# The command prints its own man page and completions, so a cross build has none.
+function(install_printed file folder)
+  add_custom_command(TARGET floe POST_BUILD COMMAND floe ${ARGN} > ${file}.printed VERBATIM
+                     BYPRODUCTS ${file}.printed)
+  install(FILES ${PROJECT_BINARY_DIR}/${file}.printed DESTINATION ${folder} RENAME ${file})
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING)
+  install_printed(floe.1 ${CMAKE_INSTALL_MANDIR}/man1 man)
+  install_printed(floe ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completion bash)
+  install_printed(_floe ${CMAKE_INSTALL_DATADIR}/zsh/site-functions completion zsh)
+  install_printed(floe.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d completion fish)
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/floe)
 install(EXPORT floe NAMESPACE floe:: FILE floe-config.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(floe-config-version.cmake COMPATIBILITY SameMinorVersion)

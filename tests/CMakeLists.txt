@@ -7,6 +7,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(floe_test_support STATIC ${support_sources})
 target_include_directories(floe_test_support PUBLIC .)
 target_link_libraries(floe_test_support PUBLIC floe_static PkgConfig::CMOCKA)
+set_property(SOURCE support/command.c PROPERTY COMPILE_DEFINITIONS FLOE_COMMAND="$<TARGET_FILE:floe>")
 # cmocka passes every test a state that few of them need.
 target_compile_options(floe_test_support PUBLIC -Wno-unused-parameter)
 
@@ -16,6 +17,9 @@ foreach(source ${test_sources})
   string(REPLACE "/" "_" name ${name})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE floe_test_support)
+  if(name MATCHES "^cli_|^api_inspect$")
+    add_dependencies(${name} floe)
+  endif()
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 

@@ -14,6 +14,8 @@
 
 // A larger constant is taken for weights.
 #define LARGEST_SETTING 64
+// Each round carries what is known around one more TF1 loop.
+#define LOOP_ROUNDS 8
 
 typedef struct {
   uint64_t sources; // A bit for each source of examples that it depends on.
@@ -26,6 +28,7 @@ typedef struct {
   bool only_updates; // All that reads it only changes state or checks something.
   bool ends_reduced; // All that follows is reduced in the end, through no layer.
   bool judges;       // Part of a loss or a metric.
+  bool is_judged;    // A loss reads it, through no further layer.
 } node_role;
 
 static node_role *role_of(const floe_node *node) {
@@ -158,6 +161,7 @@ typedef struct {
   int updating;
   int reducing;
   int judging;
+  int judged;
   int watching;
 } reader_counts;
 
@@ -171,6 +175,7 @@ static reader_counts count_readers(const floe_node *node) {
         continue;
       }
       counts.all++;
+      counts.judged += reader->is_judged && !floe_node_is_layer(use->user);
       counts.updating += reader->only_updates;
       counts.reducing += reader->only_updates || reader->ends_reduced;
       counts.judging += reader->judges && !reader->only_updates;
@@ -221,6 +226,7 @@ static void find_judges(floe_nodes order) {
   for (size_t i = order.count; i--;) {
     const floe_node *node = order.items[i];
     reader_counts readers = count_readers(node);
+    role_of(node)->is_judged = readers.judging || readers.judged;
     bool prepares =
         is_one_of(node, preparing) || mentions(node->name, WORDS("loss", "cost", "entropy"));
     role_of(node)->judges |=
@@ -253,7 +259,9 @@ static int rank_output(const floe_node *node) {
   if (!node->output_count || only_watches(node) || is_plumbing(node)) {
     return NO_OUTPUT;
   }
-  bool is_end = readers.judging + readers.updating == readers.all;
+  // Probabilities are wanted for themselves, whatever else is made of them.
+  bool is_end = readers.judging + readers.updating == readers.all ||
+                (role->is_judged && floe_node_is(node, "Softmax"));
   bool is_learned = role->has_weights && role->sources;
   if (!role->is_computed || role->only_updates || role->judges || !is_end ||
       (!is_learned && readers.all + readers.watching)) {
@@ -268,14 +276,18 @@ static int rank_output(const floe_node *node) {
 floe_status floe_likely_outputs(floe_graph *graph, floe_arena *arena, floe_nodes *outputs) {
   floe_nodes order;
   node_role *roles;
-  int source_count = 0;
   FLOE_TRY(floe_graph_order(graph, arena, &order));
   FLOE_TRY(FLOE_NEW(arena, roles, order.count));
+  int rounds = 1;
   for (size_t i = 0; i < order.count; i++) {
     order.items[i]->link = &roles[i];
+    rounds = floe_node_is_next_iteration(order.items[i]) ? LOOP_ROUNDS : rounds;
   }
-  for (size_t i = 0; i < order.count; i++) {
-    follow_forwards(order.items[i], &source_count);
+  while (rounds--) {
+    int source_count = 0;
+    for (size_t i = 0; i < order.count; i++) {
+      follow_forwards(order.items[i], &source_count);
+    }
   }
   for (size_t i = order.count; i--;) {
     follow_backwards(order.items[i]);

@@ -56,14 +56,16 @@ static floe_status add_box(grouper *self, floe_boxes *boxes, floe_box **box) {
   return FLOE_PUSH(self->arena, boxes, *box);
 }
 
-static size_t find_stage(const grouper *self, const floe_box *box, const floe_node *node) {
+static size_t find_stage(const grouper *self, const floe_box *box, const floe_node *node,
+                         bool is_again) {
   floe_bytes word = word_at(node->name, box->shared);
   size_t stage = 0;
   for (int i = 0; i < node->input_count; i++) {
     const floe_node *source = floe_node_input(node, i)->node;
-    if (source->link == box && !floe_node_is_next_iteration(source)) {
+    if (source->link == box) {
       bool changes = !floe_bytes_equal(word, word_at(source->name, box->shared));
-      stage = FLOE_MAX(stage, self->stages[source->id] + changes);
+      bool counts = !floe_node_is_next_iteration(source) || (is_again && !changes);
+      stage = counts ? FLOE_MAX(stage, self->stages[source->id] + changes) : stage;
     }
   }
   return stage;
@@ -88,12 +90,24 @@ static void delay(grouper *self, const floe_box *box, const floe_node *node) {
   }
 }
 
+// Unlike "mul" and "mul_1", which only happen to be named alike.
+static bool is_scope(const floe_box *box) {
+  bool has_slash = false;
+  for (size_t i = 0; !has_slash && i < box->nodes.count; i++) {
+    has_slash = strchr(box->nodes.items[i]->name + box->shared - (box->shared > 0), '/') != NULL;
+  }
+  return has_slash;
+}
+
 static floe_status open_box(grouper *self, floe_box *box, floe_boxes *parts) {
   FLOE_SCOPED_ARENA(scratch);
   floe_map by_key = {0};
   size_t first = parts->count;
-  for (size_t i = 0; i < box->nodes.count; i++) {
-    self->stages[box->nodes.items[i]->id] = find_stage(self, box, box->nodes.items[i]);
+  // The second round keeps the start of a TF1 loop with its end.
+  for (int round = 0; round < 2; round++) {
+    for (size_t i = 0; i < box->nodes.count; i++) {
+      self->stages[box->nodes.items[i]->id] = find_stage(self, box, box->nodes.items[i], round > 0);
+    }
   }
   for (size_t i = box->nodes.count; i--;) {
     delay(self, box, box->nodes.items[i]);
@@ -111,9 +125,10 @@ static floe_status open_box(grouper *self, floe_box *box, floe_boxes *parts) {
     }
     FLOE_TRY(FLOE_PUSH(self->arena, &part->nodes, node));
   }
+  bool is_parent = parts->count - first > 1 && (!box->parent || is_scope(box));
   for (size_t i = first; i < parts->count; i++) {
     parts->items[i]->shared = shared_words(parts->items[i]->nodes);
-    parts->items[i]->parent = parts->count - first > 1 ? box : box->parent;
+    parts->items[i]->parent = is_parent ? box : box->parent;
   }
   return FLOE_OK;
 }
@@ -140,7 +155,6 @@ static floe_status cut_into_runs(grouper *self, floe_nodes nodes, size_t length,
 
 static floe_status open_levels(grouper *self, floe_nodes nodes, int depth, floe_boxes *boxes) {
   FLOE_TRY(cut_into_runs(self, nodes, nodes.count, boxes));
-  const floe_box *whole = boxes->count ? boxes->items[0] : NULL;
   for (int level = 0; level < (depth ? depth : MOST_LEVELS); level++) {
     floe_boxes parts = {0};
     for (size_t i = 0; i < boxes->count; i++) {
@@ -157,22 +171,33 @@ static floe_status open_levels(grouper *self, floe_nodes nodes, int depth, floe_
     *boxes = parts;
     link_nodes(parts);
   }
-  for (size_t i = 0; i < boxes->count; i++) {
-    floe_box *box = boxes->items[i];
-    box->parent = box->parent == whole ? NULL : box->parent;
+  return FLOE_OK;
+}
+
+static floe_status show_readers(const floe_value *value, floe_arena *arena, floe_nodes *pending) {
+  FLOE_EACH_USE (use, value) {
+    if (!use->user->link && !floe_node_has_trait(use->user, FLOE_OP_READS_SHAPES)) {
+      use->user->link = use->user;
+      FLOE_TRY(FLOE_PUSH(arena, pending, use->user));
+    }
   }
   return FLOE_OK;
 }
 
-static bool is_shown(const floe_node *node, bool all_nodes) {
-  if (node->is_pinned || all_nodes) {
-    return !floe_node_is(node, "Const") || !all_nodes;
+// Leaves a link on the nodes to show.
+static floe_status mark_shown(floe_graph *graph, bool all_nodes, floe_arena *arena) {
+  floe_nodes pending = {0};
+  FLOE_EACH_NODE (node, graph) {
+    node->link = (all_nodes ? !floe_node_is(node, "Const") : node->is_pinned) ? node : NULL;
+    FLOE_TRY(node->link ? FLOE_PUSH(arena, &pending, node) : FLOE_OK);
   }
-  bool is_computed = false;
-  for (int i = 0; i < node->input_count; i++) {
-    is_computed |= floe_node_input(node, i)->node->link != NULL;
+  while (pending.count) {
+    const floe_node *node = pending.items[--pending.count];
+    for (int i = 0; i < node->output_count; i++) {
+      FLOE_TRY(show_readers(&node->outputs[i], arena, &pending));
+    }
   }
-  return is_computed && !floe_node_has_trait(node, FLOE_OP_READS_SHAPES);
+  return FLOE_OK;
 }
 
 floe_status floe_boxes_find(floe_graph *graph, bool all_nodes, int depth, floe_arena *arena,
@@ -183,14 +208,11 @@ floe_status floe_boxes_find(floe_graph *graph, bool all_nodes, int depth, floe_a
   floe_nodes inner = {0};
   FLOE_TRY(floe_graph_order(graph, arena, &order));
   FLOE_TRY(FLOE_NEW(arena, self.stages, (size_t)graph->id_limit));
-  FLOE_EACH_NODE (node, graph) {
-    node->link = NULL;
-  }
+  FLOE_TRY(mark_shown(graph, all_nodes, arena));
   for (size_t i = 0; i < order.count; i++) {
     floe_node *node = order.items[i];
     bool is_end = node->is_pinned && (!all_nodes || floe_node_is_placeholder(node));
     floe_nodes *list = is_end ? &ends : &inner;
-    node->link = is_shown(node, all_nodes) ? node : NULL;
     FLOE_TRY(node->link ? FLOE_PUSH(arena, list, node) : FLOE_OK);
   }
   *boxes = (floe_boxes){0};

@@ -7,7 +7,7 @@
 typedef struct floe_box {
   floe_nodes nodes;        // In an order that runs.
   size_t shared;           // The length of the words that all their names start with.
-  struct floe_box *parent; // The box of which this is one of several parts, or NULL.
+  struct floe_box *parent; // The scope that holds it, or NULL. The outermost holds all inner nodes.
   size_t number;
 } floe_box;
 
@@ -15,6 +15,7 @@ typedef FLOE_VECTOR(floe_box *) floe_boxes;
 
 // Groups the nodes that depend on the elements of an input, or with `all_nodes` all but constants.
 // Each pinned node has a box of its own. Scopes are opened `depth` times, or with 0 for as long as
-// the picture stays readable. Afterwards a node's link is its box, or NULL.
+// the picture stays readable. The boxes of one scope are neighbours.
+// Afterwards a node's link is its box, or NULL.
 FLOE_MUST_USE floe_status floe_boxes_find(floe_graph *graph, bool all_nodes, int depth,
                                           floe_arena *arena, floe_boxes *boxes);

@@ -105,18 +105,31 @@ static floe_status draw_box(painter *self, const floe_box *box) {
   return FLOE_OK;
 }
 
-// The parts of one box are neighbours in the list.
+static bool lies_in(const floe_box *box, const floe_box *scope) {
+  while (box && box != scope) {
+    box = box->parent;
+  }
+  return box == scope;
+}
+
+// Starts the frames from `open` down to `scope`. The outermost scope has none.
+static void open_frames(floe_buffer *dot, const floe_box *open, const floe_box *scope) {
+  if (scope != open && scope->parent) {
+    open_frames(dot, open, scope->parent);
+    floe_buffer_printf(dot, "  subgraph cluster_%zu { label=\"", scope->number);
+    append_label(dot, title_of(scope, scope_of_parent(scope)));
+    floe_buffer_append_text(dot, "\";\n");
+  }
+}
+
 static floe_status draw_boxes(painter *self, floe_boxes boxes) {
+  const floe_box *open = NULL;
   for (size_t i = 0; i < boxes.count; i++) {
-    const floe_box *parent = boxes.items[i]->parent;
-    if (parent && (!i || boxes.items[i - 1]->parent != parent)) {
-      floe_buffer_printf(self->dot, "  subgraph cluster_%zu { label=\"", parent->number);
-      append_label(self->dot, title_of(parent, 0));
-      floe_buffer_append_text(self->dot, "\";\n");
-    }
+    open_frames(self->dot, open, boxes.items[i]->parent);
     FLOE_TRY(draw_box(self, boxes.items[i]));
-    if (parent && (i + 1 == boxes.count || boxes.items[i + 1]->parent != parent)) {
-      floe_buffer_append_text(self->dot, "  }\n");
+    const floe_box *next = i + 1 < boxes.count ? boxes.items[i + 1] : NULL;
+    for (open = boxes.items[i]->parent; !lies_in(next, open); open = open->parent) {
+      floe_buffer_append_text(self->dot, open->parent ? "  }\n" : "");
     }
   }
   return FLOE_OK;
@@ -137,6 +150,10 @@ static floe_status draw_edge(painter *self, const floe_value *value, const floe_
     floe_buffer_printf(self->dot, " [label=\" %s\"]",
                        floe_shape_show(floe_value_shape(value)).text);
   }
+  // An input that many read, such as a dropout's rate, must not pull them towards it.
+  if (floe_node_is_placeholder(value->node) && !floe_value_has_one_use(value)) {
+    floe_buffer_append_text(self->dot, " [weight=0]");
+  }
   floe_buffer_append_text(self->dot, ";\n");
   return floe_map_put(self->arena, &self->edges, floe_bytes_of(edge), self);
 }
@@ -153,7 +170,8 @@ static floe_status draw(painter *self, floe_survey *survey, const floe_options *
   floe_buffer_append_text(
       self->dot,
       "digraph model {\n"
-      "  graph [fontname=Helvetica, fontsize=11, ranksep=0.2, labeljust=l, color=gray70, "
+      "  graph [fontname=Helvetica, fontsize=11, newrank=true, ranksep=0.2, labeljust=l, "
+      "color=gray70, "
       "style=rounded];\n"
       "  node [fontname=Helvetica, fontsize=11, shape=box, style=\"rounded,filled\", color=gray50, "
       "height=0.3];\n"
