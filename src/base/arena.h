@@ -18,6 +18,11 @@ typedef struct floe_arena {
 // Runs the cleanups, newest first, frees all memory and leaves the arena empty.
 void floe_arena_free(floe_arena *arena);
 
+// An arena that first uses up `memory`, which it borrows.
+static inline floe_arena floe_arena_over(char *memory, size_t size) {
+  return (floe_arena){memory, memory + size};
+}
+
 // Declares an empty arena that is freed when its scope ends.
 #define FLOE_SCOPED_ARENA(name) __attribute__((cleanup(floe_arena_free))) floe_arena name = {0}
 

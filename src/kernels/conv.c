@@ -177,3 +177,7 @@ floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
   floe_packed_free(plain);
   return status;
 }
+
+bool floe_conv_can_use(const floe_conv *conv, const floe_packed *packed) {
+  return !packed->winograd_size || floe_winograd_fits(conv);
+}

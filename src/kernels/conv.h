@@ -41,3 +41,6 @@ FLOE_MUST_USE floe_status floe_conv_run(const floe_machine *machine, const floe_
 // tensor is streamed, not loaded. The caller frees the result.
 FLOE_MUST_USE floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
                                          const floe_tensor *filter, floe_packed **packed);
+
+// Whether a filter that was packed for other strides or dilations serves `conv` too.
+bool floe_conv_can_use(const floe_conv *conv, const floe_packed *packed);

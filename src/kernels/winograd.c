@@ -61,9 +61,13 @@ static bool is_plain(const floe_conv_axis *axis) {
   return axis->filter == 3 && axis->stride == 1 && axis->dilation == 1;
 }
 
+bool floe_winograd_fits(const floe_conv *conv) {
+  return is_plain(&conv->height) && is_plain(&conv->width);
+}
+
 int floe_winograd_choose(floe_isa isa, const floe_conv *conv) {
-  if (conv->groups != 1 || !is_plain(&conv->height) || !is_plain(&conv->width) ||
-      conv->input_channels < 8 || conv->output_channels == 0) {
+  if (conv->groups != 1 || !floe_winograd_fits(conv) || conv->input_channels < 8 ||
+      conv->output_channels == 0) {
     return 0;
   }
   // A tile of side 1 is the direct convolution, which also rounds least.

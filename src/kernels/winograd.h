@@ -9,6 +9,9 @@
 
 #define FLOE_WINOGRAD_POINTS 36
 
+// Whether the filter is 3x3, with no stride or dilation.
+bool floe_winograd_fits(const floe_conv *conv);
+
 // The side of the output tile that is fastest for these sizes: 4, 2, or 0 for a direct convolution.
 int floe_winograd_choose(floe_isa isa, const floe_conv *conv);
 

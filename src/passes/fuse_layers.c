@@ -1,59 +1,57 @@
-// Makes each convolution and product with constant weights a layer (ops/fused/layer.h), together
+// Makes each convolution and product with constant weights a layer (ops/fused/linear.h), together
 // with as much of what follows it as its epilogue can do.
 //
 //   y = Relu(AddV2(BiasAdd(Conv2D(x, w), b), r))   =>   y = _FloeConvolution(x, r)
 //
 // Needs: scales folded, which stay apart from the weights again here.
 
-#include "ops/fused/layer.h"
-#include "ops/fused/weights.h"
+#include "ops/fused/linear.h"
 #include "passes/activation.h"
 #include "passes/scaled_weights.h"
 
-#define MAX_ATTRS 20
+#define MAX_ATTRS 8
 #define MAX_OPERANDS 4
 
 // What decides how weights are packed. Its bytes are a key.
 typedef struct {
   floe_tensor *tensor;
-  int64_t depth; // Of a product; 0 for a convolution.
+  int64_t depth;
   int64_t channels;
-  int64_t groups;
+  int64_t groups; // 0 for a product.
   int64_t is_transposed;
-  int64_t is_dense; // A convolution with no stride or dilation.
 } packing;
 
 typedef struct {
   floe_compilation *compilation;
-  floe_map *weights; // Handles, by their packing.
+  floe_map *weights; // By their packing.
   floe_fusion fusion;
   const char *op;
+  floe_layer *layer;
   packing packing;
   floe_attr attrs[MAX_ATTRS];
   size_t attr_count;
   floe_value *operands[MAX_OPERANDS];
   size_t operand_count;
-} layer;
+} draft;
 
-static void add_attr(layer *self, const char *name, floe_attr_value value) {
+static void add_attr(draft *self, const char *name, floe_attr_value value) {
   self->attrs[self->attr_count++] = (floe_attr){name, value};
 }
 
-static void add_operand(layer *self, const char *name, floe_value *value) {
+static void add_operand(draft *self, const char *name, floe_value *value) {
   add_attr(self, name, floe_attr_int((int64_t)self->operand_count));
   self->operands[self->operand_count++] = value;
 }
 
-static bool is_all_ones(const floe_attr_value *list) {
-  bool is = true;
-  for (size_t i = 0; list && i < list->list.count; i++) {
-    is &= list->list.items[i].integer == 1;
+static void read_list(const floe_node *node, const char *name, int64_t *items, size_t count,
+                      int64_t otherwise) {
+  const floe_attr_value *list = floe_node_attr(node, name);
+  for (size_t i = 0; i < count; i++) {
+    items[i] = i < list->list.count ? list->list.items[i].integer : otherwise;
   }
-  return is;
 }
 
-static bool start_convolution(layer *self, const floe_node *node) {
-  static const char *const kept[] = {"strides", "dilations", "padding", "explicit_paddings"};
+static bool start_convolution(draft *self, const floe_node *node) {
   bool is_depthwise = floe_node_is(node, "DepthwiseConv2dNative");
   const floe_shape *filter = &self->packing.tensor->shape;
   const floe_shape *images = floe_value_shape(floe_node_input(node, 0));
@@ -64,15 +62,16 @@ static bool start_convolution(layer *self, const floe_node *node) {
       (!is_depthwise && (images->rank != 4 || images->dims[3] < 0))) {
     return false;
   }
-  for (size_t i = 0; i < FLOE_COUNT(kept); i++) {
-    add_attr(self, kept[i], *floe_node_attr(node, kept[i]));
-  }
-  add_attr(self, "is_depthwise", floe_attr_bool(is_depthwise));
+  floe_layer *made = self->layer;
+  read_list(node, "strides", made->strides, FLOE_COUNT(made->strides), 1);
+  read_list(node, "dilations", made->dilations, FLOE_COUNT(made->dilations), 1);
+  read_list(node, "explicit_paddings", made->paddings, FLOE_COUNT(made->paddings), 0);
+  made->is_same = floe_text_equal(floe_node_text(node, "padding", ""), "SAME");
+  made->is_depthwise = is_depthwise;
+  self->packing.depth = floe_shape_span(filter, 0, is_depthwise ? 2 : 3);
   self->op = FLOE_CONVOLUTION_OP;
   self->packing.channels = floe_shape_span(filter, is_depthwise ? 2 : 3, 4);
   self->packing.groups = is_depthwise ? filter->dims[2] : images->dims[3] / filter->dims[2];
-  self->packing.is_dense = is_all_ones(floe_node_attr(node, "strides")) &&
-                           is_all_ones(floe_node_attr(node, "dilations"));
   return true;
 }
 
@@ -124,7 +123,7 @@ static bool read_einsum(const floe_node *node, const floe_shape *weights, produc
   return false;
 }
 
-static floe_status add_axes(layer *self, const char *name, int begin, int end) {
+static floe_status add_axes(draft *self, const char *name, int begin, int end) {
   floe_shape shape = {0};
   floe_attr_value value;
   FLOE_TRY(floe_shape_extend(&shape, self->packing.tensor->shape.dims + begin, end - begin));
@@ -133,7 +132,7 @@ static floe_status add_axes(layer *self, const char *name, int begin, int end) {
   return FLOE_OK;
 }
 
-static floe_status start_product(layer *self, const floe_node *node) {
+static floe_status start_product(draft *self, const floe_node *node) {
   const floe_shape *weights = &self->packing.tensor->shape;
   product form;
   if (!read_matmul(node, weights, &form) && !read_einsum(node, weights, &form)) {
@@ -144,7 +143,6 @@ static floe_status start_product(layer *self, const floe_node *node) {
   FLOE_TRY(add_axes(self, form.is_transposed ? "summed" : "columns", cut, weights->rank));
   add_attr(self, "least_rank", floe_attr_int(form.least_rank));
   add_attr(self, "most_rank", floe_attr_int(form.most_rank));
-  add_attr(self, "is_transposed", floe_attr_bool(form.is_transposed));
   int64_t before = floe_shape_span(weights, 0, cut);
   int64_t after = floe_shape_span(weights, cut, weights->rank);
   self->op = FLOE_PRODUCT_OP;
@@ -154,46 +152,39 @@ static floe_status start_product(layer *self, const floe_node *node) {
   return FLOE_OK;
 }
 
-static floe_status add_tensor(layer *self, const char *name, floe_tensor *tensor) {
-  add_attr(self, name, floe_attr_tensor(tensor));
-  return floe_arena_own(&self->compilation->scratch, tensor, floe_tensor_disown);
-}
-
 // Scaling results costs nothing, and lets the weights be read where they lie.
-static floe_status add_weights(layer *self) {
+static floe_status add_weights(draft *self) {
   floe_arena *scratch = &self->compilation->scratch;
   packing *key;
-  floe_tensor *made;
+  floe_layer *made = self->layer;
   floe_scaling scaling;
   int64_t channels = self->packing.channels;
   if (floe_tensor_scaling(self->packing.tensor, &scaling) && scaling.count == channels &&
       scaling.run == (self->packing.is_transposed ? self->packing.depth : 1) &&
       floe_shape_equal(&scaling.weights->shape, &self->packing.tensor->shape)) {
-    FLOE_TRY(floe_tensor_from(FLOE_FLOAT32, FLOE_SHAPE(channels), scaling.factors, &made));
-    FLOE_TRY(add_tensor(self, "scale", made));
+    FLOE_TRY(floe_tensor_from(FLOE_FLOAT32, FLOE_SHAPE(channels), scaling.factors, &made->scale));
     self->packing.tensor = scaling.weights;
   }
   void **slot;
   FLOE_TRY(FLOE_NEW(scratch, key, 1));
   *key = self->packing;
   FLOE_TRY(floe_map_slot(scratch, self->weights, (floe_bytes){(char *)key, sizeof *key}, &slot));
-  if (*slot) {
-    return add_tensor(self, "weights", floe_tensor_retain(*slot));
-  }
-  FLOE_TRY(floe_weights_new(key->tensor, &made));
-  *slot = made;
-  return add_tensor(self, "weights", made);
+  made->depth = key->depth;
+  made->channels = channels;
+  made->is_transposed = key->is_transposed;
+  *slot = made->weights = *slot ? floe_object_retain(*slot) : floe_weights_new(key->tensor);
+  return made->weights ? FLOE_OK : floe_no_memory();
 }
 
-static const floe_shape *shape_so_far(const layer *self) {
+static const floe_shape *shape_so_far(const draft *self) {
   return floe_value_shape(floe_fusion_last(&self->fusion)->outputs);
 }
 
-static void take(layer *self, const floe_use *use) {
+static void take(draft *self, const floe_use *use) {
   self->fusion.nodes[self->fusion.count++] = use->user;
 }
 
-static bool take_view(layer *self) {
+static bool take_view(draft *self) {
   const floe_use *use = floe_node_sole_use(floe_fusion_last(&self->fusion));
   if (!use) {
     return false;
@@ -217,14 +208,14 @@ static bool take_view(layer *self) {
 }
 
 // The other operand of the addition that alone reads the layer so far, or NULL.
-static floe_value *find_addend(const layer *self, const floe_use **use) {
+static floe_value *find_addend(const draft *self, const floe_use **use) {
   *use = floe_node_sole_use(floe_fusion_last(&self->fusion));
   bool adds = *use && floe_node_is_broadcast_addition((*use)->user) &&
               floe_value_shape((*use)->user->outputs)->rank >= 0;
   return adds ? floe_node_input((*use)->user, !floe_use_index(*use)) : NULL;
 }
 
-static bool take_bias(layer *self) {
+static bool take_bias(draft *self) {
   const floe_use *use;
   const floe_value *addend = find_addend(self, &use);
   floe_tensor *bias = addend ? floe_value_constant(addend) : NULL;
@@ -232,12 +223,12 @@ static bool take_bias(layer *self) {
       !floe_shape_ends_with(shape_so_far(self), &bias->shape) || !floe_value_floats(addend)) {
     return false;
   }
-  add_attr(self, "bias", floe_attr_tensor(bias));
+  self->layer->bias = floe_tensor_retain(bias);
   take(self, use);
   return true;
 }
 
-static void take_residual(layer *self) {
+static void take_residual(draft *self) {
   const floe_use *use;
   floe_value *addend = find_addend(self, &use);
   if (addend && floe_node_is_addition(use->user) && floe_value_shape(addend)->rank >= 0 &&
@@ -247,7 +238,7 @@ static void take_residual(layer *self) {
   }
 }
 
-static void take_tail(layer *self) {
+static void take_tail(draft *self) {
   bool has_bias = take_bias(self);
   bool has_view = take_view(self);
   if (has_view && !has_bias) {
@@ -257,13 +248,7 @@ static void take_tail(layer *self) {
   if (!has_view && !has_bias) {
     take_bias(self);
   }
-  floe_epilogue epilogue;
-  if (floe_fusion_take_activation(&self->fusion, shape_so_far(self)->rank, &epilogue)) {
-    add_attr(self, "activation", floe_attr_int(epilogue.activation));
-    add_attr(self, "low", floe_attr_float(epilogue.low));
-    add_attr(self, "high", floe_attr_float(epilogue.high));
-    add_attr(self, "slope", floe_attr_float(epilogue.slope));
-  }
+  floe_fusion_take_activation(&self->fusion, shape_so_far(self)->rank, &self->layer->epilogue);
 }
 
 static floe_status fuse_layer(floe_compilation *compilation, floe_node *node) {
@@ -278,12 +263,15 @@ static floe_status fuse_layer(floe_compilation *compilation, floe_node *node) {
     return FLOE_OK;
   }
   FLOE_TRY(floe_compilation_infer(compilation));
-  layer self = {compilation,
-                compilation->link,
-                {{node}, 1},
-                .packing = {weights},
-                .operands = {floe_node_input(node, 0)},
+  draft self = {compilation,          compilation->link,
+                {{node}, 1},          .layer = floe_layer_new(),
+                .packing = {weights}, .operands = {floe_node_input(node, 0)},
                 .operand_count = 1};
+  FLOE_SCOPED_TENSOR(handle);
+  FLOE_TRY(self.layer ? floe_arena_own(&compilation->scratch, self.layer, floe_object_release)
+                      : floe_no_memory());
+  FLOE_TRY(floe_tensor_handle(FLOE_VARIANT, &self.layer->object, &handle));
+  add_attr(&self, "layer", floe_attr_tensor(handle));
   FLOE_TRY(start_convolution(&self, node) ? FLOE_OK : start_product(&self, node));
   if (!self.op) {
     return FLOE_OK;

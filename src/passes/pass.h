@@ -99,6 +99,8 @@ floe_status floe_fold_scales(floe_compilation *compilation);
 floe_status floe_fold_shapes(floe_compilation *compilation);
 floe_status floe_freeze_variables(floe_compilation *compilation);
 floe_status floe_fuse_attention(floe_compilation *compilation);
+floe_status floe_fuse_blocks(floe_compilation *compilation);
+floe_status floe_hoist_strides(floe_compilation *compilation);
 floe_status floe_fuse_layers(floe_compilation *compilation);
 floe_status floe_fuse_norms(floe_compilation *compilation);
 floe_status floe_fuse_elementwise(floe_compilation *compilation);

@@ -39,6 +39,8 @@ static const floe_pass fuse[] = {
     {"fuse-attention", floe_fuse_attention},
     {"prune", floe_prune},
     {"fuse-layers", floe_fuse_layers},
+    {"hoist-strides", floe_hoist_strides},
+    {"fuse-blocks", floe_fuse_blocks},
     {"fuse-elementwise", floe_fuse_elementwise},
     {"prune", floe_prune},
 };
