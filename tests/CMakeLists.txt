@@ -27,3 +27,7 @@ foreach(symbol malloc calloc realloc posix_memalign floe_arena_allocate floe_are
                floe_vector_grow)
   target_link_options(safety_allocation PRIVATE -Wl,--wrap=${symbol})
 endforeach()
+
+foreach(symbol malloc calloc realloc posix_memalign free)
+  target_link_options(runtime_memory PRIVATE -Wl,--wrap=${symbol})
+endforeach()

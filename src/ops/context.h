@@ -37,6 +37,7 @@ typedef struct floe_context {
   int64_t steps_left;               // Ops to run. Only the loader sets a bound.
   int depth;                        // Of function calls.
   struct floe_stopwatch *stopwatch; // Where the runtime notes times, or NULL.
+  _Atomic(floe_status) *failure;    // In a helper: set once any of the tasks has failed.
   struct floe_context *helpers;     // A list, through their own `helpers`.
 } floe_context;
 

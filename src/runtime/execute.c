@@ -1,5 +1,7 @@
 // Runs a program.
 
+#include <sched.h>
+
 #include "ops/control/function.h"
 #include "runtime/program.h"
 #include "runtime/stopwatch.h"
@@ -134,6 +136,9 @@ static inline floe_status spend_step(floe_context *context) {
   if (--context->steps_left < 0) {
     return floe_fail(FLOE_LIMIT, "it runs more ops than the limit of %d", FLOE_MAX_LOAD_STEPS);
   }
+  if (context->failure && atomic_load_explicit(context->failure, memory_order_relaxed)) {
+    return floe_fail(FLOE_CANCELLED, "another loop has failed");
+  }
   return floe_check_cancel(context->environment->cancel);
 }
 
@@ -142,8 +147,16 @@ static floe_status run_steps(const activation *self, size_t begin, size_t end);
 typedef struct {
   const floe_fork *fork;
   activation lanes[FLOE_MAX_LANES];
-  floe_status statuses[FLOE_MAX_LANES];
+  atomic_int started;
+  atomic_int finished;
+  _Alignas(128) _Atomic(floe_status) failure; // The first. Every step reads it.
 } fork_job;
+
+static void note_failure(fork_job *job, floe_status status) {
+  if (status && !atomic_compare_exchange_strong(&job->failure, &(floe_status){FLOE_OK}, status)) {
+    floe_status_free(status);
+  }
+}
 
 static floe_status run_lane(activation *lane, size_t begin, size_t end) {
   FLOE_TRY(FLOE_RESERVE(&lane->context->scratch, lane->operands, (size_t)lane->program->widest));
@@ -151,13 +164,20 @@ static floe_status run_lane(activation *lane, size_t begin, size_t end) {
 }
 
 static void run_lanes(void *argument, int64_t begin, int64_t end, int worker) {
-  (void)worker;
+  (void)begin;
+  (void)end;
   fork_job *job = argument;
-  for (int64_t i = begin; i < end; i++) {
+  const floe_fork *fork = job->fork;
+  for (int i; (i = job->started++) < fork->lane_count; job->finished++) {
     activation lane = job->lanes[i];
     floe_arena mark = lane.context->scratch;
-    job->statuses[i] = run_lane(&lane, job->fork->starts[i], job->fork->starts[i + 1]);
+    note_failure(job, run_lane(&lane, fork->starts[i], fork->starts[i + 1]));
     floe_arena_rewind(&lane.context->scratch, &mark);
+  }
+  // A cancellation may be meant for the calling thread, which then has to pass it on.
+  while (worker == 0 && job->finished < fork->lane_count && !job->failure) {
+    note_failure(job, floe_environment_poll(job->lanes[0].context->environment));
+    sched_yield();
   }
 }
 
@@ -184,14 +204,10 @@ static floe_status run_fork(const activation *self, const floe_fork *fork) {
   for (int i = 0; i < fork->lane_count; i++) {
     job.lanes[i] = *self;
     FLOE_TRY(floe_context_helper(self->context, i, &job.lanes[i].context));
+    job.lanes[i].context->failure = &job.failure;
   }
   floe_parallel(self->context->machine.threads, fork->lane_count, 1, run_lanes, &job);
-  floe_status status = FLOE_OK;
-  for (int i = 0; i < fork->lane_count; i++) {
-    floe_status_free(status ? job.statuses[i] : FLOE_OK);
-    status = status ? status : job.statuses[i];
-  }
-  return status;
+  return job.failure;
 }
 
 static floe_status run_steps(const activation *self, size_t begin, size_t end) {
