@@ -4,7 +4,7 @@
     next_tool.py FLOE CASE_DIR...
 
 Prints a Markdown table, and fails if a tool takes TensorFlow's graph and not floe's. Needs
-tensorflow, opencv-python-headless, tf2onnx, onnxruntime and openvino. Conversions are slow, so
+tensorflow, opencv-python-headless<5, tf2onnx, onnxruntime and openvino. Conversions are slow, so
 TensorFlow's graphs and all verdicts are kept under ~/.cache/floe, the latter by the graph's content.
 """
 

@@ -38,6 +38,7 @@ static const floe_pass passes[] = {
      "Turns variables that nothing writes into constants"},
     {"initialize-variables-in-session-init", floe_initialize_variables,
      "Moves the values of variables into the session initializer", .keeps_shapes = true},
+    {"distinguish-names", floe_distinguish_names, "Renames nodes whose names differ only in case"},
     {"embed-files", floe_embed_files, "Reads the assets that the graph names, once and for all"},
     {"embed-tables", floe_embed_tables, "Fills lookup tables from constants in the graph"},
 };

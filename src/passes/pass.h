@@ -90,6 +90,7 @@ FLOE_MUST_USE floe_status floe_run_pass(floe_compilation *compilation, const cha
 
 floe_status floe_batch_steps(floe_compilation *compilation);
 floe_status floe_constant_fold(floe_compilation *compilation);
+floe_status floe_distinguish_names(floe_compilation *compilation);
 floe_status floe_embed_files(floe_compilation *compilation);
 floe_status floe_embed_tables(floe_compilation *compilation);
 floe_status floe_fold_branches(floe_compilation *compilation);

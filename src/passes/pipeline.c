@@ -72,7 +72,9 @@ floe_status floe_pipeline_embed(floe_compilation *compilation) {
   uint64_t edits = compilation->module->edits;
   FLOE_TRY(floe_run_pass(compilation, "ungroup-convolutions"));
   FLOE_TRY(edits == compilation->module->edits ? FLOE_OK : run_passes(compilation, tidy));
-  return run_passes(compilation, embed);
+  FLOE_TRY(run_passes(compilation, embed));
+  bool is_loaded_by_name = compilation->target == FLOE_TARGET_SAVED_MODEL;
+  return is_loaded_by_name ? floe_run_pass(compilation, "distinguish-names") : FLOE_OK;
 }
 
 floe_status floe_pipeline_fuse(floe_compilation *compilation) {

@@ -17,7 +17,7 @@
 #define MAX_MOVED_CONTROLS 64
 
 // Removing a node may add this many control edges.
-#define MAX_ADDED_CONTROLS 512
+#define MAX_ADDED_CONTROLS 1024
 
 // How many edges are searched for a path that implies a control edge.
 #define EDGES_SEARCHED 48

@@ -110,7 +110,7 @@ OF_ROWS = {
     )[2],
     "gradient_of_loop": lambda x: slope(lambda x: tf.scan(lambda a, row: tf.tanh(a * row), x), x),
     "gradient_of_branch": lambda x: slope(
-        lambda x: tf.cond(x[0, 0] > 0, lambda: tf.sin(x) * x, lambda: tf.gather(x, [1, 1]) * x[0]),
+        lambda x: tf.cond(x[0, 0] > 0, lambda: tf.sin(x) * x, lambda: x[::-1] * x[0]),
         x,
     ),
     "gradient_of_gradient": curvature,
