@@ -219,6 +219,26 @@ static const char *add_recipe(scope *self, const char *text) {
 
 static void fill(scope *self, int count);
 
+// A rewrite must mind that something else reads, or waits for, a node in the middle of its pattern.
+static void expose_step(scope *self, const char *result, const char *text) {
+  const char *step = NULL;
+  for (int seen = 1; strchr(text, ';'); text = strchr(text, ';') + 1) {
+    step = below(self, (size_t)seen++) ? step : spell(self, "%s%c", result, text[1]);
+  }
+  if (step && below(self, 3)) {
+    const char *recipe = spell(self,
+                               "@c = Cast(%s#0) {DstT = f32};@r = Reshape(@c, `-1:1xi32`);"
+                               "@t = Tanh(@r);@ = ConcatV2($L, @t, `0:i32`)",
+                               step);
+    offer(self, 'L', add_recipe(self, recipe));
+  } else if (step) {
+    const char *operand = pick_inside(self, 'V');
+    const char *after = fresh(self, "after");
+    offer(self, 'V', after);
+    floe_buffer_printf(self->text, "  %s = Neg(%s) [%s]\n", after, operand, step);
+  }
+}
+
 static void add_plain_step(scope *self) {
   const generator *source = self->generator;
   bool wants_effect = self->has_effects && !below(self, 4);
@@ -232,6 +252,9 @@ static void add_plain_step(scope *self) {
       const char *name = add_recipe(self, recipe->text);
       if (recipe->kind) {
         offer(self, recipe->kind, name);
+      }
+      if (!wants_effect && !below(self, 3)) {
+        expose_step(self, name, recipe->text);
       }
       return;
     }

@@ -8,6 +8,10 @@
 #define BATCH(input)                                                                               \
   "@s = Shape(" input ");"                                                                         \
   "@b = StridedSlice(@s, `0:1xi32`, `1:1xi32`, `1:1xi32`) {shrink_axis_mask = 1};"
+// @q is an image as [batch,4,8], and back.
+#define AS_ROWS "@q = Reshape($I, `[-1,4,8]:3xi32`);"
+#define AS_IMAGE(rows) "@ = Reshape(" rows ", `[-1,4,4,2]:4xi32`)"
+#define ROW_MEAN(input) "Mean(" input ", `-1:1xi32`) {keep_dims = true};"
 #define WRITE(op, handle) "@t = Tanh($V);!@a = " op "(" handle ", @t)"
 
 const random_recipe random_recipes[] = {
@@ -92,6 +96,41 @@ const random_recipe random_recipes[] = {
               "VALID") ";"
                        "@b = BatchToSpaceND(@c, `2:2xi32`, `0:2x2xi32`);@ = Tanh(@b)"},
     {'I', "@t = Transpose($I, `[0,3,1,2]:4xi32`);@ = Transpose(@t, `[0,3,2,1]:4xi32`)"},
+
+    {'M', "@m = " ROW_MEAN("$M") "@d = SquaredDifference($0, @m);@v = " ROW_MEAN(
+              "@d") "@e = AddV2(@v, `+:f32`);@r = Rsqrt(@e);@c = Sub($0, @m);@n = Mul(@c, @r);"
+                    "@g = Mul(@n, `?:4xf32`);@ = AddV2(@g, $V)"},
+    {'I',
+     AS_ROWS "@m = " ROW_MEAN("@q") "@c = Sub(@q, @m);@d = Square(@c);@v = " ROW_MEAN(
+         "@d") "@e = AddV2(@v, `+:f32`);@r = Rsqrt(@e);@g = Mul(@r, `?:8xf32`);@a = Mul(@q, @g);"
+               "@b = Mul(@m, @g);@t = Sub(`?:8xf32`, @b);@n = AddV2(@a, @t);" AS_IMAGE("@n")},
+    {'M', "@d = Square($M);@v = " ROW_MEAN(
+              "@d") "@e = AddV2(@v, `+:f32`);@r = Sqrt(@e);"
+                    "@n = RealDiv($M, @r);@g = Mul(@n, `?:4xf32`);@ = Tanh(@g)"},
+    {'I', AS_ROWS "@k = Tanh(@q);@s = BatchMatMulV2(@k, @q) {adj_y = true};@g = Mul(@s, `?:f32`);"
+                  "@m = AddV2(@g, $V);@w = Softmax(@m);@a = BatchMatMulV2(@w, @k);" AS_IMAGE("@a")},
+    {'I', "@q = Transpose($I, `[0,2,1,3]:4xi32`);@h = Tanh($I);"
+          "@k = Transpose(@h, `[0,2,3,1]:4xi32`);@s = BatchMatMulV2(@q, @k);"
+          "@g = RealDiv(@s, `+:f32`);@w = Softmax(@g);@a = BatchMatMulV2(@w, @q);"
+          "@ = Transpose(@a, `[0,2,1,3]:4xi32`)"},
+    {'I', AS_ROWS "@p = BatchMatMulV2(@q, `?:8x8xf32`);@b = AddV2(@p, `?:8xf32`);"
+                  "@s = Sigmoid(@b);@w = Mul(@b, @s);@t = Tanh(@w);" AS_IMAGE("@t")},
+    {'M', "@p = MatMul($M, `?:4x4xf32`);@a = AddV2(@p, $M);@r = Relu(@a);@ = Minimum(@r, `+:f32`)"},
+    {'M', "@p = MatMul($M, `?:4x4xf32`);@h = Mul(@p, `0.5:f32`);@d = Mul(@p, `0.70710678:f32`);"
+          "@e = Erf(@d);@a = AddV2(@e, `1.0:f32`);@g = Mul(@h, @a);@ = Tanh(@g)"},
+
+    {'I', "@m = Mean($I, `[1,2]:2xi32`) {keep_dims = true};"
+          "@c = Conv2D(@m, `?:1x1x2x2xf32`)" WINDOW(
+              "SAME") ";@s = Sigmoid(@c);@g = Mul($0, @s);"
+                      "@d = Conv2D(@g, `?:1x1x2x2xf32`)" WINDOW(
+                          "SAME") ";@a = AddV2(@d, @m);@ = Tanh(@a)"},
+    {'I', "@g = Mul($I, `?:2xf32`);@a = AddV2(@g, `?:2xf32`);"
+          "@c = Conv2D(@a, `?:3x3x2x2xf32`)" WINDOW("SAME") ";@l = LeakyRelu(@c);" NORM(
+              "@l", "false") ";@ = Tanh(@n#0)"},
+    {'I',
+     "@c = Conv2D($I, `?:3x3x1x2xf32`)" WINDOW(
+         "SAME") ";@t = AddV2(@c, `3.0:f32`);"
+                 "@r = Relu6(@t);@p = Mul(@c, @r);@h = Mul(@p, `0.16666667:f32`);@ = Tanh(@h)"},
 
     {'L', "@ = Identity($V)"},
     {'L', "@ = ConcatV2($L, $V, `0:i32`)"},
