@@ -1,5 +1,6 @@
 // The floe command: picks a command, and sees to errors and signals.
 
+#include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -133,7 +134,8 @@ static int dispatch(int count, char **words) {
 int main(int count, char **words) {
   int status = dispatch(count, words);
   if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE) {
-    status = fail("cannot write to standard output");
+    // A reader that has seen enough, as `head` has, is no news.
+    status = errno == EPIPE ? EXIT_FAILED : fail("cannot write to standard output");
   }
   if (caught_signal) {
     raise(caught_signal);

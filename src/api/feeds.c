@@ -178,7 +178,7 @@ static floe_status read_value(const floe_tensor_spec *spec, const char *text,
   // For strings, only the ending tells a file from the text itself.
   bool is_file = floe_bytes_ends_with(floe_bytes_of(text), ".npy") ||
                  (spec->dtype != FLOE_STRING && !strchr("[-+.0123456789", text[0]) &&
-                  floe_path_kind_of(text) != FLOE_PATH_MISSING) ||
+                  (strchr(text, '.') || floe_path_kind_of(text) != FLOE_PATH_MISSING)) ||
                  (spec->dtype != FLOE_STRING && strchr(text, '/'));
   return is_file ? floe_npy_read(text, tensor) : floe_literal_parse(text, spec->dtype, tensor);
 }

@@ -42,7 +42,7 @@ static floe_status fill(owned_report *owned, floe_module *module) {
     floe_tensor_specs outputs;
     FLOE_TRY(floe_specs_describe(module, signature->inputs, &owned->arena, &inputs));
     FLOE_TRY(floe_specs_describe(module, signature->outputs, &owned->arena, &outputs));
-    if (i == 0 || floe_text_equal(signature->key, "serving_default")) {
+    if (i == 0 || floe_text_equal(signature->key, FLOE_DEFAULT_SIGNATURE)) {
       report->inputs = inputs;
       report->outputs = outputs;
     }

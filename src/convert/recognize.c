@@ -38,12 +38,15 @@ static const foreign_format foreign_formats[] = {
     {NULL, "\x1f\x8b\x08", 0, "a gzip archive", "unpack it, and pass the model inside"},
 };
 
+bool floe_has_ending(floe_bytes name, const char *ending) {
+  size_t size = strlen(ending);
+  return name.size >= size && strncasecmp(name.data + name.size - size, ending, size) == 0;
+}
+
 static const foreign_format *foreign_by_name(floe_bytes name) {
   for (size_t i = 0; i < FLOE_COUNT(foreign_formats); i++) {
     const char *ending = foreign_formats[i].ending;
-    size_t size = ending ? strlen(ending) : 0;
-    if (ending && name.size >= size &&
-        strncasecmp(name.data + name.size - size, ending, size) == 0) {
+    if (ending && floe_has_ending(name, ending)) {
       return &foreign_formats[i];
     }
   }

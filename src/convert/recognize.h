@@ -13,3 +13,6 @@ FLOE_MUST_USE floe_status floe_recognize_model(const char *file, floe_bytes cont
 
 // What a file is called whose name ends as those of another framework do, else NULL.
 const char *floe_foreign_format(floe_bytes name);
+
+// Whether a file's name has the ending, in either case.
+bool floe_has_ending(floe_bytes name, const char *ending);

@@ -22,12 +22,12 @@ floe_status floe_output_form(const char *path, floe_model_form *form) {
                      ".mlir or a folder for a SavedModel",
                      path, foreign);
   }
-  if (floe_bytes_ends_with(name, ".pb") || floe_bytes_ends_with(name, ".graphdef")) {
+  if (floe_has_ending(name, ".pb") || floe_has_ending(name, ".graphdef")) {
     *form = FLOE_OUTPUT_BINARY;
-  } else if (floe_bytes_ends_with(name, ".pbtxt")) {
+  } else if (floe_has_ending(name, ".pbtxt")) {
     *form = FLOE_OUTPUT_TEXT;
   } else {
-    *form = floe_bytes_ends_with(name, ".mlir") ? FLOE_OUTPUT_MLIR : FLOE_OUTPUT_SAVED_MODEL;
+    *form = floe_has_ending(name, ".mlir") ? FLOE_OUTPUT_MLIR : FLOE_OUTPUT_SAVED_MODEL;
   }
   return FLOE_OK;
 }

@@ -24,6 +24,9 @@ typedef struct floe_endpoint {
 
 typedef FLOE_VECTOR(floe_endpoint) floe_endpoints;
 
+// The key of the signature that is meant where none is named.
+#define FLOE_DEFAULT_SIGNATURE "serving_default"
+
 typedef struct floe_signature {
   const char *key;
   const char *method_name; // Never NULL.

@@ -4,7 +4,6 @@
 #include "base/suggest.h"
 #include "passes/interface.h"
 
-#define DEFAULT_SIGNATURE "serving_default"
 #define PREDICT_METHOD "tensorflow/serving/predict"
 
 // How many candidates an error lists.
@@ -32,7 +31,7 @@ floe_status floe_endpoints_flatten(floe_module *module, floe_endpoints endpoints
 }
 
 static floe_status pick_signature(floe_serving *serving, const char *named) {
-  const char *key = named ? named : DEFAULT_SIGNATURE;
+  const char *key = named ? named : FLOE_DEFAULT_SIGNATURE;
   FLOE_SCOPED_BUFFER(keys);
   for (size_t i = 0; i < serving->signatures.count; i++) {
     floe_signature signature = serving->signatures.items[i];
@@ -103,7 +102,7 @@ floe_status floe_choose_signatures(floe_module *module, const floe_selection *se
   if (!uses_signature) {
     serving->signatures.count = 0;
     FLOE_TRY(FLOE_PUSH(&module->arena, &serving->signatures,
-                       (floe_signature){DEFAULT_SIGNATURE, PREDICT_METHOD}));
+                       (floe_signature){FLOE_DEFAULT_SIGNATURE, PREDICT_METHOD}));
   } else if (selection->signature || selection->inputs || !selection->keeps_all_signatures) {
     FLOE_TRY(pick_signature(serving, selection->signature));
   }

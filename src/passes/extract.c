@@ -155,7 +155,8 @@ static floe_status bind_input(extractor *self, size_t signature, floe_endpoint *
   FLOE_TRY(floe_graph_value(self->source, endpoint->tensor, &input.value));
   bool is_placeholder = floe_node_is_placeholder(input.value->node);
   input.node = is_placeholder ? input.value->node->link : NULL;
-  for (size_t i = 0; !is_placeholder && !input.node && i <= signature; i++) {
+  for (size_t i = 0; !is_placeholder && !input.node && i < self->module->serving.signatures.count;
+       i++) {
     const binding *earlier = find_binding(self->signatures[i].inputs, input.value);
     input.node = earlier ? earlier->node : NULL;
   }
@@ -182,9 +183,15 @@ static floe_status bind_output(extractor *self, size_t signature, floe_endpoint 
   return FLOE_PUSH(self->arena, &self->signatures[signature].outputs, output);
 }
 
+// Where keys clash, the default signature's nodes get the plain names, so it goes first.
 static floe_status bind_side(extractor *self, bool is_input) {
   floe_serving *serving = &self->module->serving;
+  size_t first = 0;
   for (size_t i = 0; i < serving->signatures.count; i++) {
+    first = floe_text_equal(serving->signatures.items[i].key, FLOE_DEFAULT_SIGNATURE) ? i : first;
+  }
+  for (size_t turn = 0; turn < serving->signatures.count; turn++) {
+    size_t i = (first + turn) % serving->signatures.count;
     floe_signature *signature = &serving->signatures.items[i];
     floe_dense_endpoints dense = {0};
     FLOE_TRY(is_input ? drop_set_inputs(self, &signature->inputs) : FLOE_OK);

@@ -35,11 +35,9 @@ static void the_summary_goes_to_stderr_and_json_to_stdout(void **state) {
 }
 
 static void the_name_of_the_output_picks_its_form(void **state) {
-  const char *const forms[][2] = {{"a.pb", "GraphDef"},
-                                  {"a.graphdef", "GraphDef"},
-                                  {"a.pbtxt", "GraphDef"},
-                                  {"a.mlir", "MLIR"},
-                                  {"a/", "SavedModel"}};
+  const char *const forms[][2] = {{"a.pb", "GraphDef"},    {"a.graphdef", "GraphDef"},
+                                  {"a.pbtxt", "GraphDef"}, {"a.mlir", "MLIR"},
+                                  {"B.PB", "GraphDef"},    {"a/", "SavedModel"}};
   for (size_t i = 0; i < FLOE_COUNT(forms); i++) {
     SUCCEEDS("", "freeze", "digits/model", "-o", forms[i][0]);
     SUCCEEDS(forms[i][1], "show", forms[i][0]);
@@ -95,6 +93,11 @@ static void a_saved_model_keeps_all_signatures_unless_one_is_named(void **state)
   assert_holds(SUCCEEDS("Signature head", "show", "all").out, "Signature serving_default");
   SUCCEEDS("", "freeze", TWO_SIGNATURES, "--signature", "head", "-o", "one");
   assert_lacks(SUCCEEDS("Signature head", "show", "one").out, "serving_default");
+}
+
+static void the_default_signature_gets_the_plain_names(void **state) {
+  outcome result = SUCCEEDS("", "freeze", "digits/model", "-o", "a");
+  assert_holds(result.err, "input   image  float32 [?,12,8,1]\noutput  scores  float32 [?,10]\n");
 }
 
 static void any_tensor_may_be_an_input(void **state) {
@@ -200,6 +203,7 @@ static void opt_runs_only_the_named_passes(void **state) {
 }
 
 static void opt_leaves_no_checkpoint_behind_unasked(void **state) {
+  FAILS("no signature 'absent'", "opt", "digits/model", "--signature", "absent");
   FAILS("--graph-only", "opt", "digits/model", "-o", "a.mlir");
   SUCCEEDS("", "opt", "digits/model", "--graph-only", "-o", "a.mlir");
   SUCCEEDS("", "opt", "a.mlir", "--checkpoint", "digits/model/variables/variables", "-o", "back");
@@ -214,6 +218,7 @@ int main(void) {
       COMMAND_TEST(an_input_is_never_overwritten),
       COMMAND_TEST(a_failure_names_its_cause_and_leaves_nothing),
       COMMAND_TEST(a_saved_model_keeps_all_signatures_unless_one_is_named),
+      COMMAND_TEST(the_default_signature_gets_the_plain_names),
       COMMAND_TEST(any_tensor_may_be_an_input),
       COMMAND_TEST(set_and_shape_turn_unknowns_into_constants),
       COMMAND_TEST(a_checkpoint_is_its_prefix_a_file_or_its_folder),

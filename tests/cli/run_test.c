@@ -116,6 +116,7 @@ static void wrong_feeds_are_named(void **state) {
   FAILS("input 'b' is not fed", "run", "minus.mlir", "--feed", "a=1");
   FAILS("'a' is fed twice", "run", "minus.mlir", "--feed", "a=1", "--feed", "a:0=2");
   FAILS("the inputs are 'image' (float32 [?,12,8,1])", "run", "digits/model", "--feed", "imag=1");
+  FAILS("cannot open 'cat.jpg'", "run", "digits/model", "--feed", "image=cat.jpg");
   FAILS("'absent.npy'", "run", "digits/model", "--feed", "image=absent.npy");
   FAILS("node 'y' (Sub)", "run", "minus.mlir", "--feed", "a=[1,2]", "--feed", "b=[1,2,3]");
 }

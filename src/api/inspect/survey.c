@@ -94,7 +94,7 @@ floe_status floe_survey_open(floe_survey *survey, const char *path, const floe_o
   bool picks_one =
       survey->summary->signature_count > 1 && !options->outputs && !survey->view.all_nodes;
   for (size_t i = 0; picks_one && i < survey->summary->signature_count; i++) {
-    if (floe_text_equal(survey->summary->signatures[i].key, "serving_default")) {
+    if (floe_text_equal(survey->summary->signatures[i].key, FLOE_DEFAULT_SIGNATURE)) {
       survey->summary->main_signature = survey->summary->signatures[i].key;
     }
   }
