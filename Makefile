@@ -14,7 +14,7 @@ define build
 endef
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all packages example test install clean
+.PHONY: all packages example test coverage fuzz install clean
 
 all: packages
 	$(call build)
@@ -30,6 +30,27 @@ test:
 	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(call build,-DFLOE_TESTS=ON)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+coverage:
+	@tools/install-packages python3
+	rm -rf build-coverage
+	$(MAKE) test BUILD=build-coverage CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=--coverage"
+	python3 tools/line_coverage.py build-coverage
+
+# Fuzzes FUZZ_TARGET for FUZZ_SECONDS. What fails is left in build-fuzz.
+SANITIZERS = address,undefined
+FUZZ_TARGET ?= graph
+FUZZ_SECONDS ?= 600
+FUZZER = build-fuzz/fuzz/fuzzer --target=$(FUZZ_TARGET)
+CORPUS = build-fuzz/corpus/$(FUZZ_TARGET)
+fuzz: override BUILD = build-fuzz
+fuzz:
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) clang libclang-rt-dev
+	$(call build,-DCMAKE_C_COMPILER=clang -DFLOE_TESTS=ON -DFLOE_FUZZ=ON -DFLOE_SANITIZE=$(SANITIZERS))
+	mkdir -p $(CORPUS)
+	$(FUZZER) --seed=$(CORPUS)
+	$(FUZZER) $(CORPUS) -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=40000 -entropic=0 \
+		-use_counters=0 -artifact_prefix=build-fuzz/$(FUZZ_TARGET)-
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

@@ -44,8 +44,14 @@ bool floe_decimal_parse(floe_bytes text, double *number) {
     return text.size != 0;
   }
   FLOE_SCOPED_BUFFER(copy);
-  floe_buffer_append(&copy, text.data, text.size);
-  const char *start = floe_buffer_text(&copy);
+  char usual[64] = "";
+  const char *start = usual;
+  if (text.size < sizeof usual) {
+    memcpy(usual, text.data, text.size);
+  } else {
+    floe_buffer_append(&copy, text.data, text.size);
+    start = floe_buffer_text(&copy);
+  }
   char *end;
   locale_t previous = enter_c_locale();
   *number = strtod(start, &end);

@@ -177,6 +177,10 @@ static floe_status bind_output(extractor *self, size_t signature, floe_endpoint 
   if (source->output_count || !source->opcode->def) {
     FLOE_TRY(floe_graph_value(self->source, endpoint->tensor, &output.value));
   }
+  // A placeholder that is an output will be found as an input too, so it must get its name first.
+  bool is_free_input = floe_node_is_placeholder(source) && !source->link &&
+                       !source->control_count && !find_binding(self->constants, output.value);
+  FLOE_TRY(is_free_input ? floe_nodes_copy((floe_nodes){&source, 1}, self->graph) : FLOE_OK);
   FLOE_TRY(name_for_key(self->module, endpoint->key, &name));
   FLOE_TRY(floe_build(self->graph, name, &(floe_node_spec){"NoOp"}, &output.node));
   output.node->is_pinned = true;

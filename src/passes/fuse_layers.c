@@ -172,7 +172,7 @@ static floe_status add_weights(draft *self) {
   made->depth = key->depth;
   made->channels = channels;
   made->is_transposed = key->is_transposed;
-  *slot = made->weights = *slot ? floe_object_retain(*slot) : floe_weights_new(key->tensor);
+  *slot = made->weights = *slot ? floe_object_retain(*slot) : floe_layer_weights_new(key->tensor);
   return made->weights ? FLOE_OK : floe_no_memory();
 }
 

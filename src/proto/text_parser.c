@@ -91,7 +91,11 @@ static bool read_enum(const floe_enum_schema *schema, floe_bytes word, uint64_t 
       return true;
     }
   }
-  return false;
+  // A name from a newer TensorFlow means the default, as a newer field does. Only a type matters
+  // too much for that.
+  *value = 0;
+  return word.size && word.data[0] >= 'A' && word.data[0] <= 'Z' &&
+         !floe_text_equal(schema->name, "tensorflow.DataType");
 }
 
 // Gives the number as the wire holds it. Returns NULL, or what the word should have been.

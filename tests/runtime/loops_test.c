@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "ops/array/row.h"
-#include "ops/fused/layer.h"
+#include "ops/fused/linear.h"
 #include "ops/math/fusion.h"
 #include "runtime/lanes.h"
 #include "support/trial.h"

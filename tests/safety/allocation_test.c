@@ -7,6 +7,7 @@
 #include "api/model.h"
 #include "support/model_case.h"
 #include "support/samples.h"
+#include "support/wrap.h"
 
 static long countdown = -1; // The allocation that finds this at 0 fails.
 
@@ -15,26 +16,21 @@ static bool fails(void) {
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl*, readability-identifier-naming)
-#define FAIL_IN_TURN(type, name, parameters, arguments, failure)                                   \
-  type __real_##name parameters;                                                                   \
-  type __wrap_##name parameters;                                                                   \
-  type __wrap_##name parameters {                                                                  \
-    return fails() ? (failure) : __real_##name arguments;                                          \
-  }
-
-FAIL_IN_TURN(void *, malloc, (size_t size), (size), NULL)
-FAIL_IN_TURN(void *, calloc, (size_t count, size_t size), (count, size), NULL)
-FAIL_IN_TURN(void *, realloc, (void *block, size_t size), (block, size), NULL)
-FAIL_IN_TURN(int, posix_memalign, (void **block, size_t alignment, size_t size),
-             (block, alignment, size), ENOMEM)
+// clang-format off
+FAIL_WHEN(fails(), NULL, void *, malloc, (size_t size), (size))
+FAIL_WHEN(fails(), NULL, void *, calloc, (size_t count, size_t size), (count, size))
+FAIL_WHEN(fails(), NULL, void *, realloc, (void *block, size_t size), (block, size))
+FAIL_WHEN(fails(), ENOMEM, int, posix_memalign, (void **block, size_t alignment, size_t size),
+          (block, alignment, size))
 // Any allocation in an arena may be the one that needs a new block.
-FAIL_IN_TURN(void *, floe_arena_allocate, (floe_arena * arena, size_t count, size_t size),
-             (arena, count, size), NULL)
-FAIL_IN_TURN(void *, floe_arena_reserve, (floe_arena * arena, size_t count, size_t size),
-             (arena, count, size), NULL)
-FAIL_IN_TURN(bool, floe_vector_grow,
-             (floe_arena * arena, void *items, size_t *capacity, size_t size),
-             (arena, items, capacity, size), false)
+FAIL_WHEN(fails(), NULL, void *, floe_arena_allocate,
+          (floe_arena *arena, size_t count, size_t size), (arena, count, size))
+FAIL_WHEN(fails(), NULL, void *, floe_arena_reserve,
+          (floe_arena *arena, size_t count, size_t size), (arena, count, size))
+FAIL_WHEN(fails(), false, bool, floe_vector_grow,
+          (floe_arena *arena, void *items, size_t *capacity, size_t size),
+          (arena, items, capacity, size))
+// clang-format on
 // NOLINTEND(bugprone-reserved-identifier, cert-dcl*, readability-identifier-naming)
 
 // Each has a way of its own through the library.
@@ -147,7 +143,8 @@ static void a_freeze_fails_cleanly(void **state) {
 
 static void a_conversion_fails_cleanly(void **state) {
   for (const char *const *name = models; *name; name++) {
-    fail_each(convert, *name, (name - models) % 2 ? "graph.mlir" : "graph.pbtxt");
+    fail_each(convert, *name, "graph.mlir");
+    fail_each(convert, *name, "graph.pbtxt");
   }
 }
 

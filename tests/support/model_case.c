@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "api/model.h"
+#include "base/output.h"
 #include "tensor/convert.h"
 
 static void release_json(void *value) {
@@ -48,6 +49,19 @@ model_case read_model_case(floe_arena *arena, const char *name) {
     sample.options.checkpoint = path_in(arena, folder, member(spec, "checkpoint"));
   }
   return sample;
+}
+
+const char *copy_folder(floe_arena *arena, const char *source, const char *target) {
+  floe_output *output = NULL;
+  floe_names names = {0};
+  assert_ok(floe_output_open(arena, target, &(floe_output_options){.is_folder = true}, &output));
+  assert_ok(floe_path_list(arena, source, &names));
+  for (size_t i = 0; i < names.count; i++) {
+    assert_ok(
+        floe_output_copy(output, names.items[i], path_in(arena, source, names.items[i]), NULL));
+  }
+  assert_ok(floe_output_commit(output));
+  return target;
 }
 
 bool model_case_has(const model_case *sample, const char *feature) {

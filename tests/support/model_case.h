@@ -19,6 +19,9 @@ typedef struct model_case {
 
 model_case read_model_case(floe_arena *arena, const char *name);
 
+// Copies a folder to `target`, and returns that.
+const char *copy_folder(floe_arena *arena, const char *source, const char *target);
+
 bool model_case_has(const model_case *sample, const char *feature);
 
 // The model goes with `arena`.

@@ -42,8 +42,8 @@ static floe_status excite(const void *argument, const floe_machine *machine, flo
 static floe_status run_unpacked(floe_block_layers *self, const floe_machine *machine,
                                 floe_block *block) {
   for (int i = block->first_stage; i < FLOE_BLOCK_STAGES; i++) {
-    FLOE_TRY(
-        floe_weights_borrow(self->stages[i]->weights, machine->scratch, &block->stages[i].filter));
+    FLOE_TRY(floe_layer_weights_borrow(self->stages[i]->weights, machine->scratch,
+                                       &block->stages[i].filter));
   }
   const floe_conv *last = &block->stages[FLOE_BLOCK_PROJECT];
   floe_packed_block *packed = NULL;
@@ -54,7 +54,7 @@ static floe_status run_unpacked(floe_block_layers *self, const floe_machine *mac
   block->packed = packed;
   status = status ? status : floe_block_run(machine, block);
   for (int i = block->first_stage; !status && i < FLOE_BLOCK_STAGES; i++) {
-    status = floe_weights_give_back(self->stages[i]->weights);
+    status = floe_layer_weights_give_back(self->stages[i]->weights);
   }
   if (status) {
     floe_packed_block_free(packed);

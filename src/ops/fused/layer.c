@@ -73,5 +73,5 @@ floe_status floe_layer_multiply(const floe_layer *layer, const floe_machine *mac
                     .c = output,
                     .c_stride = layer->channels,
                     .epilogue = *epilogue};
-  return floe_weights_multiply(layer->weights, machine, &gemm);
+  return floe_layer_weights_multiply(layer->weights, machine, &gemm);
 }

@@ -9,7 +9,7 @@
 // A floe_object, which releases the objects and the tensors that it points to.
 typedef struct floe_layer {
   floe_object object;
-  floe_weights *weights;
+  floe_layer_weights *weights;
   floe_tensor *scale; // Loaded, or NULL.
   floe_tensor *bias;
   floe_epilogue epilogue; // Without its pointers.

@@ -124,7 +124,7 @@ static floe_status convolve(floe_call *call) {
   conv.output = place.target->data;
   conv.epilogue = place.epilogue;
   if (call->out[0]->count) {
-    FLOE_TRY(floe_weights_convolve(layer_of(call)->weights, floe_call_machine(call), &conv));
+    FLOE_TRY(floe_layer_weights_convolve(layer_of(call)->weights, floe_call_machine(call), &conv));
   }
   return close_destination(call, &place);
 }
