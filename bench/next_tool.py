@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Feed frozen graphs to the tools that people use next, and compare their outputs with the source's.
+"""Feeds frozen graphs to the tools that people use next, and checks their outputs.
 
     next_tool.py FLOE CASE_DIR...
 
 Prints a Markdown table, and fails if a tool takes TensorFlow's graph and not floe's. Needs
 tensorflow, opencv-python-headless<5, tf2onnx, onnxruntime and openvino. Conversions are slow, so
-TensorFlow's graphs and all verdicts are kept under ~/.cache/floe, the latter by the graph's content.
+TensorFlow's graphs are kept under ~/.cache/floe, and so are verdicts, by a hash of the graph.
 """
 
 from __future__ import annotations

@@ -22,8 +22,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cases
 import numpy as np
-from case import Case
+from cases import Arrays, Case
 
 # Runs the model once, and gives its outputs in the order of their keys.
 Runner = Callable[[], list[Any]]
@@ -41,13 +42,17 @@ class Trial:
     avx2: bool
     seconds: float
 
+    def arrays(self, side: str) -> Arrays:
+        """The case's "inputs" or "outputs", repeated along the batch."""
+        return {key: np.concatenate([x] * self.batch) for key, x in self.case.arrays(side).items()}
+
     @property
     def onnx_path(self) -> Path:
-        return CACHE / f"{self.case.folder.name}.onnx"
+        return CACHE / f"{self.case.name}.onnx"
 
     def cached_time(self, peer: str) -> Path:
         setting = f"{self.batch}x{self.threads}{'-avx2' * self.avx2}"
-        return CACHE / f"{self.case.folder.name}-{peer}-{setting}.json"
+        return CACHE / f"{self.case.name}-{peer}-{setting}.json"
 
 
 def frozen_signature(case: Case) -> tuple[Any, Any, Any]:
@@ -90,7 +95,7 @@ def fixed_onnx_model(trial: Trial) -> tuple[bytes, dict[str, Any]]:
     import onnx
 
     model = onnx.load(trial.onnx_path)
-    arrays = trial.case.arrays("inputs", trial.batch)
+    arrays = trial.arrays("inputs")
     feeds = {given.name: arrays[given.name.split(":")[0]] for given in model.graph.input}
     for given in model.graph.input:
         for dim, size in zip(
@@ -131,7 +136,7 @@ def tensorflow_ways(trial: Trial) -> Iterator[Runner]:
 
     tf.config.threading.set_intra_op_parallelism_threads(trial.threads)
     tf.config.threading.set_inter_op_parallelism_threads(trial.threads)
-    feeds = {k: tf.constant(v) for k, v in trial.case.arrays("inputs", trial.batch).items()}
+    feeds = {k: tf.constant(v) for k, v in trial.arrays("inputs").items()}
     _loaded, signature, frozen = frozen_signature(trial.case)
     yield lambda: tf.nest.flatten(frozen(**feeds))
     if trial.batch > 1:
@@ -149,7 +154,7 @@ PEERS = {"tensorflow": tensorflow_ways, "onnxruntime": onnxruntime_ways, "openvi
 
 
 def check(trial: Trial, outputs: list[Any]) -> None:
-    wanted = trial.case.arrays("outputs", trial.batch)
+    wanted = trial.arrays("outputs")
     for key, got in zip(sorted(wanted), outputs, strict=True):
         np.testing.assert_allclose(got, wanted[key], 1e-3, 1e-3 * np.abs(wanted[key]).max())
 
@@ -187,7 +192,7 @@ def time_peer(trial: Trial, peer: str) -> float:
 def time_floe(trial: Trial, floe: str) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         flags = [str(trial.case.model), "--threads", str(trial.threads)]
-        for index, (key, array) in enumerate(trial.case.arrays("inputs", trial.batch).items()):
+        for index, (key, array) in enumerate(trial.arrays("inputs").items()):
             np.save(f"{scratch}/{index}.npy", array)
             flags += ["--feed", f"{key}={scratch}/{index}.npy"]
         subprocess.run(
@@ -228,11 +233,11 @@ def main() -> None:
     print_row("median ms", "floe", *peers, "lead")
     print_row("---", *["--:"] * (len(peers) + 2))
     leads = []
-    for folder in options.cases:
-        trial = Trial(Case(folder), options.batch, options.threads, options.avx2, options.seconds)
+    for case in (case for folder in options.cases for case in cases.find([folder])):
+        trial = Trial(case, options.batch, options.threads, options.avx2, options.seconds)
         times = [time_floe(trial, options.floe), *(time_peer(trial, peer) for peer in peers)]
         leads.append(min(times[1:]) / times[0])
-        print_row(folder.name, *(f"{ms:.2f}" for ms in times), f"{leads[-1]:.2f}x")
+        print_row(case.name, *(f"{ms:.2f}" for ms in times), f"{leads[-1]:.2f}x")
     print_row(
         "geometric mean", *[""] * (len(peers) + 1), f"{statistics.geometric_mean(leads):.2f}x"
     )

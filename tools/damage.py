@@ -2,9 +2,9 @@
 
     python3 tools/damage.py build/floe tests/models [MORE_CASES...] [--trials N] [--seed N]
 
-Each trial truncates one file of a case, or flips one of its bits, and then freezes, converts or runs
-the model with 4 GB of address space and 10 s. It must end in status 0, or in 1 with a message and no
-output. Damage to a checkpoint must be caught, or leave the result as it was.
+Each trial truncates one file of a case, or flips one of its bits, and then freezes, converts or
+runs the model with 4 GB of address space and 10 s. It must end in status 0, or in 1 with a message
+and no output. Damage to a checkpoint must be caught, or leave the result as it was.
 """
 
 from __future__ import annotations

@@ -14,8 +14,8 @@
 #define NO_DIMS ""
 #define FILL(name, dims)                                                                           \
   CONST(name "/dims", INT64, DIM(2), "int64_val: " dims)                                           \
-  CONST(name "/one", FLOAT, NO_DIMS, "float_val: 1") NODE(                                         \
-      name, "Fill", IN(name "/dims") IN(name "/one") TYPE("T", FLOAT) TYPE("index_type", INT64))
+  CONST(name "/one", FLOAT, NO_DIMS, "float_val: 1")                                               \
+  NODE(name, "Fill", IN(name "/dims") IN(name "/one") TYPE("T", FLOAT) TYPE("index_type", INT64))
 
 // Reads a variable that `init_all_tables` sets to "value".
 #define INITIALIZED                                                                                \

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds full-size models of many architectures, as cases for peers.py.
 
-    make_models.py OUT_DIR [NAME ...]
+    networks.py OUT_DIR [NAME ...]
 
 Weights are seeded random numbers, and batch norms are calibrated so that outputs depend on the
 input. Needs tensorflow and tf-keras.
@@ -17,10 +17,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import cases
 import keras
 import numpy as np
 import tensorflow as tf
-from case import Case
 from keras import layers
 from numpy.typing import NDArray
 
@@ -85,7 +85,7 @@ MODELS: dict[str, Callable[[], Any]] = {
 }
 
 
-def build_case(case: Case, model: Any) -> None:
+def build_case(folder: Path, model: Any) -> None:
     random = np.random.default_rng(0)
 
     def normal(shape: Any, mean: float, deviation: float) -> NDArray[np.float32]:
@@ -101,27 +101,33 @@ def build_case(case: Case, model: Any) -> None:
             layer.bias.assign(normal(layer.bias.shape, 0, 0.05))
     shape = model.inputs[0].shape[1:]
     model(normal((4, *shape), 0, 50), training=True)
-    case.folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     signature = [tf.TensorSpec((None, *shape), tf.float32, name="image")]
     with contextlib.redirect_stdout(io.StringIO()):
         if isinstance(model, keras.Model):
-            model.export(str(case.folder / "model"), input_signature=signature)
+            model.export(str(folder / "model"), input_signature=signature)
         else:
-            model.save(case.folder / "model")
+            model.save(folder / "model")
     image = normal((1, *shape), 0, 50)
     key = "output_0" if isinstance(model, keras.Model) else model.output_names[0]
-    case.save({"image": image}, {key: model(image, training=False).numpy()})
+    spec = {
+        "kind": "saved_model",
+        "model": "model",
+        "tags": ["serve"],
+        "signature": "serving_default",
+    }
+    cases.save(folder, spec, {"image": image}, {key: model(image, training=False).numpy()})
 
 
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(f"{__doc__}\nModels: {' '.join(MODELS)}")
     for name in sys.argv[2:] or MODELS:
-        case = Case(Path(sys.argv[1]) / name)
-        if not (case.folder / "case.json").exists():
+        folder = Path(sys.argv[1]) / name
+        if not (folder / "case.json").exists():
             print("building", name, flush=True)
             keras.utils.set_random_seed(0)
-            build_case(case, MODELS[name]())
+            build_case(folder, MODELS[name]())
 
 
 if __name__ == "__main__":
