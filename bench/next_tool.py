@@ -127,7 +127,8 @@ def frozen_by_tensorflow(case: cases.Case) -> Graph:
         subprocess.run(
             [sys.executable, peer, "freeze", case.folder, path], check=True, capture_output=True
         )
-    return Graph(path, *case.spec["inputs"], "Identity")
+    (feed,) = case.spec["inputs"]
+    return Graph(path, feed, "Identity")
 
 
 def frozen_by_floe(floe: str, case: cases.Case, path: Path, *flags: str) -> Graph:

@@ -59,8 +59,8 @@ def elementwise(n: int) -> dict[str, Trial]:
             "Cast from uint8": (lambda x: tf.cast(x, tf.float32), whole.astype(np.uint8)),
             "Bucketize": (lambda x: raw.Bucketize(input=x, boundaries=[0.2, 0.5, 1.0, 1.5]), x),
             "FakeQuant": (tf.quantization.fake_quant_with_min_max_args, x),
-            "RandomUniform": (tf.random.uniform, np.int32([n, n])),
-            "RandomNormal": (tf.random.normal, np.int32([n, n])),
+            "RandomUniform": (tf.random.uniform, np.array([n, n], np.int32)),
+            "RandomNormal": (tf.random.normal, np.array([n, n], np.int32)),
         }
     )
 

@@ -84,5 +84,5 @@ class Source:
                 for path in paths
                 if path.relative_to(folder).parts[0] != "assets.extra"
             }
-        kept = {key: value for key, value in self.settings.items() if key in ("exact", "threads")}
+        kept = {key: self.settings[key] for key in ["exact", "threads"] if key in self.settings}
         return Package(files, kept)

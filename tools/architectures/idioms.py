@@ -242,8 +242,8 @@ def tables_from_the_checkpoint(root: Any) -> Any:
     root.vectors = tables.MutableHashTable(tf.string, tf.float32, [0.0, 0.0, 0.0])
     root.dense = tables.DenseHashTable(tf.int64, tf.float32, -1.0, -1, -2)
     root.vectors.insert(LINES[:2], ROWS[:2])
-    root.dense.insert(np.int64([0, 3, 9]), ROWS[0])
-    root.dense.remove(np.int64([9]))
+    root.dense.insert(np.array([0, 3, 9], np.int64), ROWS[0])
+    root.dense.remove(np.array([9], np.int64))
     return lambda x: (
         tf.map_fn(root.vectors.lookup, x, fn_output_signature=tf.float32),
         root.dense.lookup(tf.cast(tf.strings.length(x), tf.int64)),

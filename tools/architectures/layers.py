@@ -131,7 +131,7 @@ def operations(layers: Any, x: Any) -> list[Any]:
         *(
             ops.cross(x[..., :3], x[..., 1:]),
             ops.nan_to_num(ops.log(x)),
-            ops.digitize(x, np.float32([0, 1])),
+            ops.digitize(x, np.array([0, 1], np.float32)),
         ),
         ops.slice_update(x, (0, 1, 0), x[:1, :2] * 2),
     ]
@@ -168,7 +168,7 @@ def normalizations(layers: Any, x: Any) -> list[Any]:
     ]
 
 
-@group(np.int32([[3, 1, 4, 0, 0], [0, 5, 9, 2, 6]]))
+@group(np.array([[3, 1, 4, 0, 0], [0, 5, 9, 2, 6]], np.int32))
 def recurrent(layers: Any, x: Any) -> list[Any]:
     x = layers.Embedding(10, 4, mask_zero=True)(x)
     _, *state = layers.LSTM(3, return_state=True, go_backwards=True)(x)
@@ -212,7 +212,7 @@ def augmentation(layers: Any, x: Any) -> list[Any]:
 
 @group(PICTURES, "stateful", only=keras)
 def pictures(layers: Any, x: Any) -> list[Any]:
-    image, turn = keras.ops.image, np.float32([0.9, 0.2, 1, -0.1, 1.1, 0, 0, 0])
+    image, turn = keras.ops.image, np.array([0.9, 0.2, 1, -0.1, 1.1, 0, 0, 0], np.float32)
     return [
         *(layers.AutoContrast(), layers.Solarization(0.1, 0.5)),
         *(layers.RandomHue(0.2), layers.RandomGrayscale(), layers.RandomShear(0.1)),
@@ -245,7 +245,7 @@ def categories(layers: Any, x: Any) -> list[Any]:
         *(layers.StringLookup(vocabulary=words, mask_token="", output_mode=m) for m in modes),
         *(layers.Hashing(5, mask_value=""), layers.Hashing(5, salt=7)),
         layers.StringLookup(
-            vocabulary=words, output_mode="tf_idf", idf_weights=np.float32([0.5, 2])
+            vocabulary=words, output_mode="tf_idf", idf_weights=np.array([0.5, 2], np.float32)
         ),
         layers.TextVectorization(
             split="character", vocabulary=list("oak"), output_sequence_length=4

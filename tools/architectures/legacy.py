@@ -13,7 +13,7 @@ from zoo import normal
 from architectures.saving import BUILDERS, checkpoint, graph, integers, module, tf1, vocabulary
 
 ROWS, IMAGES, SERIES = normal(4, 3), normal(2, 9, 8, 3), normal(3, 5, 4)
-LENGTHS = np.int32([5, 2, 0])
+LENGTHS = np.array([5, 2, 0], np.int32)
 LINES = np.array([b"oak and fir", b"", b"elm"])
 
 
@@ -73,7 +73,7 @@ def dynamic_recurrences(x: Any, lengths: Any) -> Any:
     )
 
 
-@checkpoint("model.ckpt.meta", tokens=integers(9, 3, 5), lengths=np.int32([5, 2, 1]))
+@checkpoint("model.ckpt.meta", tokens=integers(9, 3, 5), lengths=np.array([5, 2, 1], np.int32))
 def sequence_to_sequence(tokens: Any, lengths: Any) -> Any:
     table, cells = tf1.get_variable("table", (9, 4)), tf1.nn.rnn_cell
     memory, state = tf1.nn.dynamic_rnn(
@@ -129,7 +129,7 @@ def training_switch_in_a_variable(x: Any) -> Any:
 
 @checkpoint("graph.pbtxt", x=integers(10, 5))
 def partitions_without_a_saver(x: Any) -> Any:
-    results = []
+    results: list[Any] = []
     for is_resource, axis in ((False, 0), (True, 0), (False, 1)):
         parts = tf1.fixed_size_partitioner(3, axis)
         table = tf1.get_variable(

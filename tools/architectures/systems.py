@@ -34,7 +34,9 @@ def detector(root: Any) -> Any:
     ]
     root.network = tf_keras.Model(image, [layers.Concatenate(1)(rows), fine])
     calibrate(root.network, normal(4, 32, 32, 3))
-    entries = tf.lookup.KeyValueTensorInitializer(np.int64([0, 1, 2]), ["cat", "dog", "owl"])
+    entries = tf.lookup.KeyValueTensorInitializer(
+        np.array([0, 1, 2], np.int64), ["cat", "dog", "owl"]
+    )
     root.labels = tf.lookup.StaticHashTable(entries, "?")
 
     def centres(side: int) -> Any:
@@ -189,7 +191,7 @@ def recommender(package: Any, root: Any) -> Any:
 
 VISITS = {
     "user": np.array([b"bo", b"stranger", b"ann"]),
-    "history": np.int64([[7, 500, 0], [0, 0, 0], [3, 11, 7]]),
+    "history": np.array([[7, 500, 0], [0, 0, 0], [3, 11, 7]], np.int64),
     "query": np.array([b"The FOX, the dog", b"", "café quick fox".encode()]),
     "numbers": normal(3, 4),
 }
@@ -205,7 +207,7 @@ def recommender_keras3(root: Any) -> Any:
     return recommender(keras, root)
 
 
-@module(audio=normal(2, 4000), lengths=np.int32([12, 9]))
+@module(audio=normal(2, 4000), lengths=np.array([12, 9], np.int32))
 def speech(root: Any) -> Any:
     layers = tf_keras.layers
     root.network = tf_keras.Sequential(
