@@ -9,9 +9,13 @@ endforeach()
 
 target_link_libraries(safety_replay PRIVATE floe_fuzz_targets)
 
+# This is always compiled, so that it is always checked.
+add_library(floe_fuzz_main OBJECT main.c)
+target_link_libraries(floe_fuzz_main PUBLIC floe_fuzz_targets)
+
 if(FLOE_FUZZ)
   target_compile_options(floe_fuzz_targets PRIVATE -fno-sanitize=fuzzer-no-link)
-  add_executable(fuzzer main.c)
-  target_link_libraries(fuzzer PRIVATE floe_fuzz_targets)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE floe_fuzz_main floe_fuzz_targets)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
   floe_facts facts;
   floe_context *context;
+  floe_trust trust;
   floe_nodes worklist;
 } solver;
 
@@ -182,6 +183,12 @@ static floe_status visit(solver *self, const floe_node *node) {
   if (floe_node_flow_role(node) || floe_node_has_trait(node, FLOE_OP_FORWARDS)) {
     return visit_router(self, node);
   }
+  if (self->trust == FLOE_TRUST_VARIABLES && floe_node_is(node, "ReadVariableOp") &&
+      floe_node_is(floe_node_input(node, 0)->node, "VarHandleOp")) {
+    floe_shape declared =
+        floe_attr_as_shape(floe_node_attr(floe_node_input(node, 0)->node, "shape"));
+    return learn_shape(self, node->outputs, &declared);
+  }
   floe_arena mark = self->context->scratch;
   floe_status status = visit_op(self, node);
   floe_arena_rewind(&self->context->scratch, &mark);
@@ -207,8 +214,9 @@ static floe_status add_table(floe_arena *arena, floe_graph *graph) {
   return FLOE_NEW(arena, self->facts, self->first[ids]);
 }
 
-floe_status floe_shapes_infer(floe_graphs graphs, floe_context *context, floe_arena *arena) {
-  solver self = {{arena}, context};
+floe_status floe_shapes_infer(floe_graphs graphs, floe_context *context, floe_trust trust,
+                              floe_arena *arena) {
+  solver self = {{arena}, context, trust};
   for (size_t i = 0; i < graphs.count; i++) {
     FLOE_TRY(add_table(arena, graphs.items[i]));
   }

@@ -9,10 +9,17 @@
 #include "analysis/callers.h"
 #include "ops/context.h"
 
+typedef enum floe_trust {
+  FLOE_TRUST_INPUTS,
+  // Also the shapes that variables declare, as TensorFlow's own inference does. That is for
+  // describing a model, and for choosing between forms that compute the same.
+  FLOE_TRUST_VARIABLES,
+} floe_trust;
+
 // `graphs` must hold all bodies that their nodes own. The result lives in `arena`, and hangs on the
 // links of the graphs. It stays true under rewrites that keep what each node computes.
 FLOE_MUST_USE floe_status floe_shapes_infer(floe_graphs graphs, floe_context *context,
-                                            floe_arena *arena);
+                                            floe_trust trust, floe_arena *arena);
 
 // The rest is for values of those graphs. Of nodes that were added since, only constants are known.
 

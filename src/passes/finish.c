@@ -113,7 +113,8 @@ static floe_status describe_inputs(floe_compilation *compilation, floe_signature
 static floe_status describe_outputs(floe_compilation *compilation, floe_dense_endpoints outputs) {
   floe_graphs graphs;
   FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
-  FLOE_TRY(floe_shapes_infer(graphs, compilation->context, &compilation->scratch));
+  FLOE_TRY(
+      floe_shapes_infer(graphs, compilation->context, FLOE_TRUST_INPUTS, &compilation->scratch));
   for (size_t i = 0; i < outputs.count; i++) {
     floe_endpoint *output = outputs.items[i];
     floe_shape shape = floe_attr_as_shape(&output->shape);

@@ -6,14 +6,18 @@
 // How many edges are followed behind an operand that goes. This bounds those that a node gains.
 #define EDGES_FOLLOWED 24
 
-floe_status floe_compilation_infer(floe_compilation *compilation) {
+floe_status floe_compilation_infer_trusting(floe_compilation *compilation, floe_trust trust) {
   floe_graphs graphs;
   if (compilation->has_shapes) {
     return FLOE_OK;
   }
   compilation->has_shapes = true;
   FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
-  return floe_shapes_infer(graphs, compilation->context, &compilation->scratch);
+  return floe_shapes_infer(graphs, compilation->context, trust, &compilation->scratch);
+}
+
+floe_status floe_compilation_infer(floe_compilation *compilation) {
+  return floe_compilation_infer_trusting(compilation, FLOE_TRUST_INPUTS);
 }
 
 floe_node *floe_value_made_by(const floe_value *value, const char *op) {

@@ -9,6 +9,8 @@
 
 // Makes shapes.h answer for the rest of the pass. Only the first call in a pass costs anything.
 FLOE_MUST_USE floe_status floe_compilation_infer(floe_compilation *compilation);
+FLOE_MUST_USE floe_status floe_compilation_infer_trusting(floe_compilation *compilation,
+                                                          floe_trust trust);
 
 // The node behind `value` if it is a pure `op`, else NULL.
 floe_node *floe_value_made_by(const floe_value *value, const char *op);

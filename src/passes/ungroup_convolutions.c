@@ -19,7 +19,7 @@ static floe_status count_groups(floe_compilation *compilation, const floe_node *
       floe_node_text(node, "data_format", "NC")[1] == 'C') {
     return FLOE_OK;
   }
-  FLOE_TRY(floe_compilation_infer(compilation));
+  FLOE_TRY(floe_compilation_infer_trusting(compilation, FLOE_TRUST_VARIABLES));
   const floe_shape *images = floe_value_shape(floe_node_input(node, 0));
   const floe_shape *filter = floe_value_shape(floe_node_input(node, 1));
   if (images->rank >= 4 && filter->rank == images->rank && filter->dims[filter->rank - 2] > 0) {

@@ -114,7 +114,8 @@ static floe_status reorder(const planner *self, floe_arena *arena, floe_schedule
   qsort(self->entries, count, sizeof *self->entries, compare_entries);
   for (const entry *at = self->entries; at < self->entries + count; at++) {
     bool is_forked = self->loop_counts[at->place.phase] > 1;
-    if (is_forked && (at == self->entries || memcmp(&at[-1].place, &at->place, sizeof(place)))) {
+    if (is_forked &&
+        (at == self->entries || memcmp(&at[-1].place, &at->place, sizeof(place)) != 0)) {
       floe_moment_kind kind = at->place.lane ? FLOE_MOMENT_LANE : FLOE_MOMENT_FORK;
       FLOE_TRY(FLOE_PUSH(arena, ordered, (floe_moment){.kind = kind}));
     }

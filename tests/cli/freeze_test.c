@@ -7,6 +7,7 @@
 #include "support/command.h"
 
 #define TRAINED "models/checkpoint_with_optimizer/model/model.ckpt-7"
+#define TRAINED_META (TRAINED ".meta")
 #define TWO_SIGNATURES "models/signatures_that_feed_different_tensors/model"
 #define VOCABULARY "models/table_from_asset/model"
 
@@ -78,7 +79,7 @@ static void a_failure_names_its_cause_and_leaves_nothing(void **state) {
   FAILS("pass --tags with 'serve'", "freeze", "digits/model", "--tags", "train", "-o", "a");
   FAILS("'serve', 'serving_default'", "freeze", "digits/model", "--signature", "x", "-o", "a");
   FAILS("did you mean 'Tanh'", "freeze", TWO_SIGNATURES, "--outputs", "Tahn", "-o", "a");
-  FAILS("'absent'", "freeze", TRAINED ".meta", "--checkpoint", "absent", "-o", "a.pb");
+  FAILS("'absent'", "freeze", TRAINED_META, "--checkpoint", "absent", "-o", "a.pb");
   FAILS("'absent'", "freeze", VOCABULARY, "--assets", "absent", "-o", "a.pb");
   FAILS("'absent'", "freeze", "digits/model", "-o", "absent/a.pb");
   assert_string_equal(scratch_contents(), "");
@@ -124,11 +125,11 @@ static void set_and_shape_turn_unknowns_into_constants(void **state) {
 static void a_checkpoint_is_its_prefix_a_file_or_its_folder(void **state) {
   const char *const names[] = {TRAINED, TRAINED ".index", TRAINED ".data-00000-of-00001",
                                "models/checkpoint_with_optimizer/model"};
-  SUCCEEDS("", "opt", TRAINED ".meta", "--graph-only", "-o", "graph.pb");
+  SUCCEEDS("", "opt", TRAINED_META, "--graph-only", "-o", "graph.pb");
   FAILS("--checkpoint", "freeze", "graph.pb", "--outputs", "y", "-o", "a.pb");
   for (size_t i = 0; i < FLOE_COUNT(names); i++) {
     SUCCEEDS("", "freeze", "graph.pb", "--checkpoint", names[i], "--outputs", "y", "-fo", "a.pb");
-    SUCCEEDS("largest difference 0\n", "compare", TRAINED ".meta", "a.pb", "--outputs", "y");
+    SUCCEEDS("largest difference 0\n", "compare", TRAINED_META, "a.pb", "--outputs", "y");
   }
 }
 

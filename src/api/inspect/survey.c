@@ -225,6 +225,7 @@ floe_status floe_survey_infer_shapes(floe_survey *survey) {
     FLOE_TRY(stand_in_for_variable(node));
   }
   FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
-  FLOE_TRY(floe_shapes_infer(graphs, compilation->context, &compilation->scratch));
+  FLOE_TRY(
+      floe_shapes_infer(graphs, compilation->context, FLOE_TRUST_VARIABLES, &compilation->scratch));
   return shape_outputs(survey);
 }

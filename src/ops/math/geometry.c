@@ -24,7 +24,7 @@ static floe_status cross_shape(floe_call *call) {
 static floe_status cross(floe_call *call) {
   floe_tensor *result = call->out[0];
   switch (result->dtype) {
-    FLOE_REAL_TYPES(CROSS)
+    FLOE_REAL_TYPES(CROSS) // NOLINT(bugprone-signed-char-misuse): int8 is a number here.
   default:
     return floe_fail_type(result->dtype);
   }
