@@ -3,7 +3,7 @@
 add_library(floe_fuzz_targets OBJECT files.c harness.c mutate.c ops.c)
 target_include_directories(floe_fuzz_targets PUBLIC .)
 target_link_libraries(floe_fuzz_targets PUBLIC floe_test_support)
-foreach(symbol malloc realloc posix_memalign floe_environment_poll floe_crc_matches floe_mapping_open)
+foreach(symbol malloc realloc posix_memalign floe_crc_matches floe_mapping_open)
   target_link_options(floe_fuzz_targets INTERFACE -Wl,--wrap=${symbol})
 endforeach()
 

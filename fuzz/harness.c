@@ -28,7 +28,6 @@ static floe_status copy_to_heap(floe_bytes contents, floe_mapping **file) {
 typeof(malloc) __real_malloc, __wrap_malloc;
 typeof(realloc) __real_realloc, __wrap_realloc;
 typeof(posix_memalign) __real_posix_memalign, __wrap_posix_memalign;
-floe_status __wrap_floe_environment_poll(const floe_environment *environment);
 bool __wrap_floe_crc_matches(uint32_t crc, uint32_t stored);
 typeof(floe_mapping_open) __real_floe_mapping_open, __wrap_floe_mapping_open;
 
@@ -52,10 +51,6 @@ void *__wrap_realloc(void *block, size_t size) {
 int __wrap_posix_memalign(void **block, size_t alignment, size_t size) {
   return is_running && size > LARGEST_BLOCK ? ENOMEM
                                             : __real_posix_memalign(block, alignment, size);
-}
-
-floe_status __wrap_floe_environment_poll(const floe_environment *environment) {
-  return --polls_left < 0 ? floe_fail(FLOE_CANCELLED, "cancelled") : FLOE_OK;
 }
 
 bool __wrap_floe_crc_matches(uint32_t crc, uint32_t stored) {
@@ -85,9 +80,13 @@ bool fuzz_run(const fuzz_target *target, floe_bytes input) {
   return !status;
 }
 
+static bool has_run_long(void *argument) {
+  return --polls_left < 0;
+}
+
 floe_options fuzz_options(void) {
-  static floe_cancel never_set;
-  return (floe_options){.threads = 1, .cancel = &never_set, .force = true};
+  static floe_cancel cancel = {.callback = has_run_long};
+  return (floe_options){.threads = 1, .cancel = &cancel, .force = true};
 }
 
 floe_names fuzz_glob(floe_arena *arena, const char *pattern) {
