@@ -14,6 +14,7 @@ import multiprocessing
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -55,27 +56,13 @@ class Trial:
         return CACHE / f"{self.case.name}-{peer}-{setting}.json"
 
 
-def frozen_signature(case: Case) -> tuple[Any, Any, Any]:
-    """The loaded model, which must outlive the others; its signature; and that frozen."""
-    import tensorflow as tf
-    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
-
-    loaded = tf.saved_model.load(str(case.model))
-    signature = loaded.signatures[case.spec["signature"]]
-    return loaded, signature, convert_variables_to_constants_v2(signature)
-
-
 def convert(trial: Trial) -> None:
     import onnx
-    import tf2onnx
 
-    _, _, frozen = frozen_signature(trial.case)
-    model, _ = tf2onnx.convert.from_graph_def(
-        frozen.graph.as_graph_def(),
-        input_names=[tensor.name for tensor in frozen.inputs],
-        output_names=[tensor.name for tensor in frozen.outputs],
-        opset=17,
-    )
+    command = [sys.executable, "-m", "tf2onnx.convert", "--saved-model", str(trial.case.model)]
+    command += ["--opset", "17", "--output", str(trial.onnx_path)]
+    subprocess.run(command, check=True, capture_output=True)
+    model = onnx.load(trial.onnx_path)
     # Keras 3 writes gelu with Erfc, which ONNX lacks.
     make, nodes = onnx.helper.make_node, []
     for node in model.graph.node:
@@ -127,17 +114,26 @@ def openvino_ways(trial: Trial) -> Iterator[Runner]:
         "INFERENCE_NUM_THREADS": trial.threads,
         "PERFORMANCE_HINT": "LATENCY",
     }
-    request = core.compile_model(core.read_model(model), "CPU", settings).create_infer_request()
+    try:
+        network = core.read_model(model)
+    except RuntimeError:
+        # It cannot read tf2onnx's loops, but it can read TensorFlow's.
+        network = core.read_model(trial.case.model)
+        network.reshape({key: list(array.shape) for key, array in feeds.items()})
+    request = core.compile_model(network, "CPU", settings).create_infer_request()
     yield lambda: list(request.infer(feeds, share_inputs=True).values())
 
 
 def tensorflow_ways(trial: Trial) -> Iterator[Runner]:
     import tensorflow as tf
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
     tf.config.threading.set_intra_op_parallelism_threads(trial.threads)
     tf.config.threading.set_inter_op_parallelism_threads(trial.threads)
     feeds = {k: tf.constant(v) for k, v in trial.arrays("inputs").items()}
-    _loaded, signature, frozen = frozen_signature(trial.case)
+    loaded = tf.saved_model.load(str(trial.case.model))
+    signature = loaded.signatures[trial.case.spec["signature"]]
+    frozen = convert_variables_to_constants_v2(signature)
     yield lambda: tf.nest.flatten(frozen(**feeds))
     if trial.batch > 1:
         return  # The other ways take minutes.

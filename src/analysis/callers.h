@@ -34,6 +34,15 @@ static inline bool floe_caller_yields(const floe_node *node, int index) {
   return floe_node_call_form(node) != FLOE_CALLS_LOOP || index == 1;
 }
 
+// TensorFlow starts a While's operands with a counter and a bound on it, and converters rely on
+// finding them there. This is 2 for a loop that looks so, else 0.
+static inline int floe_loop_header_size(const floe_node *node) {
+  bool has_header = floe_node_call_form(node) == FLOE_CALLS_LOOP && node->input_count > 2 &&
+                    floe_node_input(node, 0)->dtype == FLOE_INT32 &&
+                    floe_node_input(node, 1)->dtype == FLOE_INT32;
+  return has_header ? 2 : 0;
+}
+
 // The node that owns the graph's function, or NULL.
 static inline floe_node *floe_graph_owner(const floe_graph *graph) {
   return graph->function ? graph->function->owner : NULL;

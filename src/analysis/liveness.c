@@ -5,6 +5,7 @@
 
 typedef struct {
   floe_arena *arena;
+  bool keeps_headers;
   floe_effects effects;
   floe_values pending; // Live values whose consequences are yet to be drawn.
 } marker;
@@ -73,6 +74,9 @@ static floe_status follow_node(marker *self, floe_node *node) {
     return mark_argument(self, owner, (int)(intptr_t)node->link);
   }
   if (life->results && floe_node_call_form(node) == FLOE_CALLS_LOOP) {
+    for (int i = 0; self->keeps_headers && i < floe_loop_header_size(node); i++) {
+      FLOE_TRY(mark_argument(self, node, i));
+    }
     return mark_input(self, floe_caller_body(node, 0)->returns->inputs);
   }
   int count = life->results ? floe_caller_first_argument(node) : node->input_count;
@@ -131,8 +135,8 @@ static floe_status seed(marker *self, floe_graphs graphs, floe_state_filter *is_
 }
 
 floe_status floe_liveness_find(floe_graphs graphs, floe_state_filter *is_observed,
-                               const void *argument, floe_arena *arena) {
-  marker self = {arena};
+                               const void *argument, bool keeps_headers, floe_arena *arena) {
+  marker self = {arena, keeps_headers};
   FLOE_TRY(floe_effects_find(graphs, arena, &self.effects));
   FLOE_TRY(seed(&self, graphs, is_observed, argument));
   while (self.pending.count) {

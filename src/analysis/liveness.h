@@ -27,6 +27,7 @@ typedef bool floe_state_filter(const floe_node *origin, const void *argument);
 
 // Every node of `graphs` is taken to run. With `is_observed`, only such state counts: side effects,
 // and writes to state that merely escapes, do not. It may be NULL. Uses the links of graphs and
-// classes.
+// classes. With `keeps_headers`, the counter and the bound of a live loop are live.
 FLOE_MUST_USE floe_status floe_liveness_find(floe_graphs graphs, floe_state_filter *is_observed,
-                                             const void *argument, floe_arena *arena);
+                                             const void *argument, bool keeps_headers,
+                                             floe_arena *arena);

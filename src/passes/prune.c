@@ -4,7 +4,8 @@
 //
 //   s = AssignVariableOp(seed, next); y = Identity(x, ^s)   =>   y = Identity(x)
 //
-// Keeps: the order of the effects that stay, and which branch and frame each node is in.
+// Keeps: the order of the effects that stay, and which branch and frame each node is in. In a
+// file, a While keeps its counter and its bound.
 
 #include "passes/prune.h"
 
@@ -176,7 +177,8 @@ floe_status floe_prune_to_state(floe_compilation *compilation, floe_state_filter
   int *id_limits;
   FLOE_TRY(floe_each_graph(compilation, erase_unreached));
   FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
-  FLOE_TRY(floe_liveness_find(graphs, is_observed, argument, &compilation->scratch));
+  FLOE_TRY(floe_liveness_find(graphs, is_observed, argument,
+                              compilation->target != FLOE_TARGET_RUNTIME, &compilation->scratch));
   FLOE_TRY(FLOE_NEW(&compilation->scratch, id_limits, graphs.count));
   for (size_t i = 0; i < graphs.count; i++) {
     id_limits[i] = graphs.items[i]->id_limit;

@@ -29,6 +29,7 @@ typedef struct {
   int body_count;
   int first; // The operand that is argument 0.
   bool is_loop;
+  int header; // How many leading arguments are left as they are.
 } caller;
 
 static floe_value *operand_at(const caller *self, int index) {
@@ -85,10 +86,6 @@ static bool may_sink(const caller *self, int index, const floe_tensor *constant)
   if (self->compilation->target == FLOE_TARGET_RUNTIME) {
     return true;
   }
-  // Converters take argument 1 of a loop for the bound on its rounds.
-  if (self->is_loop && index == 1 && constant->dtype == FLOE_INT32 && constant->shape.rank == 0) {
-    return false;
-  }
   int copies = !floe_node_is_private(operand->node) || (self->is_loop && self->node->is_pinned);
   for (int body = 0; body < self->body_count; body++) {
     copies += is_read(self, body, index);
@@ -121,7 +118,7 @@ static floe_status first_use(const caller *self, floe_map *seen, floe_use *use, 
 
 static floe_status simplify_operands(const caller *self) {
   floe_map seen = {0};
-  for (int i = 0; i < self->node->input_count - self->first; i++) {
+  for (int i = self->header; i < self->node->input_count - self->first; i++) {
     floe_tensor *constant = floe_value_constant(operand_at(self, i));
     int twin;
     if (!is_invariant(self, i)) {
@@ -204,7 +201,8 @@ static floe_status simplify_caller(floe_compilation *compilation, floe_node *nod
                  NULL,
                  floe_caller_count(node),
                  floe_caller_first_argument(node),
-                 floe_node_call_form(node) == FLOE_CALLS_LOOP};
+                 floe_node_call_form(node) == FLOE_CALLS_LOOP,
+                 compilation->target == FLOE_TARGET_RUNTIME ? 0 : floe_loop_header_size(node)};
   FLOE_TRY(FLOE_NEW(&compilation->scratch, self.bodies, (size_t)self.body_count));
   for (int body = 0; body < self.body_count; body++) {
     self.bodies[body] = floe_caller_body(node, body);
@@ -215,7 +213,7 @@ static floe_status simplify_caller(floe_compilation *compilation, floe_node *nod
   floe_map seen = {0};
   for (int i = 0; !node->is_fed && i < node->output_count; i++) {
     FLOE_TRY(node->outputs[i].uses ? bypass_result(&self, i) : FLOE_OK);
-    FLOE_TRY(node->outputs[i].uses ? merge_result(&self, &seen, i) : FLOE_OK);
+    FLOE_TRY(node->outputs[i].uses && i >= self.header ? merge_result(&self, &seen, i) : FLOE_OK);
   }
   return simplify_operands(&self);
 }
