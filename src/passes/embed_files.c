@@ -1,8 +1,7 @@
 // Runs the ops that read an asset by a constant path, so that the result needs no file.
 //
 //   text = ReadFile(Const)                            =>   text = Const
-//   done = InitializeTableFromTextFile(table, Const)   =>   done = NoOp, and the table is loaded
-//   state
+//   done = InitializeTableFromTextFile(table, Const)   =>   done = NoOp; the table is filled
 
 #include "analysis/effects.h"
 #include "passes/state.h"

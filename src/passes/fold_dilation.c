@@ -1,5 +1,4 @@
-// Turns a convolution between SpaceToBatchND and BatchToSpaceND into the dilated one that it
-// spells.
+// Turns a convolution between SpaceToBatchND and BatchToSpaceND into a dilated one.
 //
 //   y = BatchToSpaceND(Conv2D(SpaceToBatchND(x, 2, p), w), 2, c)
 //     =>   y = Conv2D(x, w) {dilations: 2, padding: p - c}

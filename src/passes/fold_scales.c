@@ -2,8 +2,8 @@
 // convolution or the matrix product before them, and one bias. This changes rounding, so it does
 // nothing where the compilation is exact.
 //
-//   y = FusedBatchNorm(BiasAdd(Conv2D(x, w), b), ...)   =>   y = BiasAdd(Conv2D(x, w * s), b * s +
-//   t)
+//   y = FusedBatchNorm(BiasAdd(Conv2D(x, w), b), ...)
+//     =>   y = BiasAdd(Conv2D(x, w * s), b * s + t)
 //
 // Safe where nothing else reads a value on the way, a norm is in inference mode, and all numbers
 // are finite. Weights that have other users are not stored twice.

@@ -1,7 +1,7 @@
 // Where only every second pixel of a layer is read, computes only those.
 //
-//   a = conv(x, r); y = conv1x1(a, stride 2)   =>   a = conv(x, r[::2, ::2], stride 2); y =
-//   conv1x1(a)
+//   a = conv(x, r); y = conv1x1(a, stride 2)
+//     =>   a = conv(x, r[::2, ::2], stride 2); y = conv1x1(a)
 //
 // Needs: layers fused.
 

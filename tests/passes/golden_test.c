@@ -1,8 +1,7 @@
 // Runs passes on each golden/<pass>/<case>.mlir, and compares the text of what they leave with
 // <case>.expected.mlir. The first line of a case says what to do, in fields two spaces apart:
 //
-//   // passes: inline,prune  outputs: y  inputs: x  target: runtime  exact  error: part of a
-//   message
+//   // passes: inline,prune  outputs: y  inputs: x  target: runtime  exact  error: some words
 //
 // All but `passes` may be left out. The target is `graph`, `saved-model` or `runtime`, and
 // otherwise that of `floe opt`. With FLOE_UPDATE_GOLDEN=1 the expected files are written anew: read

@@ -58,7 +58,9 @@ static void append_ops(floe_buffer *dot, const floe_op_tally *tally, size_t *sho
       floe_buffer_append_text(dot, "...");
       continue;
     }
-    floe_buffer_printf(dot, entry->count > 1 ? "%zu " : "", entry->count);
+    if (entry->count > 1) {
+      floe_buffer_printf(dot, "%zu ", entry->count);
+    }
     append_label(dot, floe_bytes_of(entry->op));
   }
 }
