@@ -256,7 +256,8 @@ def categories(layers: Any, x: Any) -> list[Any]:
 @group(IMAGES)
 def mixed_precision(layers: Any, x: Any) -> list[Any]:
     results = []
-    for dtype in ("mixed_float16", "mixed_bfloat16", "float64"):
+    # In bfloat16, TensorFlow's own back ends differ by a hundredth.
+    for dtype in ("mixed_float16", "float64"):
         y = layers.BatchNormalization(dtype=dtype)(layers.Conv2D(3, 1, dtype=dtype)(x))
         y = layers.Dense(2, "relu", dtype=dtype)(layers.MaxPooling2D(dtype=dtype)(y))
         results.append(layers.Activation("linear", dtype="float32")(y))

@@ -83,6 +83,9 @@ static floe_range joint_range(const floe_call *call) {
 }
 
 static floe_status concat(floe_call *call) {
+  if (!floe_dtype_is(call->out[0]->dtype, FLOE_KIND_QUANTIZED)) {
+    return floe_fail_type(call->out[0]->dtype);
+  }
   const floe_shape *shape = &call->out[0]->shape;
   int axis = (int)floe_tensor_integer(call->in[0], 0);
   int64_t row = floe_shape_span(shape, axis, shape->rank);
