@@ -46,8 +46,12 @@ TREATMENTS = [
 EVERY_PASS = (
     "inline,pin-defaults,prune,references-to-resources,freeze-variables,remove-identities,"
     "simplify-arguments,constant-fold,fold-branches,fold-shapes,simplify-algebra,prune,"
-    "fold-padding,fold-scales,merge-duplicates"
+    "fold-padding,fold-scales,merge-duplicates,ungroup-convolutions"
 )
+
+
+# Python's loader takes neither a graph without a saver nor the version "0.12.head".
+UNLOADABLE = {"partitions_without_a_saver", "serving_session_bundle_v1"}
 
 
 class Floe:
@@ -256,8 +260,16 @@ def check_random(floe: Floe, module: Path) -> None:
         shapes = {"image": [batch, 4, 4, 2], "matrix": [batch, 4], "scalar": [], "vector": [4]}
         feed = {f"{name}:0": random.uniform(-1, 1, shape) for name, shape in shapes.items()}
         feeds.append(feed | {"count:0": call, "flag:0": call % 2, "valid:0": True})
-    with generic_functions():
-        wanted = serve(floe.run("opt", module.resolve(), "-o", "source"), feeds, OUTPUTS)
+    source = floe.run("opt", module.resolve(), "-o", "source")
+    try:
+        with generic_functions():
+            wanted = serve(source, feeds, OUTPUTS)
+    except tf.errors.OpError as error:
+        # Its shape inference fails on some generic functions, and its remapper on some norms.
+        if not re.search("invalid input index|Fusion is not implemented", error.message):
+            raise
+        print(f"{module.name}: TensorFlow cannot run the source", flush=True)
+        return
     for treatment in TREATMENTS:
         command, *flags = treatment.split()
         try:
@@ -283,7 +295,8 @@ def check_case(floe: Floe, case: cases.Case, passes: str, selects: bool) -> None
     name = "case.pb" if is_bare else "case"
     path = floe.run("opt", case.model, *flags, "--passes", passes, "-o", name)
     feeds, fetches = ({key: key for key in case.spec[side]} for side in ("inputs", "outputs"))
-    with generic_functions(), tf.Graph().as_default(), v1.Session() as session:
+    config = v1.ConfigProto(allow_soft_placement=True)
+    with generic_functions(), tf.Graph().as_default(), v1.Session(config=config) as session:
         if is_bare:
             tf.import_graph_def(cases.read_graph_def(path), name="")
         else:
@@ -305,6 +318,8 @@ def checks(floe: Floe, paths: list[Path]) -> Iterator[tuple[str, Callable[[], No
     for module in filter(Path.is_file, paths):
         yield module.name, partial(check_random, floe, module)
     for case in cases.find(list(filter(Path.is_dir, paths))):
+        if case.name in UNLOADABLE:
+            continue
         for passes in ("constant-fold", INITIALIZE, EVERY_PASS):
             for selects in (True,) if passes == EVERY_PASS else (False, True):
                 yield (

@@ -37,6 +37,9 @@ static inline bool floe_value_is_handle(const floe_value *value) {
 // this covers ops that floe cannot run, such as queues.
 bool floe_node_names_resource(const floe_node *node);
 
+// An item of `_class` that starts so names a node that this one is placed with.
+#define FLOE_LOCATION "loc:@"
+
 // Whether the node is a variable of either kind.
 bool floe_node_is_variable(const floe_node *node);
 

@@ -120,7 +120,8 @@ floe_status floe_save_check(const char *path, const floe_save_options *options) 
   return open_output(&scratch, path, options, &form, &found, &output);
 }
 
-// A V1 checkpoint becomes a bundle, which is all that a SavedModel's loader looks for.
+// A V1 checkpoint also becomes a bundle, which is all that a SavedModel's loader looks for. The
+// restore ops of its time read only the original.
 static floe_status rewrite_checkpoint(floe_arena *arena, floe_checkpoint *checkpoint,
                                       floe_output *output) {
   size_t count = floe_checkpoint_count(checkpoint);
@@ -145,9 +146,7 @@ static floe_status copy_checkpoint(floe_arena *arena, floe_checkpoint *checkpoin
   for (size_t i = 0; i < files->count; i++) {
     is_bundle |= floe_bytes_ends_with(floe_bytes_of(files->items[i]), ".index");
   }
-  if (!is_bundle) {
-    return rewrite_checkpoint(arena, checkpoint, output);
-  }
+  FLOE_TRY(is_bundle ? FLOE_OK : rewrite_checkpoint(arena, checkpoint, output));
   for (size_t i = 0; i < files->count; i++) {
     const char *name;
     FLOE_TRY(

@@ -144,6 +144,19 @@ static floe_status become_value(const floe_compilation *compilation, floe_node *
   return floe_node_become_constant(origin, value);
 }
 
+// A whole module may hold variables that are never given a value, and that no signature reads.
+static floe_status may_stay(const floe_compilation *compilation, const floe_state_class *class,
+                            bool *stays) {
+  *stays = false;
+  for (size_t i = 0; compilation->target == FLOE_TARGET_MODULE && i < class->origins.count; i++) {
+    FLOE_SCOPED_TENSOR(value);
+    FLOE_TRY(floe_state_value(compilation->context->environment->resources, class->origins.items[i],
+                              &value));
+    *stays |= !value && compilation->state.checkpoint;
+  }
+  return FLOE_OK;
+}
+
 floe_status floe_freeze_variables(floe_compilation *compilation) {
   floe_graphs graphs;
   floe_effects effects;
@@ -155,7 +168,12 @@ floe_status floe_freeze_variables(floe_compilation *compilation) {
     if (!can_freeze(class) || is_kept(compilation, class)) {
       continue;
     }
+    bool stays;
     FLOE_TRY(floe_state_load(compilation));
+    FLOE_TRY(may_stay(compilation, class, &stays));
+    if (stays) {
+      continue;
+    }
     floe_dtype dtype = floe_node_attr(class->origins.items[0], "dtype")->dtype;
     bool needs_value = is_read(class);
     FLOE_TRY(floe_class_retype(class, dtype, rewrite_reader));

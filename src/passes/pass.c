@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "ir/order.h"
+#include "passes/stale_notes.h"
 
 static const floe_pass passes[] = {
     {"inline", floe_inline, "Inlines calls, and gives each branch and loop functions of its own",
@@ -62,15 +63,6 @@ static floe_status run_with_sinks_pinned(floe_compilation *compilation, const fl
   return FLOE_OK;
 }
 
-// TensorFlow refuses a graph whose recorded shapes are wrong. Only a whole module has any.
-static floe_status forget_shapes(floe_compilation *compilation, floe_graph *graph) {
-  (void)compilation;
-  FLOE_EACH_NODE (node, graph) {
-    floe_node_remove_attr(node, "_output_shapes");
-  }
-  return FLOE_OK;
-}
-
 floe_status floe_pass_apply(floe_compilation *compilation, const floe_pass *pass) {
   FLOE_TRY(floe_environment_poll(compilation->context->environment));
   floe_arena mark = compilation->scratch;
@@ -78,9 +70,9 @@ floe_status floe_pass_apply(floe_compilation *compilation, const floe_pass *pass
   floe_status status = compilation->keeps_sinks && !pass->minds_sinks
                            ? run_with_sinks_pinned(compilation, pass)
                            : pass->run(compilation);
-  if (!status && compilation->target == FLOE_TARGET_MODULE && !pass->keeps_shapes &&
-      edits != compilation->module->edits) {
-    status = floe_each_graph(compilation, forget_shapes);
+  if (!status && compilation->target == FLOE_TARGET_MODULE && edits != compilation->module->edits) {
+    status = pass->keeps_shapes ? FLOE_OK : floe_forget_shapes(compilation);
+    status = status ? status : floe_mend_colocation(compilation->graph);
   }
   floe_arena_rewind(&compilation->scratch, &mark);
   compilation->has_shapes = false;

@@ -12,8 +12,6 @@
 #include "passes/handle_edit.h"
 #include "passes/state.h"
 
-#define LOCATION "loc:@"
-
 typedef struct {
   floe_node *node;
   const char *wish; // For its shared_name.
@@ -168,14 +166,14 @@ static floe_status located_name(const floe_attr_value *classes, const char **nam
   *name = NULL;
   for (size_t i = 0; classes->kind == FLOE_ATTR_LIST && i < classes->list.count; i++) {
     const floe_attr_value *item = &classes->list.items[i];
-    if (item->kind == FLOE_ATTR_STRING && floe_bytes_starts_with(item->string, LOCATION) &&
-        item->string.size > strlen(LOCATION)) {
+    if (item->kind == FLOE_ATTR_STRING && floe_bytes_starts_with(item->string, FLOE_LOCATION) &&
+        item->string.size > strlen(FLOE_LOCATION)) {
       FLOE_REQUIRE(!*name, "'_class' names two locations, '%s' and '%s', where one is needed",
-                   *name, item->string.data + strlen(LOCATION));
-      *name = item->string.data + strlen(LOCATION);
+                   *name, item->string.data + strlen(FLOE_LOCATION));
+      *name = item->string.data + strlen(FLOE_LOCATION);
     }
   }
-  FLOE_REQUIRE(*name, "'_class' names no location (\"" LOCATION "name\")");
+  FLOE_REQUIRE(*name, "'_class' names no location (\"" FLOE_LOCATION "name\")");
   return FLOE_OK;
 }
 

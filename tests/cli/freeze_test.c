@@ -203,6 +203,11 @@ static void opt_runs_only_the_named_passes(void **state) {
   SUCCEEDS("Neg(", "opt", "g.mlir", "--passes", "constant-fold", "--inputs", "four");
 }
 
+static void opt_leaves_a_variable_that_never_gets_a_value(void **state) {
+  SUCCEEDS("VarHandleOp", "opt", "models/keras_lstm_with_dropout/model", "--passes",
+           "inline,prune,freeze-variables", "--graph-only");
+}
+
 static void opt_leaves_no_checkpoint_behind_unasked(void **state) {
   FAILS("no signature 'absent'", "opt", "digits/model", "--signature", "absent");
   FAILS("--graph-only", "opt", "digits/model", "-o", "a.mlir");
@@ -229,6 +234,7 @@ int main(void) {
       COMMAND_TEST(verify_writes_nothing_if_the_result_cannot_be_confirmed),
       COMMAND_TEST(exact_leaves_scales_out_of_weights),
       COMMAND_TEST(opt_runs_only_the_named_passes),
+      COMMAND_TEST(opt_leaves_a_variable_that_never_gets_a_value),
       COMMAND_TEST(opt_leaves_no_checkpoint_behind_unasked),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
