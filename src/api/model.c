@@ -219,6 +219,7 @@ static floe_status run_with(floe_model *model, floe_context *context, floe_tenso
   floe_status status = FLOE_OK;
   for (size_t i = 0; !status && i < model->outputs.count; i++) {
     status = floe_result_detach(model->outputs.items[i].key, &outputs[i]);
+    floe_pool_see_off(&context->pool, outputs[i]);
   }
   for (size_t i = 0; status && i < model->outputs.count; i++) {
     floe_tensor_clear(&outputs[i]);

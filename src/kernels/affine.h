@@ -18,3 +18,8 @@ typedef struct floe_affine {
 
 // Its argument is a floe_affine, and an item is an index along `outer`.
 FLOE_DECLARE_TUNED(floe_task, floe_affine_rows);
+
+// Adds up, by channel, the distances of x from the channel's first element, and their squares. Sums
+// around that element lose nothing to a large mean.
+typedef void floe_affine_measurer(const floe_affine *map, double *sums, double *squares);
+FLOE_DECLARE_TUNED(floe_affine_measurer, floe_affine_measure);

@@ -13,6 +13,7 @@
 
 typedef struct {
   const floe_conv *conv;
+  const floe_conv_axis *depth;
   int64_t taps;       // In one segment.
   const float *zeros; // A segment of padding.
 } windows;
@@ -55,27 +56,32 @@ static void locate_windows(const floe_product *product, int64_t batch, int64_t f
   (void)batch;
   const windows *self = product->context;
   const floe_conv *conv = self->conv;
+  const floe_conv_axis *depth = self->depth;
   const floe_conv_axis *height = &conv->height;
   const floe_conv_axis *width = &conv->width;
   int64_t patch = product->needs_patches ? product->length : 0;
   for (int64_t done = 0, run; done < count; done += run) {
     int64_t line = (first + done) / width->output;
     int64_t column = (first + done) % width->output;
-    int64_t image = line / height->output;
-    int64_t y = line % height->output * height->stride - height->padding;
+    int64_t plane = line / height->output;
+    int64_t image = plane / depth->output;
+    int64_t z = plane % depth->output * depth->stride - depth->padding;
     run = FLOE_MIN(count - done, width->output - column);
     int64_t entry = done;
-    for (int64_t i = 0; i < height->filter; i++, y += height->dilation) {
-      for (int64_t j = 0; j < width->filter; j += self->taps, entry += count) {
-        if (y >= 0 && y < height->input) {
-          const float *row =
-              conv->input + (image * height->input + y) * width->input * conv->input_channels;
-          locate_run(self, row, column * width->stride - width->padding + j * width->dilation, run,
-                     table + entry, patches + entry * patch);
-          continue;
-        }
-        for (int64_t pixel = 0; pixel < run; pixel++) {
-          table[entry + pixel] = self->zeros;
+    for (int64_t k = 0; k < depth->filter; k++, z += depth->dilation) {
+      int64_t y = line % height->output * height->stride - height->padding;
+      for (int64_t i = 0; i < height->filter; i++, y += height->dilation) {
+        bool is_inside = y >= 0 && y < height->input && z >= 0 && z < depth->input;
+        int64_t row = (image * depth->input + z) * height->input + y;
+        for (int64_t j = 0; j < width->filter; j += self->taps, entry += count) {
+          if (is_inside) {
+            locate_run(self, conv->input + row * width->input * conv->input_channels,
+                       column * width->stride - width->padding + j * width->dilation, run,
+                       table + entry, patches + entry * patch);
+          }
+          for (int64_t pixel = 0; !is_inside && pixel < run; pixel++) {
+            table[entry + pixel] = self->zeros;
+          }
         }
       }
     }
@@ -101,10 +107,13 @@ static floe_panels filter_layout(floe_isa isa, const floe_conv *conv) {
   return (floe_panels){isa, depth, conv->groups, conv->output_channels / conv->groups};
 }
 
-static floe_status run_direct(const floe_machine *machine, const floe_conv *conv, int64_t pixels) {
+floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *conv,
+                                  const floe_conv_axis *depth) {
+  floe_panels layout = conv->packed ? conv->packed->layout : filter_layout(machine->isa, conv);
+  layout.depth *= depth->filter;
   bool joins_taps =
       conv->groups == 1 && conv->width.dilation == 1 && conv->input_channels < FEW_CHANNELS;
-  windows self = {conv, joins_taps ? conv->width.filter : 1};
+  windows self = {conv, depth, joins_taps ? conv->width.filter : 1};
   self.zeros =
       floe_arena_allocate(machine->scratch, self.taps * conv->input_channels, sizeof(float));
   if (!self.zeros) {
@@ -113,13 +122,13 @@ static floe_status run_direct(const floe_machine *machine, const floe_conv *conv
   floe_product product = {
       .batches = 1,
       .offsets = &(floe_gemm_offsets){0},
-      .rows = pixels,
-      .segments = conv->height.filter * conv->width.filter / self.taps,
+      .rows = conv->batch * depth->output * conv->height.output * conv->width.output,
+      .segments = depth->filter * conv->height.filter * conv->width.filter / self.taps,
       .length = self.taps * conv->input_channels / conv->groups,
       .locate = locate_windows,
       .context = &self,
       .needs_patches = self.taps > 1,
-      .layout = conv->packed ? conv->packed->layout : filter_layout(machine->isa, conv),
+      .layout = layout,
       .b = conv->filter,
       .b_stride = conv->output_channels,
       .packed = conv->packed,
@@ -158,7 +167,7 @@ floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
   if (conv->packed && conv->packed->winograd_size) {
     return floe_winograd_run(machine, conv);
   }
-  return run_direct(machine, conv, pixels);
+  return floe_conv_run_volumes(machine, conv, &FLOE_UNIT_AXIS);
 }
 
 floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,

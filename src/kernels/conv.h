@@ -15,6 +15,9 @@ typedef struct floe_conv_axis {
   int64_t padding;  // Before the first element. That after the last follows from `output`.
 } floe_conv_axis;
 
+// An axis that the images lack.
+#define FLOE_UNIT_AXIS ((floe_conv_axis){1, 1, 1, 1, 1, 0})
+
 // Any size but `groups` may be 0. The output overlaps neither the input nor the filter.
 typedef struct floe_conv {
   int64_t batch;
@@ -35,6 +38,11 @@ typedef struct floe_conv {
 // [height, width, channels, multiplier] has just the layout above. Fails only for lack of scratch
 // memory.
 FLOE_MUST_USE floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv);
+
+// The same with one more axis before the height, in the images and in the filter. No size is 0, a
+// group has several channels, and the filter is not packed.
+FLOE_MUST_USE floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *conv,
+                                                const floe_conv_axis *depth);
 
 // Packs the float32 tensor `filter` in the way that is fastest for the sizes in `conv`, whose
 // pointers are not read. The result also serves any other batch, image size and padding. A deferred

@@ -15,9 +15,13 @@ typedef struct {
 static void repeat_channels(void *argument, int64_t begin, int64_t end, int worker) {
   (void)worker;
   const job *self = argument;
-  for (int64_t i = begin; i < end; i++) {
-    for (int64_t copy = 0; copy < self->multiplier; copy++) {
-      self->repeated[i * self->multiplier + copy] = self->input[i];
+  int64_t multiplier = self->multiplier;
+  for (int64_t i = begin; multiplier == 2 && i < end; i++) {
+    self->repeated[2 * i] = self->repeated[2 * i + 1] = self->input[i];
+  }
+  for (int64_t i = begin; multiplier > 2 && i < end; i++) {
+    for (int64_t copy = 0; copy < multiplier; copy++) {
+      self->repeated[i * multiplier + copy] = self->input[i];
     }
   }
 }

@@ -45,6 +45,7 @@ typedef enum floe_operation {
   FLOE_DO_RELU_GRADIENT,
   // From here on they take several times as long.
   FLOE_DO_DIVIDE,
+  FLOE_DO_FUSED_MULTIPLY_ADD, // Rounded once on any processor.
   FLOE_DO_DIVIDE_NO_NAN,
   FLOE_DO_FLOOR_DIVIDE,
   FLOE_DO_RECIPROCAL,
@@ -57,6 +58,8 @@ typedef enum floe_operation {
   FLOE_DO_LOG1P,
   FLOE_DO_SIN,
   FLOE_DO_COS,
+  FLOE_DO_ASIN,
+  FLOE_DO_ACOS,
   FLOE_DO_ATAN,
   FLOE_DO_ATAN2,
   FLOE_DO_TANH,

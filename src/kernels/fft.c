@@ -78,21 +78,46 @@ static void stage_of_four(const number *roots, int64_t part, int64_t stride,
   }
 }
 
-static void stage(const number *roots, int64_t radix, int64_t part, int64_t stride,
-                  const number *restrict x, number *restrict y) {
+static void stage_of_two(const number *roots, int64_t part, int64_t stride,
+                         const number *restrict x, number *restrict y) {
   int64_t gap = part * stride;
-  for (int64_t k = 0; k < radix; k++) {
-    number factors[LARGEST_RADIX];
-    for (int64_t j = 1; j < radix; j++) {
-      factors[j] = roots[j * k % radix * gap];
+  for (int64_t p = 0; p < part; p++, x += stride, y += 2 * stride) {
+    for (int64_t q = 0; q < stride; q++) {
+      y[q] = x[q] + x[q + gap];
+      y[q + stride] = multiply(x[q] - x[q + gap], roots[p * stride]);
     }
-    for (int64_t p = 0; p < part; p++) {
-      for (int64_t q = 0; q < stride; q++) {
-        number sum = x[p * stride + q];
-        for (int64_t j = 1; j < radix; j++) {
-          sum += multiply(x[p * stride + q + j * gap], factors[j]);
+  }
+}
+
+// Values j and radix - j meet conjugate roots, so their sum and difference meet real numbers.
+static inline __attribute__((always_inline)) void odd_stage(const number *roots, int64_t radix,
+                                                            int64_t part, int64_t stride,
+                                                            const number *restrict x,
+                                                            number *restrict y) {
+  int64_t gap = part * stride;
+  for (int64_t p = 0; p < part; p++, x += stride, y += radix * stride) {
+    for (int64_t q = 0; q < stride; q++) {
+      number sums[LARGEST_RADIX / 2 + 1];
+      number differences[LARGEST_RADIX / 2 + 1];
+      number total = x[q];
+      for (int64_t j = 1; j <= radix / 2; j++) {
+        sums[j] = x[q + j * gap] + x[q + (radix - j) * gap];
+        differences[j] = times_i(x[q + j * gap] - x[q + (radix - j) * gap]);
+        total += sums[j];
+      }
+      y[q] = total;
+#pragma GCC unroll 2
+      for (int64_t k = 1; k <= radix / 2; k++) {
+        number even = x[q];
+        number odd = {0};
+#pragma GCC unroll 2
+        for (int64_t j = 1, turn = k; j <= radix / 2;
+             j++, turn += turn + k < radix ? k : k - radix) {
+          even += sums[j] * roots[turn * gap][0];
+          odd += differences[j] * roots[turn * gap][1];
         }
-        y[(radix * p + k) * stride + q] = multiply(sum, roots[p * k * stride]);
+        y[q + k * stride] = multiply(even + odd, roots[p * k * stride]);
+        y[q + (radix - k) * stride] = multiply(even - odd, roots[p * (radix - k) * stride]);
       }
     }
   }
@@ -107,8 +132,12 @@ static void stockham(const floe_fft *fft, number *values, number *spare) {
     n /= radix;
     if (radix == 4) {
       stage_of_four(fft->roots, n, stride, x, y);
+    } else if (radix == 2) {
+      stage_of_two(fft->roots, n, stride, x, y);
+    } else if (radix == 5) {
+      odd_stage(fft->roots, 5, n, stride, x, y);
     } else {
-      stage(fft->roots, radix, n, stride, x, y);
+      odd_stage(fft->roots, radix, n, stride, x, y);
     }
     stride *= radix;
     number *done = y;

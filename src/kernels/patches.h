@@ -1,5 +1,5 @@
 // Convolutions as products with a matrix that has one row for the patch under each window. This
-// serves what conv.h does not: three dimensions, types other than float32, and the transpose.
+// serves what conv.h and phases.h do not, such as types other than float32.
 
 #pragma once
 

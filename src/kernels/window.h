@@ -12,9 +12,6 @@ enum {
   FLOE_WINDOW_AXES
 };
 
-// An axis that the images lack.
-#define FLOE_UNIT_AXIS ((floe_conv_axis){1, 1, 1, 1, 1, 0})
-
 typedef struct floe_window {
   int64_t batch;
   int64_t channels; // Of the input.

@@ -90,13 +90,20 @@ static floe_status skip_negation(floe_node *node, int side) {
   return floe_node_replace_input(node, side, floe_node_input(floe_node_input(node, side)->node, 0));
 }
 
+// TFLite has no Erfc, and takes one only as part of gelu, spelt just as TensorFlow spells it.
+static bool is_spelt_for_converters(const floe_compilation *compilation, const floe_node *node) {
+  const floe_use *use = node->outputs[0].uses;
+  return compilation->target != FLOE_TARGET_RUNTIME && use && floe_node_is(use->user, "Erfc");
+}
+
 // -x * c is x * -c.
 static floe_status simplify_product(floe_compilation *compilation, floe_node *node,
                                     const rule *self) {
   FLOE_TRY(drop_neutral(compilation, node, self));
   int side = floe_node_is(node, "Mul") ? negated_side(node) : FLOE_UNKNOWN;
   floe_tensor *factor = side >= 0 ? floe_value_constant(floe_node_input(node, !side)) : NULL;
-  if (!factor || factor->count != 1 || !floe_dtype_converts(factor->dtype)) {
+  if (!factor || factor->count != 1 || !floe_dtype_converts(factor->dtype) ||
+      is_spelt_for_converters(compilation, node)) {
     return FLOE_OK;
   }
   FLOE_SCOPED_TENSOR(negated);

@@ -16,6 +16,11 @@ static floe_tensor *take(floe_tensor **link) {
   return block;
 }
 
+static inline void shelve(floe_tensor **shelf, floe_tensor *block) {
+  block->base = *shelf;
+  *shelf = block;
+}
+
 static void free_from(floe_tensor **link) {
   while (*link) {
     floe_tensor *block = take(link);
@@ -30,11 +35,17 @@ void floe_pool_free(floe_pool *pool) {
   }
   free_from(&pool->large);
   free_from(&pool->handles);
+  floe_object_release(pool->depot);
+  pool->depot = NULL;
 }
 
 // The class of the smallest block that holds `size` bytes, which is not 0.
 static inline int class_of(size_t size) {
   return 64 - __builtin_clzll((size - 1) | (SMALLEST - 1)) - 5;
+}
+
+static inline bool suits(size_t capacity, size_t size) {
+  return capacity >= size && capacity / 16 <= size;
 }
 
 // The warmest block that is not wastefully large. Where none fits, the largest one that is too
@@ -44,7 +55,7 @@ static floe_tensor *take_large(floe_pool *pool, size_t size) {
   floe_tensor **link = &pool->large;
   for (int depth = 0; *link && depth < SEARCH_DEPTH; depth++, link = &(*link)->base) {
     size_t capacity = (*link)->capacity;
-    if (capacity >= size && capacity / 16 <= size) {
+    if (suits(capacity, size)) {
       return take(link);
     }
     if (capacity < size && (!too_small || capacity > (*too_small)->capacity)) {
@@ -55,7 +66,11 @@ static floe_tensor *take_large(floe_pool *pool, size_t size) {
   if (too_small) {
     free(take(too_small));
   }
-  return NULL;
+  floe_tensor *returned;
+  while ((returned = floe_depot_take(pool->depot)) && !suits(returned->capacity, size)) {
+    free(returned);
+  }
+  return returned;
 }
 
 // The elements of a shape that surely is no error, else 0.
@@ -133,11 +148,6 @@ floe_status floe_pool_handle(floe_pool *pool, floe_dtype dtype, const floe_class
   return FLOE_OK;
 }
 
-static inline void shelve(floe_tensor **shelf, floe_tensor *block) {
-  block->base = *shelf;
-  *shelf = block;
-}
-
 static inline floe_tensor **shelf_for(floe_pool *pool, const floe_tensor *block) {
   size_t capacity = block->capacity;
   return capacity > LARGEST_SMALL ? &pool->large : &pool->small[capacity ? class_of(capacity) : 0];
@@ -183,5 +193,13 @@ void floe_pool_release(floe_pool *pool, floe_tensor *tensor) {
     floe_tensor *base = tensor->base;
     shelve(shelf_for(pool, tensor), tensor);
     floe_pool_release(pool, base);
+  }
+}
+
+void floe_pool_see_off(floe_pool *pool, floe_tensor *tensor) {
+  floe_tensor *owner = tensor->base ? tensor->base : tensor;
+  if (owner->capacity > LARGEST_SMALL && !owner->object && owner->dtype != FLOE_STRING &&
+      floe_tensor_is_unique(tensor) && floe_tensor_is_unique(owner)) {
+    floe_depot_claim(&pool->depot, owner);
   }
 }

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "tensor/tensor.h"
+#include "tensor/depot.h"
 
 #define FLOE_POOL_CLASSES 12
 
@@ -14,6 +14,7 @@ typedef struct floe_pool {
   floe_tensor *small[FLOE_POOL_CLASSES]; // No elements, then 64 bytes, 128 and so on.
   floe_tensor *large;
   floe_tensor *handles; // Each still has its object, emptied.
+  floe_depot *depot;
   // Pools that rest whenever this one works, so that it can give them back what they made.
   struct floe_pool *first_helper;
   struct floe_pool *next_helper;
@@ -34,3 +35,6 @@ FLOE_MUST_USE floe_status floe_pool_handle(floe_pool *pool, floe_dtype dtype,
 
 // As floe_tensor_release.
 void floe_pool_release(floe_pool *pool, floe_tensor *tensor);
+
+// For a tensor that leaves the pool's thread: if it is large, its memory comes back once released.
+void floe_pool_see_off(floe_pool *pool, floe_tensor *tensor);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "tensor/deferred.h"
+#include "tensor/depot.h"
 
 _Static_assert(sizeof(floe_tensor) <= FLOE_TENSOR_HEADER, "the header must fit");
 
@@ -128,8 +129,10 @@ static void destruct(floe_tensor *tensor) {
 }
 
 void floe_tensor_release(floe_tensor *tensor) {
-  if (tensor && (floe_tensor_is_unique(tensor) ||
-                 atomic_fetch_sub_explicit(&tensor->references, 1, memory_order_acq_rel) == 1)) {
+  if (tensor &&
+      (floe_tensor_is_unique(tensor) ||
+       atomic_fetch_sub_explicit(&tensor->references, 1, memory_order_acq_rel) == 1) &&
+      !(tensor->object && floe_depot_accept(tensor))) {
     destruct(tensor);
     free(tensor);
   }

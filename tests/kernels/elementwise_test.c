@@ -68,6 +68,7 @@ static void functions_are_within_a_few_units_in_the_last_place(void **state) {
       [FLOE_DO_TANH] = tanh,       [FLOE_DO_ERF] = erf,           [FLOE_DO_ERFC] = erfc,
       [FLOE_DO_SIGMOID] = sigmoid, [FLOE_DO_SOFTPLUS] = softplus, [FLOE_DO_ROUND] = rint,
       [FLOE_DO_FLOOR] = floor,     [FLOE_DO_CEIL] = ceil,         [FLOE_DO_ATAN] = atan,
+      [FLOE_DO_ASIN] = asin,       [FLOE_DO_ACOS] = acos,
   };
   for (floe_isa isa = 0; isa <= floe_isa_best(); isa++) {
     for (floe_operation operation = 0; operation < FLOE_OPERATION_COUNT; operation++) {

@@ -72,6 +72,33 @@ static void a_steady_run_allocates_only_its_outputs(void **state) {
   }
 }
 
+static void large_outputs_come_back_even_after_the_model_is_gone(void **state) {
+  const char *text = "tfg.graph {\n%x = Placeholder {dtype = f32}\n%y = Neg(%x)\n}\n";
+  FLOE_SCOPED_ARENA(arena);
+  const char *path = path_in(&arena, scratch_folder(&arena), "negate.mlir");
+  write_file(path, floe_bytes_of(text));
+  floe_tensor *x = random_tensor(&arena, FLOE_FLOAT32, FLOE_SHAPE(1 << 16));
+  floe_tensor *outputs[40];
+  floe_model *model;
+  assert_ok(floe_model_load(path, &(floe_options){.threads = 1}, &model));
+  for (int run = 0; run < 5; run++) {
+    long before = allocations;
+    assert_ok(floe_model_run(model, &x, outputs));
+    floe_tensor_release(outputs[0]);
+    assert_true(run < 2 || allocations == before);
+  }
+  long held = bytes_held;
+  for (size_t i = 0; i < FLOE_COUNT(outputs); i++) {
+    assert_ok(floe_model_run(model, &x, &outputs[i]));
+  }
+  floe_model_destroy(model);
+  for (size_t i = 0; i < FLOE_COUNT(outputs); i++) {
+    assert_true(((const float *)outputs[i]->data)[7] == -((const float *)x->data)[7]);
+    floe_tensor_release(outputs[i]);
+  }
+  assert_true(bytes_held < held - (long)floe_tensor_size(x));
+}
+
 static void memory_stays_flat_while_shapes_change(void **state) {
   FLOE_SCOPED_ARENA(arena);
   trial t = open_trial(&arena, bidirectional_text(&arena), INPUTS, OUTPUTS, 2);
@@ -92,6 +119,7 @@ static void memory_stays_flat_while_shapes_change(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_steady_run_allocates_only_its_outputs),
+      cmocka_unit_test(large_outputs_come_back_even_after_the_model_is_gone),
       cmocka_unit_test(memory_stays_flat_while_shapes_change),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,6 +35,9 @@ def types_and_edges(c: Cases) -> None:
         c.op(name, x=c.random(3, "complex64"), y=c.random(3, "complex64"))
     for name in DIVISIONS:
         c.op(name, x=[1, 2], y=[1, 0], refused=True)
+    for name in ("Mod", "FloorMod"):
+        x = np.array([[0.3], [-6], [16777215], [1e30]], "float32")
+        c.op(name, x=x, y=np.array([0.1, -3, 1, 1e-30], "float32"), tolerance=0)
     c.op("Pow", x=[[0], [-3], [7]], y=[0, 1, 5, 40])
     c.op("Pow", x=[2, 2], y=[1, -1], refused=True)
     c.op("Pow", x=c.random(20), y=np.float32(3))

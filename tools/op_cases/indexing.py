@@ -75,6 +75,8 @@ def searches(c: Cases) -> None:
         for name in ("UniqueV2", "UniqueWithCountsV2"):
             c.op(name, x=c.random((2, 6, 1), "int32", 0, 2), axis=[axis])
     c.op("Unique", x=[[1]], refused=True)
+    # Long, with repeats that are near and far.
+    c.graph(lambda n: tf.reduce_sum(tf.unique(tf.range(n) ** 2 % 9973).idx * tf.range(n)), 20000)
     for order in ([2, 0, 1], [0, 0], [1]):
         c.op("InvertPermutation", x=order, refused=len(order) < 3)
     for indices in (5, [0, 11, 7], [12]):

@@ -131,6 +131,10 @@ def linear_algebra(c: Cases) -> None:
         for adjoint in (False, True):
             c.op("MatrixInverse", input=matrix[:, ::-1], adjoint=adjoint)
             c.op("MatrixSolve", matrix=matrix[:, ::-1], rhs=rhs, adjoint=adjoint)
+    # Large enough for several panels and whole vectors, and in need of pivoting.
+    large = (c.random((70, 70)) + 9 * np.eye(70, dtype="float32"))[::-1]
+    c.op("MatrixInverse", input=large, tolerance=1e-5)
+    c.op("MatrixDeterminant", input=large[-21:, :21].astype("float64"))
     singular = np.ones((2, 2), "float32")
     c.op("MatrixDeterminant", input=singular)
     c.op("MatrixDeterminant", input=c.random((2, 0, 0)))
@@ -138,6 +142,15 @@ def linear_algebra(c: Cases) -> None:
     c.graph(lambda x: tf.linalg.band_part(tf.linalg.cholesky(x), -1, 0), -singular)
     c.op("MatrixInverse", input=singular, refused=True)
     c.op("MatrixInverse", input=c.random((2, 3)), refused=True)
+
+
+def tiles(c: Cases) -> None:
+    for dtype, (first, second) in zip(("float64", "int32", "int64", "int32"), FLAGS, strict=True):
+        a, b = c.random((18, 99), dtype), c.random((99, 35), dtype)
+        a, b = a.T if first else a, b.T if second else b
+        c.op("MatMul", a=a, b=b, transpose_a=first, transpose_b=second)
+    c.op("BatchMatMulV2", x=c.random((3, 17, 2), "int32"), y=c.random((2, 16), "int32"))
+    c.op("MatMul", a=c.random((16, 0), "float64"), b=c.random((0, 16), "float64"))
 
 
 def cases(c: Cases) -> None:
@@ -148,3 +161,4 @@ def cases(c: Cases) -> None:
     for dtype in ("float32", "bfloat16"):
         a, b = c.random((3, 2), dtype), c.random((3, 4), dtype)
         c.op("SparseMatMul", a=a, b=b, transpose_a=True, a_is_sparse=True)
+    tiles(c)

@@ -10,7 +10,7 @@ from op_cases.recorder import Cases
 
 
 def transforms(c: Cases) -> None:
-    for length in (1, 2, 3, 8, 12, 17, 34, 35, 64, 100):
+    for length in (1, 2, 3, 8, 12, 17, 34, 35, 64, 100, 143):
         c.op("FFT", input=c.random(length, "complex64"))
         c.op("IFFT", input=c.random((2, length), "complex64"))
         c.op("RFFT", input=c.random((2, length + 1)), fft_length=[length])

@@ -83,6 +83,17 @@ def transposed(c: Cases) -> None:
         }
         c.op("Conv2DBackpropInput", input_sizes=[4, 4], **operands, **PLAIN)
     c.op("Conv2DBackpropInput", input_sizes=[1, 5, 4, 1], **operands, **PLAIN, refused=True)
+    # With many pixels to a channel, and with phases of unequal sizes.
+    wide = {"padding": "EXPLICIT", "explicit_paddings": [0, 0, 5, 0, 1, 6, 0, 0]}
+    for filter_size, strides in [((4, 3), (2, 3)), ((2, 5), (2, 1)), ((3, 3), (1, 1))]:
+        for padding in ({"padding": "SAME"}, {"padding": "VALID"}, wide):
+            attrs = {
+                "filter": c.random((*filter_size, 3, 2)),
+                "strides": [1, *strides, 1],
+                **padding,
+            }
+            (y,) = run(single_op("Conv2D", {"input": c.random((2, 9, 8, 3)), **attrs}), 1)
+            c.op("Conv2DBackpropInput", input_sizes=[2, 9, 8, 3], out_backprop=y, **attrs)
 
 
 def fused(c: Cases) -> None:
@@ -187,6 +198,7 @@ def normalization(c: Cases) -> None:
         c.record(program, None, False, 1)
     for beta, radius in ((0.5, 5), (0.75, 2), (1.3, 0)):
         c.op("LRN", input=c.random((1, 2, 2, 7)), depth_radius=radius, bias=2, alpha=0.3, beta=beta)
+    c.op("LRN", input=c.random((1, 3, 6, 19)), depth_radius=4, beta=0.75)
     c.op("LRN", input=c.random((2, 3)), refused=True)
 
 

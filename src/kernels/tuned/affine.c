@@ -41,3 +41,23 @@ void FLOE_TUNED(floe_affine_rows)(void *argument, int64_t begin, int64_t end, in
     }
   }
 }
+
+void FLOE_TUNED(floe_affine_measure)(const floe_affine *given, double *restrict sums,
+                                     double *restrict squares) {
+  const floe_affine map = *given;
+  for (int64_t row = 0; row < map.outer; row++) {
+    const float *x = map.x + row * map.channels * map.inner;
+    for (int64_t i = 0; map.inner == 1 && i < map.channels; i++) {
+      double distance = (double)x[i] - map.x[i];
+      sums[i] += distance;
+      squares[i] += distance * distance;
+    }
+    for (int64_t i = 0; map.inner > 1 && i < map.channels; i++) {
+      for (int64_t j = 0; j < map.inner; j++) {
+        double distance = (double)x[i * map.inner + j] - map.x[i * map.inner];
+        sums[i] += distance;
+        squares[i] += distance * distance;
+      }
+    }
+  }
+}

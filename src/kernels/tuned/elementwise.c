@@ -37,6 +37,18 @@ FLOE_INLINE floe_floats elu(floe_floats x, float scale, float depth) {
   return floe_select(x < 0, depth * floe_expm1_in_range(floe_clamp(x, -20, 0)), scale * x);
 }
 
+FLOE_INLINE floe_floats fused_multiply_add(floe_floats x, floe_floats y, floe_floats z) {
+#if defined(__x86_64__) && FLOE_LANES == 4
+  // In double precision the product is exact.
+  for (int lane = 0; lane < FLOE_LANES; lane++) {
+    z[lane] = (float)((double)x[lane] * y[lane] + z[lane]);
+  }
+  return z;
+#else
+  return floe_multiply_add(x, y, z);
+#endif
+}
+
 // Models mostly square and cube.
 FLOE_INLINE floe_floats power(floe_floats x, floe_floats y) {
   floe_floats result = floe_select(y == 2, x * x, x * x * x);
@@ -170,6 +182,7 @@ run_slow_step(const floe_instruction *instruction, const slot *slots, float *tar
   slot c = slots[instruction->operands[2]];
   switch (instruction->operation) {
     SWEEP(DIVIDE, x / y);
+    SWEEP(FUSED_MULTIPLY_ADD, fused_multiply_add(x, y, z));
     SWEEP(DIVIDE_NO_NAN, zero_where(y == 0, x / y));
     SWEEP(FLOOR_DIVIDE, floe_floor(x / y));
     SWEEP(RECIPROCAL, 1 / x);
@@ -182,6 +195,8 @@ run_slow_step(const floe_instruction *instruction, const slot *slots, float *tar
     SWEEP(LOG1P, floe_log1p(x));
     SWEEP(SIN, floe_sin(x));
     SWEEP(COS, floe_cos(x));
+    SWEEP(ASIN, floe_atan2(x, floe_sqrt((1 - x) * (1 + x))));
+    SWEEP(ACOS, floe_atan2(floe_sqrt((1 - x) * (1 + x)), x));
     SWEEP(ATAN, floe_atan2(x, floe_splat(1)));
     SWEEP(ATAN2, floe_atan2(x, y));
     SWEEP(TANH, floe_tanh(x));

@@ -100,11 +100,15 @@ void FLOE_TUNED(floe_weighted_rows)(void *argument, int64_t begin, int64_t end, 
                    work->input_row);
     }
     float *target = (float *)resize->target + row * work->output_row;
-    memset(target, 0, (size_t)work->output_row * sizeof *target);
     for (int64_t x = 0; x < resize->output[1]; x++) {
-      for (size_t i = across->starts[x]; i < across->starts[x + 1]; i++) {
-        floe_tap tap = across->all.items[i];
-        add_weighted(target + x * channels, sums + tap.position * channels, tap.weight, channels);
+      for (int64_t done = 0; done < channels; done += FLOE_LANES) {
+        int64_t lanes = FLOE_MIN(FLOE_LANES, channels - done);
+        floe_floats sum = {0};
+        for (size_t i = across->starts[x]; i < across->starts[x + 1]; i++) {
+          floe_tap tap = across->all.items[i];
+          sum += tap.weight * floe_load_part(sums + tap.position * channels + done, lanes);
+        }
+        floe_store_part(target + x * channels + done, sum, lanes);
       }
     }
   }

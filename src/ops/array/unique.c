@@ -5,6 +5,14 @@
 #include "ops/math/numbers.h"
 #include "tensor/convert.h"
 
+// How many short keys are remembered beside the map. Ids tend to come again.
+#define RECENT_BITS 12
+
+typedef struct {
+  uint64_t word;
+  int64_t successor; // Of its number, so that 0 is none.
+} recent_key;
+
 // Numbers keys from 0, in the order in which each is first seen.
 typedef struct {
   floe_map map; // To the place where a key's number was first written.
@@ -20,6 +28,26 @@ static floe_status number_key(const floe_call *call, numbering *seen, floe_bytes
   return FLOE_OK;
 }
 
+// For many integers of 4 or 8 bytes.
+static floe_status number_words(const floe_call *call, numbering *seen, const floe_tensor *tensor,
+                                int64_t *numbers) {
+  size_t size = floe_dtype_size(tensor->dtype);
+  recent_key *recent;
+  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), recent, 1 << RECENT_BITS));
+  for (int64_t i = 0; i < tensor->count; i++) {
+    uint64_t word =
+        size == 4 ? ((const uint32_t *)tensor->data)[i] : ((const uint64_t *)tensor->data)[i];
+    recent_key *entry = &recent[word * UINT64_C(0x9E3779B97F4A7C15) >> (64 - RECENT_BITS)];
+    numbers[i] = entry->successor - 1;
+    if (!entry->successor || entry->word != word) {
+      FLOE_TRY(number_key(call, seen, (floe_bytes){(const char *)tensor->data + i * size, size},
+                          &numbers[i]));
+      *entry = (recent_key){word, numbers[i] + 1};
+    }
+  }
+  return FLOE_OK;
+}
+
 // Gives each element a number, which is the same for equal ones. No NaN equals another.
 static floe_status number_elements(const floe_call *call, numbering *seen,
                                    const floe_tensor *tensor, int64_t **numbers) {
@@ -27,6 +55,10 @@ static floe_status number_elements(const floe_call *call, numbering *seen,
   FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), *numbers, (size_t)tensor->count));
   bool is_real = floe_dtype_is(tensor->dtype, FLOE_KIND_FLOAT);
   size_t size = floe_dtype_size(tensor->dtype);
+  if (floe_dtype_is(tensor->dtype, FLOE_KIND_INTEGER) && size >= 4 &&
+      tensor->count >> RECENT_BITS) {
+    return number_words(call, seen, tensor, *numbers);
+  }
   for (int64_t i = 0; i < tensor->count; i++) {
     floe_bytes key = {(const char *)tensor->data + i * size, size};
     double real = is_real ? floe_tensor_number(tensor, i) : 1;

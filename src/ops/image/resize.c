@@ -279,7 +279,8 @@ static floe_status crop_shape(floe_call *call) {
 
 typedef struct {
   const floe_call *call;
-  floe_resize resize; // Whose source is float32.
+  floe_resize resize;       // Whose source is float32.
+  floe_neighbours *columns; // For each worker, those of the box at hand.
 } cropping;
 
 // Where a position of a box's crop lies in the image, or -1 if outside.
@@ -294,47 +295,54 @@ static float locate_in_box(const floe_resize *resize, const float *corners, int 
   return at >= 0 && at <= last ? at : -1;
 }
 
-static void sample_pixel(const floe_resize *resize, const float *image, float y, float x,
-                         bool is_nearest, float *restrict target) {
-  const float *corners[4];
-  for (int i = 0; i < 4; i++) {
-    int64_t row = clamp_position(is_nearest ? roundf(y) : i / 2 ? ceilf(y) : y, resize->input[0]);
-    int64_t column = clamp_position(is_nearest ? roundf(x)
-                                    : i % 2    ? ceilf(x)
-                                               : x,
-                                    resize->input[1]);
-    corners[i] = image + (row * resize->input[1] + column) * resize->channels;
-  }
+// The pixels on either side of a position, of which `low` is -1 if that is outside.
+static floe_neighbours neighbours_in_box(const floe_resize *resize, const float *corners, int axis,
+                                         int64_t position, bool is_nearest) {
+  float at = locate_in_box(resize, corners, axis, position);
+  int64_t low = (int64_t)at;
+  float fraction = at - (float)low;
+  int64_t last = resize->input[axis] - 1;
+  return (floe_neighbours){FLOE_MIN(low + (is_nearest && fraction >= 0.5F), last),
+                           FLOE_MIN(low + (fraction > 0), last), fraction};
+}
+
+static void sample_pixel(const floe_resize *resize, const float *image, floe_neighbours y,
+                         floe_neighbours x, bool is_nearest, float *restrict target) {
+  int64_t channels = resize->channels;
+  const float *top = image + y.low * resize->input[1] * channels;
+  const float *bottom = image + y.high * resize->input[1] * channels;
   if (is_nearest) {
-    memcpy(target, corners[0], (size_t)resize->channels * sizeof *target);
+    memcpy(target, top + x.low * channels, (size_t)channels * sizeof *target);
     return;
   }
-  float down = y - floorf(y);
-  float across = x - floorf(x);
-  for (int64_t i = 0; i < resize->channels; i++) {
-    target[i] = floe_interpolate(floe_interpolate(corners[0][i], corners[1][i], across),
-                                 floe_interpolate(corners[2][i], corners[3][i], across), down);
+  for (int64_t i = 0, left = x.low * channels, right = x.high * channels; i < channels; i++) {
+    target[i] = floe_interpolate(floe_interpolate(top[left + i], top[right + i], x.fraction),
+                                 floe_interpolate(bottom[left + i], bottom[right + i], x.fraction),
+                                 y.fraction);
   }
 }
 
 static void crop_rows(void *argument, int64_t begin, int64_t end, int worker) {
-  (void)worker;
   const cropping *job = argument;
   const floe_resize *resize = &job->resize;
   const resize_attrs *attrs = job->call->attrs;
   bool is_nearest = floe_text_equal(attrs->method, "nearest");
   float *target = (float *)resize->target + begin * resize->output[1] * resize->channels;
+  floe_neighbours *columns = job->columns + worker * resize->output[1];
   for (int64_t row = begin; row < end; row++) {
     int64_t index = row / resize->output[0];
     const float *corners = (const float *)job->call->in[BOXES]->data + 4 * index;
     const float *image =
         (const float *)resize->source + floe_tensor_integer(job->call->in[BOX_IMAGES], index) *
                                             resize->input[0] * resize->input[1] * resize->channels;
-    float y = locate_in_box(resize, corners, 0, row % resize->output[0]);
+    floe_neighbours y = neighbours_in_box(resize, corners, 0, row % resize->output[0], is_nearest);
+    bool is_new_box = row == begin || row % resize->output[0] == 0;
     for (int64_t column = 0; column < resize->output[1]; column++, target += resize->channels) {
-      float x = locate_in_box(resize, corners, 1, column);
-      if (y >= 0 && x >= 0) {
-        sample_pixel(resize, image, y, x, is_nearest, target);
+      if (is_new_box) {
+        columns[column] = neighbours_in_box(resize, corners, 1, column, is_nearest);
+      }
+      if (y.low >= 0 && columns[column].low >= 0) {
+        sample_pixel(resize, image, y, columns[column], is_nearest, target);
         continue;
       }
       for (int64_t i = 0; i < resize->channels; i++) {
@@ -360,6 +368,9 @@ static floe_status crop(floe_call *call) {
   FLOE_SCOPED_TENSOR(images);
   FLOE_TRY(floe_tensor_convert(call->in[0], FLOE_FLOAT32, &images));
   job.resize.source = images->data;
+  int workers = floe_threads_count(floe_call_machine(call)->threads);
+  FLOE_TRY(
+      FLOE_RESERVE(floe_call_scratch(call), job.columns, (size_t)(workers * job.resize.output[1])));
   floe_parallel(floe_call_machine(call)->threads, count * job.resize.output[0],
                 1 + 8192 / (job.resize.output[1] * job.resize.channels), crop_rows, &job);
   return FLOE_OK;

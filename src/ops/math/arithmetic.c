@@ -33,9 +33,17 @@ FLOE_LOOP(floor_divide,
           DOUBLES(BINARY, floor(x / y)) SIGNED(BINARY, QUOTIENT - ROUNDS_DOWN(REMAINDER))
               UNSIGNED(BINARY, x / y))
 FLOE_LOOP(divide_no_nan, DOUBLES(BINARY, y == 0 ? 0 : x / y) COMPLEXES(BINARY, y == 0 ? 0 : x / y))
-FLOE_LOOP(truncate_modulo, FLOATS(BINARY, fmod(x, y)) SIGNED(BINARY, REMAINDER))
-FLOE_LOOP(floor_modulo, FLOATS(BINARY, (x = fmod(x, y), FLOORED(x)))
-                            SIGNED(BINARY, FLOORED(REMAINDER)) UNSIGNED(BINARY, x % y))
+// With a quotient this small, every step is exact in double precision.
+static inline float float_remainder(float x, float y) {
+  double quotient = (double)x / y;
+  bool is_exact = fabs(quotient) < 0x1p24 && isfinite(y);
+  return is_exact ? copysignf((float)(x - (double)(int32_t)quotient * y), x) : fmodf(x, y);
+}
+#define FMOD _Generic(x, float : float_remainder, double : (fmod))(x, y)
+
+FLOE_LOOP(truncate_modulo, FLOATS(BINARY, FMOD) SIGNED(BINARY, REMAINDER))
+FLOE_LOOP(floor_modulo, FLOATS(BINARY, (x = FMOD, FLOORED(x))) SIGNED(BINARY, FLOORED(REMAINDER))
+                            UNSIGNED(BINARY, x % y))
 
 static uint64_t integer_power(uint64_t base, uint64_t exponent) {
   uint64_t result = 1;

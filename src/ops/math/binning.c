@@ -5,6 +5,9 @@
 #include "ops/math/numbers.h"
 #include "tensor/convert.h"
 
+// The searches that make it worth waking a thread.
+#define SEARCH_GRAIN 1024
+
 typedef struct {
   floe_floats boundaries;
   bool binary_output;
@@ -44,23 +47,37 @@ static floe_status bound_shape(floe_call *call) {
   return floe_shape_merge(&call->shapes[0], floe_call_shape(call, 1));
 }
 
-static floe_status bound(floe_call *call) {
-  const floe_tensor *result = call->out[0];
+typedef struct {
+  const floe_call *call;
+  int64_t *sorted;
+  int64_t *values; // Each becomes its position.
+} search;
+
+static void search_rows(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const search *job = argument;
+  const floe_call *call = job->call;
   bool is_upper = *(const bool *)call->kernel->op->variant;
   bool is_float = floe_dtype_is(call->in[1]->dtype, FLOE_KIND_FLOAT);
   int64_t length = call->in[0]->shape.dims[1];
-  int64_t *sorted;
-  int64_t *values;
-  FLOE_TRY(floe_call_order_keys(call, call->in[0], &sorted));
-  FLOE_TRY(floe_call_order_keys(call, call->in[1], &values));
-  for (int64_t i = 0; i < result->count; i++) {
-    const int64_t *row = sorted + i / result->shape.dims[1] * length;
+  int64_t width = call->in[1]->shape.dims[1];
+  for (int64_t i = begin; i < end; i++) {
+    const int64_t *row = job->sorted + i / width * length;
+    int64_t value = job->values[i];
     int64_t position = 0;
-    FLOE_BISECT(position, row, length, is_upper ? item <= values[i] : item < values[i])
-    bool is_nan = is_float && values[i] == INT64_MAX;
-    values[i] = is_nan && !is_upper ? 0 : position;
+    FLOE_BISECT(position, row, length, is_upper ? item <= value : item < value)
+    bool is_nan = is_float && value == INT64_MAX;
+    job->values[i] = is_nan && !is_upper ? 0 : position;
   }
-  floe_convert(result->dtype, result->data, FLOE_INT64, values, result->count);
+}
+
+static floe_status bound(floe_call *call) {
+  const floe_tensor *result = call->out[0];
+  search job = {call};
+  FLOE_TRY(floe_call_order_keys(call, call->in[0], &job.sorted));
+  FLOE_TRY(floe_call_order_keys(call, call->in[1], &job.values));
+  floe_parallel(floe_call_machine(call)->threads, result->count, SEARCH_GRAIN, search_rows, &job);
+  floe_convert(result->dtype, result->data, FLOE_INT64, job.values, result->count);
   return FLOE_OK;
 }
 
@@ -81,29 +98,30 @@ static floe_status count_shape(floe_call *call) {
 
 static floe_status count_bins(floe_call *call) {
   const floe_tensor *result = call->out[0];
-  const floe_tensor *weights = call->in[2];
   bool is_binary = ((const binning_attrs *)call->attrs)->binary_output;
+  const char *weights = call->in[2]->count && !is_binary ? call->in[2]->data : NULL;
   floe_ints bins;
   floe_reducer sum;
+  int64_t *counts;
   FLOE_TRY(floe_call_ints(call, 0, &bins));
   FLOE_TRY(floe_call_reducer(call, FLOE_REDUCE_SUM, result->dtype, &sum));
-  double one[1];
-  floe_convert(result->dtype, one, FLOE_INT32, &(int32_t){1}, 1);
+  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), counts, weights ? 0 : (size_t)result->count));
   sum.clear(result->data, result->count);
   int64_t size = result->shape.dims[result->shape.rank - 1];
   int64_t length = bins.count / (result->count / size);
-  for (int64_t i = 0; i < bins.count; i++) {
-    FLOE_REQUIRE(bins.items[i] >= 0, "the value %" PRId64 " is negative", bins.items[i]);
-    if (bins.items[i] >= size) {
-      continue;
-    }
-    char *bin = (char *)result->data + (size_t)(i / length * size + bins.items[i]) * sum.size;
-    if (is_binary) {
-      memcpy(bin, one, sum.size);
-    } else {
-      sum.combine(bin, bin, weights->count ? (char *)weights->data + i * sum.size : (char *)one, 1);
+  for (int64_t start = 0, i = 0; start < result->count; start += size) {
+    for (int64_t end = i + length; i < end; i++) {
+      int64_t bin = bins.items[i];
+      FLOE_REQUIRE(bin >= 0, "the value %" PRId64 " is negative", bin);
+      if (bin < size && weights) {
+        char *total = (char *)result->data + (size_t)(start + bin) * sum.size;
+        sum.combine(total, total, weights + i * sum.size, 1);
+      } else if (bin < size) {
+        counts[start + bin] = is_binary ? 1 : counts[start + bin] + 1;
+      }
     }
   }
+  floe_convert(result->dtype, result->data, FLOE_INT64, counts, weights ? 0 : result->count);
   return FLOE_OK;
 }
 

@@ -6,6 +6,9 @@
 #include "ops/math/numbers.h"
 #include "tensor/convert.h"
 
+// The elements that make it worth waking a thread.
+#define GRAIN 32768
+
 typedef enum {
   SORTED,
   SPARSE,
@@ -97,46 +100,82 @@ static floe_status check_id(const floe_call *call, int64_t id) {
   return FLOE_OK;
 }
 
-// Reduces the rows that `indices` lists into `target`.
-static floe_status reduce_listed_rows(const floe_tensor *data, const floe_reducer *reducer,
-                                      floe_ints indices, int64_t width, char *target) {
-  size_t row_size = (size_t)width * reducer->size;
-  for (int64_t i = 0; i < indices.count; i++) {
-    int64_t row = indices.items[i];
-    FLOE_REQUIRE(row >= 0 && row < data->shape.dims[0],
-                 "the index %" PRId64 " is not in [0, %" PRId64 ")", row, data->shape.dims[0]);
-    reducer->combine(target, target, (const char *)data->data + (size_t)row * row_size, width);
+typedef struct {
+  const floe_call *call;
+  const floe_reducer *reducer;
+  floe_ints ids;
+  int64_t width;
+  floe_ints indices; // Of the sparse form.
+} segments;
+
+static int64_t segment_end(floe_ints ids, int64_t begin) {
+  int64_t end = begin;
+  while (end < ids.count && ids.items[end] == ids.items[begin]) {
+    end++;
   }
+  return end;
+}
+
+static char *row_of(const segments *job, const floe_tensor *tensor, int64_t row) {
+  return (char *)tensor->data + (size_t)(row * job->width) * job->reducer->size;
+}
+
+static void divide_segment(const segments *job, char *target, int64_t count) {
+  const segment_op *op = job->call->kernel->op->variant;
+  if (op->divisor != BY_NOTHING && count > 1) {
+    double divisor = op->divisor == BY_ROOT ? sqrt((double)count) : (double)count;
+    floe_divide_elements(job->call->in[0]->dtype, target, job->width, divisor);
+  }
+}
+
+// Reduces the segments that start among these ids.
+static void reduce_listed_rows(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const segments *job = argument;
+  while (begin > 0 && begin < end && job->ids.items[begin] == job->ids.items[begin - 1]) {
+    begin++;
+  }
+  for (int64_t next; begin < end; begin = next) {
+    char *target = row_of(job, job->call->out[0], job->ids.items[begin]);
+    next = segment_end(job->ids, begin);
+    for (int64_t i = begin; i < next; i++) {
+      job->reducer->combine(target, target, row_of(job, job->call->in[0], job->indices.items[i]),
+                            job->width);
+    }
+    divide_segment(job, target, next - begin);
+  }
+}
+
+static floe_status reduce_sparse(floe_call *call, segments *job) {
+  int64_t rows = call->in[0]->shape.dims[0];
+  FLOE_TRY(floe_call_ints(call, 1, &job->indices));
+  for (int64_t i = 0; i < job->indices.count; i++) {
+    int64_t row = job->indices.items[i];
+    FLOE_REQUIRE(row >= 0 && row < rows, "the index %" PRId64 " is not in [0, %" PRId64 ")", row,
+                 rows);
+  }
+  floe_parallel(floe_call_machine(call)->threads, job->ids.count, 1 + GRAIN / job->width,
+                reduce_listed_rows, job);
   return FLOE_OK;
 }
 
-static floe_status reduce_sorted(floe_call *call, const floe_reducer *reducer, floe_ints ids,
-                                 int64_t width) {
+static floe_status reduce_sorted(floe_call *call, segments *job) {
   const segment_op *op = call->kernel->op->variant;
-  const floe_tensor *data = call->in[0];
-  size_t row_size = (size_t)width * reducer->size;
-  floe_ints indices = {0};
-  FLOE_TRY(op->form == SPARSE ? floe_call_ints(call, 1, &indices) : FLOE_OK);
-  for (int64_t begin = 0, end = 0; begin < ids.count; begin = end) {
-    int64_t id = ids.items[begin];
-    while (end < ids.count && ids.items[end] == id) {
-      end++;
-    }
-    FLOE_REQUIRE(end == ids.count || ids.items[end] > id, "'segment_ids' must be sorted");
-    FLOE_TRY(check_id(call, id));
-    char *target = (char *)call->out[0]->data + (size_t)id * row_size;
-    int64_t count = end - begin;
-    if (op->form == SPARSE) {
-      floe_ints listed = {indices.items + begin, count};
-      FLOE_TRY(reduce_listed_rows(data, reducer, listed, width, target));
-    } else {
-      const char *rows = (const char *)data->data + (size_t)begin * row_size;
-      FLOE_TRY(floe_reduce(floe_call_machine(call), reducer, target, rows, 1, count, width));
-    }
-    if (op->divisor != BY_NOTHING && count > 1) {
-      double divisor = op->divisor == BY_ROOT ? sqrt((double)count) : (double)count;
-      floe_divide_elements(data->dtype, target, width, divisor);
-    }
+  floe_ints ids = job->ids;
+  for (int64_t i = 0; i < ids.count; i++) {
+    FLOE_REQUIRE(i + 1 == ids.count || ids.items[i + 1] >= ids.items[i],
+                 "'segment_ids' must be sorted");
+    FLOE_TRY(check_id(call, ids.items[i]));
+  }
+  if (op->form == SPARSE) {
+    return reduce_sparse(call, job);
+  }
+  for (int64_t begin = 0, end; begin < ids.count; begin = end) {
+    char *target = row_of(job, call->out[0], ids.items[begin]);
+    end = segment_end(ids, begin);
+    FLOE_TRY(floe_reduce(floe_call_machine(call), job->reducer, target,
+                         row_of(job, call->in[0], begin), 1, end - begin, job->width));
+    divide_segment(job, target, end - begin);
   }
   return FLOE_OK;
 }
@@ -151,7 +190,7 @@ static floe_status reduce_segments(floe_call *call) {
   FLOE_TRY(floe_call_ints(call, ids_operand(call), &ids));
   clear_result(call, &reducer);
   if (op->form != UNSORTED) {
-    return reduce_sorted(call, &reducer, ids, width);
+    return reduce_sorted(call, &(segments){call, &reducer, ids, width});
   }
   size_t row_size = (size_t)width * reducer.size;
   for (int64_t i = 0; i < ids.count; i++) {

@@ -5,6 +5,32 @@
 #include "kernels/special.h"
 #include "ops/math/elementwise.h"
 
+// 2^n, for a whole n in [-1022, 1023] that had ROUNDER added.
+#define ROUNDER 0x1.8p52
+static inline double power_of_two(double rounded) {
+  uint64_t bits;
+  memcpy(&bits, &rounded, sizeof bits);
+  bits = (bits + 1023) << 52;
+  memcpy(&rounded, &bits, sizeof bits);
+  return rounded;
+}
+
+// Unlike the C library's, this becomes vector code.
+static inline double exp_of_double(double x) {
+  x = x < -750 ? -750 : x;
+  x = x > 750 ? 750 : x;
+  double n = x * M_LOG2E + ROUNDER - ROUNDER;
+  double r = x - n * 0x1.62e42feep-1 - n * 0x1.a39ef35793c76p-33;
+  double tail = 1 / 6227020800.0;
+  double factorial = 479001600;
+#pragma GCC unroll 11
+  for (int power = 12; power > 1; factorial /= power--) {
+    tail = tail * r + 1 / factorial;
+  }
+  double half = n / 2 + ROUNDER;
+  return (r + r * r * tail + 1) * power_of_two(half) * power_of_two(n - (half - ROUNDER) + ROUNDER);
+}
+
 FLOE_LOOP(negate, DOUBLES(UNARY, -x) WRAPPING(UNARY, -x) COMPLEXES(UNARY, -x))
 FLOE_LOOP(absolute, DOUBLES(UNARY, fabs(x)) SIGNED(UNARY, x < 0 ? -x : x) UNSIGNED(UNARY, x))
 FLOE_LOOP(sign, DOUBLES(UNARY, fabs(x) > 0 ? copysign(1.0, x) : x) SIGNED(UNARY, (x > 0) - (x < 0))
@@ -17,7 +43,7 @@ FLOE_LOOP(round_to_even, DOUBLES(UNARY, rint(x)) WRAPPING(UNARY, x))
 FLOE_LOOP(reciprocal, DOUBLES(UNARY, 1 / x) COMPLEXES(UNARY, 1 / x))
 FLOE_LOOP(root, DOUBLES(UNARY, sqrt(x)) COMPLEXES(UNARY, sqrt(x)))
 FLOE_LOOP(reciprocal_root, DOUBLES(UNARY, 1 / sqrt(x)) COMPLEXES(UNARY, 1 / sqrt(x)))
-FLOE_LOOP(exponential, DOUBLES(UNARY, exp(x)) COMPLEXES(UNARY, exp(x)))
+FLOE_LOOP(exponential, DOUBLES(UNARY, exp_of_double(x)) COMPLEXES(UNARY, exp(x)))
 FLOE_LOOP(exponential_less_one, DOUBLES(UNARY, expm1(x)) COMPLEXES(UNARY, floe_complex_expm1(x)))
 FLOE_LOOP(logarithm, DOUBLES(UNARY, log(x)) COMPLEXES(UNARY, log(x)))
 FLOE_LOOP(logarithm_of_one_more, DOUBLES(UNARY, log1p(x)) COMPLEXES(UNARY, log(1.0 + x)))
@@ -25,8 +51,8 @@ FLOE_LOOP(logarithm_of_one_more, DOUBLES(UNARY, log1p(x)) COMPLEXES(UNARY, log(1
 FLOE_LOOP(sine, DOUBLES(UNARY, sin(x)) COMPLEXES(UNARY, sin(x)))
 FLOE_LOOP(cosine, DOUBLES(UNARY, cos(x)) COMPLEXES(UNARY, cos(x)))
 FLOE_LOOP(tangent, FLOATS(UNARY, tan(x)) COMPLEXES(UNARY, tan(x)))
-FLOE_LOOP(arcsine, FLOATS(UNARY, asin(x)) COMPLEXES(UNARY, asin(x)))
-FLOE_LOOP(arccosine, FLOATS(UNARY, acos(x)) COMPLEXES(UNARY, acos(x)))
+FLOE_LOOP(arcsine, DOUBLES(UNARY, asin(x)) COMPLEXES(UNARY, asin(x)))
+FLOE_LOOP(arccosine, DOUBLES(UNARY, acos(x)) COMPLEXES(UNARY, acos(x)))
 FLOE_LOOP(arctangent, DOUBLES(UNARY, atan(x)) COMPLEXES(UNARY, atan(x)))
 FLOE_LOOP(hyperbolic_sine, FLOATS(UNARY, sinh(x)) COMPLEXES(UNARY, sinh(x)))
 FLOE_LOOP(hyperbolic_cosine, FLOATS(UNARY, cosh(x)) COMPLEXES(UNARY, cosh(x)))
@@ -62,8 +88,8 @@ const floe_op floe_unary_ops[] = {
     FLOE_UNARY("Sin", FLOE_DO_SIN, sine),
     FLOE_UNARY("Cos", FLOE_DO_COS, cosine),
     FLOE_UNARY("Tan", FLOE_DO_NOTHING, tangent),
-    FLOE_UNARY("Asin", FLOE_DO_NOTHING, arcsine),
-    FLOE_UNARY("Acos", FLOE_DO_NOTHING, arccosine),
+    FLOE_UNARY("Asin", FLOE_DO_ASIN, arcsine),
+    FLOE_UNARY("Acos", FLOE_DO_ACOS, arccosine),
     FLOE_UNARY("Atan", FLOE_DO_ATAN, arctangent),
     FLOE_UNARY("Sinh", FLOE_DO_NOTHING, hyperbolic_sine),
     FLOE_UNARY("Cosh", FLOE_DO_NOTHING, hyperbolic_cosine),

@@ -2,6 +2,8 @@
 
 #include "ops/nn/convolution.h"
 
+#include "kernels/phases.h"
+
 static const floe_convolution_kind *kind_of(const floe_kernel *kernel) {
   return kernel->op->variant;
 }
@@ -105,14 +107,20 @@ static floe_conv describe_planar(const floe_patch_conv *conv) {
 
 floe_status floe_convolution_run(const floe_call *call, const floe_patch_conv *conv,
                                  const floe_epilogue *epilogue, const void *input, void *output) {
-  if (conv->dtype != FLOE_FLOAT32 || !is_planar(&conv->window)) {
+  const floe_window *window = &conv->window;
+  bool has_volumes = conv->groups == 1 && floe_window_inputs(window) && floe_window_outputs(window);
+  if (conv->dtype != FLOE_FLOAT32 || !(is_planar(window) || has_volumes)) {
     return floe_patch_convolve(floe_call_machine(call), conv, input, output);
   }
   floe_conv planar = describe_planar(conv);
   planar.input = input;
   planar.output = output;
   planar.epilogue = *epilogue;
-  return floe_conv_run(floe_call_machine(call), &planar);
+  if (is_planar(window)) {
+    return floe_conv_run(floe_call_machine(call), &planar);
+  }
+  planar.batch = window->batch;
+  return floe_conv_run_volumes(floe_call_machine(call), &planar, &window->axes[FLOE_DEPTH]);
 }
 
 static floe_status forward(floe_call *call) {
@@ -178,7 +186,12 @@ static floe_status transposed(floe_call *call) {
   FLOE_TRY(floe_convolution_describe(call, &call->out[0]->shape, 1, &conv));
   FLOE_TRY(floe_window_input(call, 2, &source));
   FLOE_TRY(floe_window_output(call, &target));
-  FLOE_TRY(floe_patch_convolve_transposed(floe_call_machine(call), &conv, source, target));
+  floe_conv planar = describe_planar(&conv);
+  if (conv.dtype == FLOE_FLOAT32 && is_planar(&conv.window) && floe_phases_pay(&planar)) {
+    FLOE_TRY(floe_phases_run(floe_call_machine(call), &planar, source, target));
+  } else {
+    FLOE_TRY(floe_patch_convolve_transposed(floe_call_machine(call), &conv, source, target));
+  }
   floe_window_deliver(call, target);
   return FLOE_OK;
 }

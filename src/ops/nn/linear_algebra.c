@@ -3,8 +3,12 @@
 
 #include <math.h>
 
+#include "kernels/multiply.h"
 #include "ops/call.h"
 #include "tensor/convert.h"
+
+// Columns that are eliminated before the rest of the matrix is touched.
+#define PANEL 8
 
 typedef struct {
   bool adjoint;
@@ -21,6 +25,7 @@ typedef struct {
   double *matrix;
   int64_t columns;
   double *result; // [size, columns]: at first the right-hand sides, if there are any.
+  floe_row_subtraction *subtract;
 } problem;
 
 typedef struct {
@@ -28,13 +33,6 @@ typedef struct {
   bool gives_scalar;
   bool broadcasts;
 } matrix_variant;
-
-static void subtract_row(double *restrict row, const double *restrict other, double factor,
-                         int64_t count) {
-  for (int64_t i = 0; i < count; i++) {
-    row[i] -= factor * other[i];
-  }
-}
 
 static void swap_rows(double *matrix, int64_t a, int64_t b, int64_t columns) {
   for (int64_t i = 0; i < columns; i++) {
@@ -44,12 +42,13 @@ static void swap_rows(double *matrix, int64_t a, int64_t b, int64_t columns) {
   }
 }
 
-// Gaussian elimination with partial pivoting, to an upper triangle. Returns the determinant.
-static double eliminate(const problem *task, int64_t columns) {
+// Eliminates the columns from `first` to `end` among themselves, and leaves each factor where it
+// made a zero. Returns the product of the pivots, negated for each exchange of rows.
+static double eliminate_panel(const problem *task, int64_t first, int64_t end, int64_t columns) {
   int64_t n = task->size;
   double *a = task->matrix;
   double determinant = 1;
-  for (int64_t k = 0; k < n; k++) {
+  for (int64_t k = first; k < end; k++) {
     int64_t pivot = k;
     for (int64_t i = k + 1; i < n; i++) {
       pivot = fabs(a[i * n + k]) > fabs(a[pivot * n + k]) ? i : pivot;
@@ -58,10 +57,30 @@ static double eliminate(const problem *task, int64_t columns) {
     swap_rows(task->result, k, pivot, columns);
     determinant *= pivot == k ? a[k * n + k] : -a[k * n + k];
     for (int64_t i = k + 1; a[k * n + k] != 0 && i < n; i++) {
-      double factor = a[i * n + k] / a[k * n + k];
-      subtract_row(a + i * n + k, a + k * n + k, factor, n - k);
-      subtract_row(task->result + i * columns, task->result + k * columns, factor, columns);
+      double factor = a[i * n + k] /= a[k * n + k];
+      for (int64_t j = k + 1; j < end; j++) {
+        a[i * n + j] -= factor * a[k * n + j];
+      }
     }
+  }
+  return determinant;
+}
+
+// Gaussian elimination with partial pivoting, to an upper triangle. Returns the determinant.
+static double eliminate(const problem *task, int64_t columns) {
+  int64_t n = task->size;
+  double *a = task->matrix;
+  double determinant = 1;
+  for (int64_t first = 0; first < n; first += PANEL) {
+    int64_t end = FLOE_MIN(first + PANEL, n);
+    determinant *= eliminate_panel(task, first, end, columns);
+    for (int64_t i = first + 1; end < n && i < n; i++) {
+      task->subtract(a + i * n + end, n - end, a + first * n + end, n, a + i * n + first,
+                     FLOE_MIN(i, end) - first);
+    }
+  }
+  for (int64_t i = 1; columns && i < n; i++) {
+    task->subtract(task->result + i * columns, columns, task->result, columns, a + i * n, i);
   }
   return determinant;
 }
@@ -70,13 +89,14 @@ static floe_status substitute(const problem *task, bool is_lower) {
   int64_t n = task->size;
   for (int64_t step = 0; step < n; step++) {
     int64_t i = is_lower ? step : n - 1 - step;
+    int64_t first = is_lower ? 0 : i + 1;
     double *row = task->result + i * task->columns;
-    FLOE_REQUIRE(task->matrix[i * n + i] != 0, "the matrix is not invertible");
-    for (int64_t j = is_lower ? 0 : i + 1; j < (is_lower ? i : n); j++) {
-      subtract_row(row, task->result + j * task->columns, task->matrix[i * n + j], task->columns);
-    }
+    double pivot = task->matrix[i * n + i];
+    FLOE_REQUIRE(pivot != 0, "the matrix is not invertible");
+    task->subtract(row, task->columns, task->result + first * task->columns, task->columns,
+                   task->matrix + i * n + first, step);
     for (int64_t j = 0; j < task->columns; j++) {
-      row[j] /= task->matrix[i * n + i];
+      row[j] /= pivot;
     }
   }
   return FLOE_OK;
@@ -92,8 +112,9 @@ static floe_status solve_triangular(const problem *task) {
 }
 
 static floe_status invert(const problem *task) {
-  for (int64_t i = 0; i < task->size * task->size; i++) {
-    task->result[i] = i % (task->size + 1) == 0;
+  memset(task->result, 0, (size_t)(task->size * task->size) * sizeof *task->result);
+  for (int64_t i = 0; i < task->size; i++) {
+    task->result[i * task->size + i] = 1;
   }
   return solve(task);
 }
@@ -182,6 +203,7 @@ static floe_status each_matrix(floe_call *call) {
   batch.rank -= variant->gives_scalar ? 0 : 2;
   int64_t count = floe_shape_span(&result->shape, batch.rank, result->shape.rank);
   problem task = {call->attrs, call->in[0]->shape.dims[call->in[0]->shape.rank - 1]};
+  task.subtract = FLOE_PICK_TUNED(floe_call_machine(call)->isa, floe_subtract_rows);
   task.columns = task.size ? count / task.size : 0;
   FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), task.matrix, (size_t)(task.size * task.size)));
   FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), task.result, (size_t)count));

@@ -4,6 +4,7 @@
 
 #include "kernels/affine.h"
 #include "kernels/multiply.h"
+#include "kernels/response.h"
 #include "ops/call.h"
 #include "tensor/convert.h"
 
@@ -117,17 +118,7 @@ static floe_status measure_batch(const floe_call *call, const floe_affine *map, 
   double *sums;
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), sums, 2 * (size_t)map->channels));
   double *squares = sums + map->channels;
-  // Sums around each channel's first element lose nothing to a large mean.
-  for (int64_t row = 0; row < map->outer; row++) {
-    for (int64_t i = 0; i < map->channels; i++) {
-      const float *x = map->x + (row * map->channels + i) * map->inner;
-      for (int64_t j = 0; j < map->inner; j++) {
-        double distance = (double)x[j] - map->x[i * map->inner];
-        sums[i] += distance;
-        squares[i] += distance * distance;
-      }
-    }
-  }
+  FLOE_PICK_TUNED(floe_call_machine(call)->isa, floe_affine_measure)(map, sums, squares);
   double count = (double)(map->outer * map->inner);
   for (int64_t i = 0; i < map->channels; i++) {
     double shift = sums[i] / count;
@@ -236,39 +227,18 @@ static floe_status response_shape(floe_call *call) {
   return floe_shape_of_first(call);
 }
 
-// Models have used few exponents, and roots are much quicker than a power.
-static float power(float base, float exponent) {
-  if (exponent == 0.5F) {
-    return sqrtf(base);
-  }
-  return exponent == 0.75F ? sqrtf(base) * sqrtf(sqrtf(base)) : powf(base, exponent);
-}
-
-static void normalize_pixels(void *argument, int64_t begin, int64_t end, int worker) {
-  (void)worker;
-  const floe_call *call = argument;
-  const response_attrs attrs = *(const response_attrs *)call->attrs;
-  int64_t channels = call->in[0]->shape.dims[3];
-  int64_t radius = FLOE_MIN(attrs.depth_radius, channels - 1);
-  for (int64_t pixel = begin; pixel < end; pixel++) {
-    const float *restrict x = (const float *)call->in[0]->data + pixel * channels;
-    float *restrict y = (float *)call->out[0]->data + pixel * channels;
-    memset(y, 0, (size_t)channels * sizeof *y);
-    for (int64_t shift = -radius; shift <= radius; shift++) {
-      for (int64_t i = FLOE_MAX(-shift, 0); i < FLOE_MIN(channels, channels - shift); i++) {
-        y[i] += x[i + shift] * x[i + shift];
-      }
-    }
-    for (int64_t i = 0; i < channels; i++) {
-      y[i] = x[i] / power(attrs.bias + attrs.alpha * y[i], attrs.beta);
-    }
-  }
-}
-
 static floe_status response(floe_call *call) {
+  const response_attrs *attrs = call->attrs;
+  const floe_machine *machine = floe_call_machine(call);
   int64_t channels = call->in[0]->shape.dims[3];
-  floe_parallel(floe_call_machine(call)->threads, call->in[0]->count / channels,
-                1 + GRAIN / 8 / channels, normalize_pixels, call);
+  floe_response norm = {call->in[0]->data, call->out[0]->data,
+                        channels,          FLOE_MIN(attrs->depth_radius, channels - 1),
+                        attrs->bias,       attrs->alpha,
+                        attrs->beta};
+  size_t room = (size_t)(floe_threads_count(machine->threads) * floe_response_room(&norm));
+  FLOE_TRY(FLOE_NEW(machine->scratch, norm.squares, room));
+  floe_parallel(machine->threads, call->in[0]->count / channels, 1 + GRAIN / 8 / channels,
+                FLOE_PICK_TUNED(machine->isa, floe_response_pixels), &norm);
   return FLOE_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "kernels/elementwise.h"
 #include "ops/quantized/range.h"
 
 typedef struct {
@@ -40,12 +41,6 @@ typedef struct {
   float zero;  // Steps from `min` to 0.
 } grid;
 
-// floorf for a number below 2^22, in a form that becomes vector code on any processor.
-static inline float floor_small(float value) {
-  float nearest = value + 0x1.8p23F - 0x1.8p23F;
-  return nearest - (float)(nearest > value);
-}
-
 // Moves the range a little, so that 0 is on the grid.
 static grid nudge(const rounding_attrs *attrs, float min, float max) {
   if (min == 0 && max == 0) {
@@ -76,33 +71,69 @@ static floe_status fake_shape(floe_call *call) {
   return floe_shape_of_first(call);
 }
 
+// The values of the program that rounds: its inputs, and then its instructions.
+enum {
+  X,
+  MIN,
+  MAX,
+  STEP,
+  SCALE,
+  NEGATED_ZERO,
+  CLAMPED,
+  SHIFTED,
+  QUOTIENT,
+  STEPS,
+  RAISED,
+  WHOLE,
+  ROUNDED
+};
+
+static floe_status round_to_grids(floe_call *call, floe_tensor *const *inputs, bool divides) {
+  const int none = FLOE_IMMEDIATE;
+  const floe_instruction instructions[] = {
+      {FLOE_DO_CLIP, {X, MIN, MAX}},
+      {FLOE_DO_SUBTRACT, {CLAMPED, MIN, none}},
+      {divides ? FLOE_DO_DIVIDE : FLOE_DO_COPY, {SHIFTED, STEP, none}},
+      {FLOE_DO_FUSED_MULTIPLY_ADD, {QUOTIENT, divides ? none : SCALE, NEGATED_ZERO}, 1},
+      {FLOE_DO_ADD, {STEPS, none, none}, 0.5F},
+      {FLOE_DO_FLOOR, {RAISED, none, none}},
+      {FLOE_DO_MULTIPLY, {WHOLE, STEP, none}},
+  };
+  floe_dtype types[CLAMPED];
+  for (int i = 0; i < CLAMPED; i++) {
+    types[i] = FLOE_FLOAT32;
+  }
+  floe_element_program_source source = {instructions, FLOE_COUNT(instructions), types, CLAMPED,
+                                        types,        &(int){ROUNDED},          1};
+  floe_element_program program;
+  FLOE_TRY(floe_element_program_compile(&source, floe_call_scratch(call), &program));
+  return floe_element_program_run(&program, floe_call_machine(call), inputs, call->out);
+}
+
 static floe_status fake_quantize(floe_call *call) {
   const rounding_attrs *attrs = call->attrs;
   const float *mins = call->in_count > 1 ? call->in[1]->data : &attrs->min;
   const float *maxes = call->in_count > 1 ? call->in[2]->data : &attrs->max;
-  const float *input = call->in[0]->data;
-  float *output = call->out[0]->data;
-  floe_slices slices = floe_slices_of(call->in[0], fake_axis(call));
-  grid *grids;
-  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), grids, (size_t)slices.count));
-  for (int64_t slice = 0; slice < slices.count; slice++) {
-    grids[slice] = nudge(attrs, mins[slice], maxes[slice]);
+  int64_t count = floe_slices_of(call->in[0], fake_axis(call)).count;
+  floe_tensor vectors[CLAMPED];
+  floe_tensor *inputs[CLAMPED] = {call->in[0]};
+  float *values;
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), values, CLAMPED * (size_t)count));
+  for (int i = MIN; i < CLAMPED; i++) {
+    vectors[i] = (floe_tensor){FLOE_FLOAT32, .count = count, .data = values + i * count,
+                               .shape = {1, {count}}};
+    inputs[i] = &vectors[i];
   }
-  for (int64_t at = 0, slice = 0; at < call->in[0]->count; at += slices.run) {
-    const grid to = grids[slice];
-    // Just one of TensorFlow's three kernels does, which matters halfway between two steps.
-    bool divides = call->in_count > 1 && !call->kernel->op->variant && to.step != 0;
-    for (int64_t i = at; i < at + slices.run; i++) {
-      float clamped = FLOE_MAX(to.min, FLOE_MIN(to.max, input[i]));
-      // In double precision the product is exact, so this rounds once, as a fused multiply-add
-      // does.
-      float steps = divides ? (clamped - to.min) / to.step - to.zero
-                            : (float)((double)(clamped - to.min) * to.scale - to.zero);
-      output[i] = floor_small(steps + 0.5F) * to.step;
+  for (int64_t slice = 0; slice < count; slice++) {
+    grid to = nudge(attrs, mins[slice], maxes[slice]);
+    const float parts[] = {0, to.min, to.max, to.step, to.scale, -to.zero};
+    for (int i = MIN; i < CLAMPED; i++) {
+      values[i * count + slice] = parts[i];
     }
-    slice = slice + 1 < slices.count ? slice + 1 : 0;
   }
-  return FLOE_OK;
+  // Just one of TensorFlow's three kernels does, which matters halfway between two steps.
+  bool divides = call->in_count > 1 && !call->kernel->op->variant && values[STEP] != 0;
+  return round_to_grids(call, inputs, divides);
 }
 
 static floe_status round_trip_shape(floe_call *call) {
