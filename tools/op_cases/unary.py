@@ -66,7 +66,7 @@ def cases(c: Cases) -> None:
     for value in (-200, -80, 88.5, 89):
         c.op("Exp", x=np.float32(value))
         c.op("Expm1", x=np.float32(value))
-    for value in (-800, -700.3, -1e-9, 0.35, 709.7, 710, np.inf, -np.inf, np.nan):
+    for value in (-800, -700.3, -511.9, -1e-9, 0.35, 511.9, 709.7, 710, np.inf, -np.inf, np.nan):
         c.op("Exp", x=np.float64(value), tolerance=1e-15)
     for name in ("Erfinv", "Ndtri"):
         c.op(name, x=c.random(9, "float64", 0, 1))

@@ -65,27 +65,40 @@ DEFINE_LOOPS(int64_t, int64)
 floe_rows_products FLOE_TUNED(floe_tiled_products) = {
     [FLOE_FLOAT64] = multiply_double, [FLOE_INT32] = multiply_int32, [FLOE_INT64] = multiply_int64};
 
-void FLOE_TUNED(floe_subtract_rows)(double *row, int64_t length, const double *others,
-                                    int64_t stride, const double *factors, int64_t count) {
-  enum {
-    PART = 8 * sizeof(floe_floats) / sizeof(double)
-  };
-  int64_t done = 0;
-  for (; done + PART <= length; done += PART) {
-    double rest[PART];
-    memcpy(rest, row + done, sizeof rest);
+typedef double doubles __attribute__((vector_size(sizeof(floe_floats))));
+#define LANES (FLOE_LANES / 2)
+
+// Does so for `vectors` at a time, while the row has that many left. Returns how far that got.
+FLOE_INLINE int64_t subtract_vectors(double *row, int64_t done, int64_t length,
+                                     const double *others, int64_t stride, const double *factors,
+                                     int64_t count, int vectors) {
+  for (; done + vectors * LANES <= length; done += vectors * LANES) {
+    doubles rest[8];
+    FLOE_UNROLL
+    for (int i = 0; i < vectors; i++) {
+      rest[i] = (doubles)floe_load(row + done + i * LANES);
+    }
     for (int64_t k = 0; k < count; k++) {
-      for (int i = 0; i < PART; i++) {
-        rest[i] -= factors[k] * others[k * stride + done + i];
+      FLOE_UNROLL
+      for (int i = 0; i < vectors; i++) {
+        rest[i] -= factors[k] * (doubles)floe_load(others + k * stride + done + i * LANES);
       }
     }
-    memcpy(row + done, rest, sizeof rest);
+    FLOE_UNROLL
+    for (int i = 0; i < vectors; i++) {
+      floe_store(row + done + i * LANES, (floe_floats)rest[i]);
+    }
   }
-  for (int64_t k = 0; k < count; k++) {
-    const double *restrict other = others + k * stride;
-    double factor = factors[k];
-    for (int64_t i = done; i < length; i++) {
-      row[i] -= factor * other[i];
+  return done;
+}
+
+void FLOE_TUNED(floe_subtract_rows)(double *row, int64_t length, const double *others,
+                                    int64_t stride, const double *factors, int64_t count) {
+  int64_t done = subtract_vectors(row, 0, length, others, stride, factors, count, 8);
+  done = subtract_vectors(row, done, length, others, stride, factors, count, 1);
+  for (; done < length; done++) {
+    for (int64_t k = 0; k < count; k++) {
+      row[done] -= factors[k] * others[k * stride + done];
     }
   }
 }

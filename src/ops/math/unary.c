@@ -5,32 +5,6 @@
 #include "kernels/special.h"
 #include "ops/math/elementwise.h"
 
-// 2^n, for a whole n in [-1022, 1023] that had ROUNDER added.
-#define ROUNDER 0x1.8p52
-static inline double power_of_two(double rounded) {
-  uint64_t bits;
-  memcpy(&bits, &rounded, sizeof bits);
-  bits = (bits + 1023) << 52;
-  memcpy(&rounded, &bits, sizeof bits);
-  return rounded;
-}
-
-// Unlike the C library's, this becomes vector code.
-static inline double exp_of_double(double x) {
-  x = x < -750 ? -750 : x;
-  x = x > 750 ? 750 : x;
-  double n = x * M_LOG2E + ROUNDER - ROUNDER;
-  double r = x - n * 0x1.62e42feep-1 - n * 0x1.a39ef35793c76p-33;
-  double tail = 1 / 6227020800.0;
-  double factorial = 479001600;
-#pragma GCC unroll 11
-  for (int power = 12; power > 1; factorial /= power--) {
-    tail = tail * r + 1 / factorial;
-  }
-  double half = n / 2 + ROUNDER;
-  return (r + r * r * tail + 1) * power_of_two(half) * power_of_two(n - (half - ROUNDER) + ROUNDER);
-}
-
 FLOE_LOOP(negate, DOUBLES(UNARY, -x) WRAPPING(UNARY, -x) COMPLEXES(UNARY, -x))
 FLOE_LOOP(absolute, DOUBLES(UNARY, fabs(x)) SIGNED(UNARY, x < 0 ? -x : x) UNSIGNED(UNARY, x))
 FLOE_LOOP(sign, DOUBLES(UNARY, fabs(x) > 0 ? copysign(1.0, x) : x) SIGNED(UNARY, (x > 0) - (x < 0))
@@ -43,7 +17,7 @@ FLOE_LOOP(round_to_even, DOUBLES(UNARY, rint(x)) WRAPPING(UNARY, x))
 FLOE_LOOP(reciprocal, DOUBLES(UNARY, 1 / x) COMPLEXES(UNARY, 1 / x))
 FLOE_LOOP(root, DOUBLES(UNARY, sqrt(x)) COMPLEXES(UNARY, sqrt(x)))
 FLOE_LOOP(reciprocal_root, DOUBLES(UNARY, 1 / sqrt(x)) COMPLEXES(UNARY, 1 / sqrt(x)))
-FLOE_LOOP(exponential, DOUBLES(UNARY, exp_of_double(x)) COMPLEXES(UNARY, exp(x)))
+FLOE_LOOP(any_exponential, DOUBLES(UNARY, exp(x)) COMPLEXES(UNARY, exp(x)))
 FLOE_LOOP(exponential_less_one, DOUBLES(UNARY, expm1(x)) COMPLEXES(UNARY, floe_complex_expm1(x)))
 FLOE_LOOP(logarithm, DOUBLES(UNARY, log(x)) COMPLEXES(UNARY, log(x)))
 FLOE_LOOP(logarithm_of_one_more, DOUBLES(UNARY, log1p(x)) COMPLEXES(UNARY, log(1.0 + x)))
@@ -67,6 +41,40 @@ FLOE_LOOP(error_inverse, FLOATS(UNARY, floe_inverse_erf(x)))
 FLOE_LOOP(normal_quantile, FLOATS(UNARY, floe_normal_quantile(x)))
 FLOE_LOOP(log_gamma, FLOATS(UNARY, lgamma_r(x, &(int){0})))
 FLOE_LOOP(digamma, FLOATS(UNARY, floe_digamma(x)))
+
+// For |x| < 512. Unlike the C library's, this becomes vector code.
+static inline double modest_exp(double x) {
+  const double rounder = 0x1.8p52;
+  double rounded = x * M_LOG2E + rounder;
+  double n = rounded - rounder;
+  double r = x - n * 0x1.62e42feep-1 - n * 0x1.a39ef35793c76p-33;
+  // The series from r^2 / 2 on, in three parts that do not wait for each other.
+  double square = r * r;
+  double low = 1 / 2.0 + r * (1 / 6.0) + square * (1 / 24.0 + r * (1 / 120.0));
+  double middle = 1 / 720.0 + r * (1 / 5040.0) + square * (1 / 40320.0 + r * (1 / 362880.0));
+  double high =
+      1 / 3628800.0 + r * (1 / 39916800.0) + square * (1 / 479001600.0 + r * (1 / 6227020800.0));
+  double tail = low + square * square * (middle + square * square * high);
+  uint64_t bits;
+  double scale;
+  memcpy(&bits, &rounded, sizeof bits);
+  bits = (bits + 1023) << 52;
+  memcpy(&scale, &bits, sizeof scale);
+  return (r + square * tail + 1) * scale;
+}
+
+FLOE_LOOP(modest_exponential, DOUBLES(UNARY, modest_exp(x)))
+
+static bool exponential(floe_element_span span) {
+  // From 512 on, this carries out of the exponent.
+  uint64_t carries = span.dtype == FLOE_FLOAT64 ? 0 : UINT64_MAX;
+  for (int64_t i = 0; span.dtype == FLOE_FLOAT64 && i < span.count; i++) {
+    uint64_t bits;
+    memcpy(&bits, (const double *)span.in[0] + i, sizeof bits);
+    carries |= (bits & INT64_MAX) + ((uint64_t)(2048 - 1023 - 9) << 52);
+  }
+  return carries >> 63 ? any_exponential(span) : modest_exponential(span);
+}
 
 const floe_op floe_unary_ops[] = {
     FLOE_UNARY("Neg", FLOE_DO_NEGATE, negate),

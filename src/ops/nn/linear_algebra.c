@@ -9,6 +9,9 @@
 
 // Columns that are eliminated before the rest of the matrix is touched.
 #define PANEL 8
+// Right-hand sides that are solved together, and the multiplications that are worth a thread.
+#define STRIP 64
+#define GRAIN 65536
 
 typedef struct {
   bool adjoint;
@@ -26,6 +29,7 @@ typedef struct {
   int64_t columns;
   double *result; // [size, columns]: at first the right-hand sides, if there are any.
   floe_row_subtraction *subtract;
+  floe_threads *threads;
 } problem;
 
 typedef struct {
@@ -79,36 +83,56 @@ static double eliminate(const problem *task, int64_t columns) {
                      FLOE_MIN(i, end) - first);
     }
   }
-  for (int64_t i = 1; columns && i < n; i++) {
-    task->subtract(task->result + i * columns, columns, task->result, columns, a + i * n, i);
-  }
   return determinant;
 }
 
-static floe_status substitute(const problem *task, bool is_lower) {
+typedef struct {
+  const problem *task;
+  bool has_factors; // Below the diagonal, as elimination leaves them.
+  bool is_lower;
+} substitution;
+
+// An item is a strip of the right-hand sides.
+static void substitute_strips(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const substitution *job = argument;
+  const problem *task = job->task;
   int64_t n = task->size;
+  int64_t stride = task->columns;
+  int64_t width = FLOE_MIN(end * STRIP, stride) - begin * STRIP;
+  double *rows = task->result + begin * STRIP;
+  for (int64_t i = 1; job->has_factors && i < n; i++) {
+    task->subtract(rows + i * stride, width, rows, stride, task->matrix + i * n, i);
+  }
   for (int64_t step = 0; step < n; step++) {
-    int64_t i = is_lower ? step : n - 1 - step;
-    int64_t first = is_lower ? 0 : i + 1;
-    double *row = task->result + i * task->columns;
+    int64_t i = job->is_lower ? step : n - 1 - step;
+    int64_t first = job->is_lower ? 0 : i + 1;
     double pivot = task->matrix[i * n + i];
-    FLOE_REQUIRE(pivot != 0, "the matrix is not invertible");
-    task->subtract(row, task->columns, task->result + first * task->columns, task->columns,
+    task->subtract(rows + i * stride, width, rows + first * stride, stride,
                    task->matrix + i * n + first, step);
-    for (int64_t j = 0; j < task->columns; j++) {
-      row[j] /= pivot;
+    for (int64_t j = 0; j < width; j++) {
+      rows[i * stride + j] /= pivot;
     }
   }
+}
+
+static floe_status substitute(substitution job) {
+  int64_t n = job.task->size;
+  for (int64_t i = 0; i < n; i++) {
+    FLOE_REQUIRE(job.task->matrix[i * n + i] != 0, "the matrix is not invertible");
+  }
+  floe_parallel(job.task->threads, floe_divide_up(job.task->columns, STRIP),
+                GRAIN / (STRIP * n * n), substitute_strips, &job);
   return FLOE_OK;
 }
 
 static floe_status solve(const problem *task) {
   eliminate(task, task->columns);
-  return substitute(task, false);
+  return substitute((substitution){task, .has_factors = true});
 }
 
 static floe_status solve_triangular(const problem *task) {
-  return substitute(task, task->attrs->lower != task->attrs->adjoint);
+  return substitute((substitution){task, .is_lower = task->attrs->lower != task->attrs->adjoint});
 }
 
 static floe_status invert(const problem *task) {
@@ -203,6 +227,7 @@ static floe_status each_matrix(floe_call *call) {
   batch.rank -= variant->gives_scalar ? 0 : 2;
   int64_t count = floe_shape_span(&result->shape, batch.rank, result->shape.rank);
   problem task = {call->attrs, call->in[0]->shape.dims[call->in[0]->shape.rank - 1]};
+  task.threads = floe_call_machine(call)->threads;
   task.subtract = FLOE_PICK_TUNED(floe_call_machine(call)->isa, floe_subtract_rows);
   task.columns = task.size ? count / task.size : 0;
   FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), task.matrix, (size_t)(task.size * task.size)));
