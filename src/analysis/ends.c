@@ -240,7 +240,9 @@ static bool is_plumbing(const floe_node *node) {
   const floe_node *source = floe_node_is(node, "Identity") ? floe_node_input(node, 0)->node : node;
   floe_flow_role role = floe_node_flow_role(source);
   return role == FLOE_FLOW_SWITCH || (source == node && role && role != FLOE_FLOW_MERGE) ||
-         brings_data(node) || (node->control.uses && source != node);
+         brings_data(node) ||
+         (source != node &&
+          (node->control.uses || floe_bytes_ends_with(floe_bytes_of(node->name), "/pred_id")));
 }
 
 // From 0, the most likely output, up to NO_OUTPUT. The last resort is taken only for want of

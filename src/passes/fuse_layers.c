@@ -9,7 +9,7 @@
 #include "passes/activation.h"
 #include "passes/scaled_weights.h"
 
-#define MAX_ATTRS 8
+#define MAX_ATTRS 10
 #define MAX_OPERANDS 4
 
 // What decides how weights are packed. Its bytes are a key.
@@ -231,8 +231,12 @@ static bool take_bias(draft *self) {
 static void take_residual(draft *self) {
   const floe_use *use;
   floe_value *addend = find_addend(self, &use);
-  if (addend && floe_node_is_addition(use->user) && floe_value_shape(addend)->rank >= 0 &&
+  bool is_pair = use && floe_node_is(use->user, "AddN") && use->user->input_count == 2;
+  addend = is_pair ? floe_node_input(use->user, !floe_use_index(use)) : addend;
+  if (addend && (is_pair || floe_node_is_addition(use->user)) &&
+      floe_value_shape(addend)->rank >= 0 &&
       floe_shape_compatible(shape_so_far(self), floe_value_shape(addend))) {
+    add_attr(self, "is_alike", floe_attr_int(is_pair));
     add_operand(self, "residual", addend);
     take(self, use);
   }

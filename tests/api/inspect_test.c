@@ -104,6 +104,12 @@ static void a_second_input_is_no_label_without_a_loss(void **state) {
   assert_keys(graph->outputs, "masked");
 }
 
+static void the_predicate_of_an_empty_branch_is_no_output(void **state) {
+  const char *text =
+      NETWORK "  %training = Placeholder {dtype = i1}\n  %cond.pred_id = Identity(%training)\n}";
+  assert_keys(inspect_text(text)->outputs, "logits");
+}
+
 static void an_iterator_stands_for_the_inputs(void **state) {
   const floe_graph_summary *graph =
       inspect_text("tfg.graph {\n"
@@ -254,6 +260,7 @@ int main(void) {
       COMMAND_TEST(every_graph_of_a_saved_model_is_described),
       COMMAND_TEST(the_prediction_is_what_the_loss_reads),
       COMMAND_TEST(a_second_input_is_no_label_without_a_loss),
+      COMMAND_TEST(the_predicate_of_an_empty_branch_is_no_output),
       COMMAND_TEST(an_iterator_stands_for_the_inputs),
       COMMAND_TEST(obstacles_are_those_that_the_outputs_meet),
       COMMAND_TEST(weights_are_never_read_but_missing_files_are_noticed),

@@ -22,6 +22,11 @@ floe_status floe_survey_object(floe_survey *survey, const char *kind, const char
   floe_buffer_vprintf(&message, format, arguments);
   va_end(arguments);
   FLOE_TRY(floe_buffer_status(&message));
+  size_t count = survey->obstacles.count;
+  if (count &&
+      floe_text_equal(survey->obstacles.items[count - 1].message, floe_buffer_text(&message))) {
+    return FLOE_OK;
+  }
   FLOE_TRY(floe_arena_text(survey->arena, floe_bytes_of(subject), &obstacle.subject));
   FLOE_TRY(floe_arena_text(survey->arena, floe_buffer_bytes(&message), &obstacle.message));
   FLOE_TRY(FLOE_PUSH(survey->arena, &survey->obstacles, obstacle));

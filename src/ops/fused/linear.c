@@ -10,6 +10,7 @@ typedef struct {
   floe_tensor *block;
   int64_t shape;
   int64_t residual;
+  int64_t is_alike;
   int64_t squeezed;
   floe_shape summed;
   floe_shape columns;
@@ -18,11 +19,17 @@ typedef struct {
 } linear_attrs;
 
 static const floe_attr_field linear_fields[] = {
-    FLOE_FIELD(linear_attrs, layer),     FLOE_FIELD(linear_attrs, block),
-    FLOE_FIELD(linear_attrs, shape),     FLOE_FIELD(linear_attrs, residual),
-    FLOE_FIELD(linear_attrs, squeezed),  FLOE_FIELD(linear_attrs, summed),
-    FLOE_FIELD(linear_attrs, columns),   FLOE_FIELD(linear_attrs, least_rank),
-    FLOE_FIELD(linear_attrs, most_rank), {0},
+    FLOE_FIELD(linear_attrs, layer),
+    FLOE_FIELD(linear_attrs, block),
+    FLOE_FIELD(linear_attrs, shape),
+    FLOE_FIELD(linear_attrs, residual),
+    FLOE_FIELD(linear_attrs, squeezed),
+    FLOE_FIELD(linear_attrs, summed),
+    FLOE_FIELD(linear_attrs, columns),
+    FLOE_FIELD(linear_attrs, least_rank),
+    FLOE_FIELD(linear_attrs, most_rank),
+    FLOE_FIELD(linear_attrs, is_alike),
+    {0},
 };
 
 static const floe_layer *layer_of(const floe_call *call) {
@@ -54,9 +61,12 @@ static floe_status finish_shape(floe_call *call) {
   const linear_attrs *self = call->attrs;
   floe_shape *shape = &call->shapes[0];
   FLOE_TRY(rearrange(call, shape));
-  return self->residual
-             ? floe_shape_broadcast(shape, floe_call_shape(call, (int)self->residual), shape)
-             : FLOE_OK;
+  if (!self->residual) {
+    return FLOE_OK;
+  }
+  const floe_shape *residual = floe_call_shape(call, (int)self->residual);
+  return self->is_alike ? floe_shape_merge(shape, residual)
+                        : floe_shape_broadcast(shape, residual, shape);
 }
 
 // Where the linear part writes, and what it does on the way.

@@ -6,6 +6,7 @@
 //
 //   layer              a handle to a floe_layer
 //   shape, residual    the numbers of those operands; the residual is broadcast as by AddV2
+//   is_alike           1 if the residual must have the result's shape instead, as for AddN
 //   squeezed           a mask of the axes that go, as by Squeeze
 
 #pragma once

@@ -1,0 +1,158 @@
+// Networks as a plan fuses them, against the same ops run one by one.
+
+#include "ops/fused/attention.h"
+#include "ops/fused/linear.h"
+#include "support/trial.h"
+
+#define FLOATS(...) random_tensor(&arena, FLOE_FLOAT32, FLOE_SHAPE(__VA_ARGS__))
+#define SAY(...) floe_buffer_printf(&text, __VA_ARGS__)
+
+static void add_weights(floe_buffer *text, const char *name, int side, int inputs, int outputs) {
+  FLOE_SCOPED_ARENA(arena);
+  floe_buffer_printf(text,
+                     "%%%s.rows = Const %s\n"
+                     "%%%s.dims = Const {value = dense<[%d, %d, %d, %d]> : tensor<4xi32>}\n"
+                     "%%%s.gain = Const {value = dense<%f> : tensor<f32>}\n"
+                     "%%%s.small = Mul(%%%s.rows, %%%s.gain)\n"
+                     "%%%s.w = Reshape(%%%s.small, %%%s.dims)\n",
+                     name, random_matrix_text(&arena, side * side * inputs, outputs), name, side,
+                     side, inputs, outputs, name,
+                     outputs > 1 ? 1.0 / (side * __builtin_sqrt(inputs)) : 0.4, name, name, name,
+                     name, name, name);
+}
+
+// With one output channel it is depthwise. `name` is the activation of the sum with a bias.
+static void add_layer(floe_buffer *text, const char *name, const char *input, int side, int stride,
+                      int inputs, int outputs, const char *activation) {
+  add_weights(text, name, side, inputs, outputs);
+  floe_buffer_printf(text,
+                     "%%%s.bias = Const {value = dense<0.125> : tensor<%dxf32>}\n"
+                     "%%%s.sum = %s(%%%s, %%%s.w) {padding = \"SAME\", strides = [1, %d, %d, 1]}\n"
+                     "%%%s.shifted = BiasAdd(%%%s.sum, %%%s.bias)\n"
+                     "%%%s = %s(%%%s.shifted)\n",
+                     name, outputs > 1 ? outputs : inputs, name,
+                     outputs > 1 ? "Conv2D" : "DepthwiseConv2dNative", input, name, stride, stride,
+                     name, name, name, name, activation, name);
+}
+
+static void start_images(floe_buffer *text, int channels) {
+  floe_buffer_printf(
+      text, "tfg.graph {\n%%x = Placeholder {dtype = f32, shape = #tf_type.shape<?x?x?x%d>}\n",
+      channels);
+}
+
+static trial open_network(floe_arena *arena, floe_buffer *text, int threads) {
+  static const char *const inputs[] = {"x", NULL};
+  static const char *const outputs[] = {"y", NULL};
+  floe_buffer_append_text(text, "}\n");
+  return open_trial(arena, floe_buffer_text(text), inputs, outputs, threads);
+}
+
+static void check_block(int variety) {
+  FLOE_SCOPED_ARENA(arena);
+  FLOE_SCOPED_BUFFER(text);
+  bool is_gated = variety & 1;
+  int stride = variety & 2 ? 2 : 1;
+  int narrow = variety & 4 ? 3 : 10;
+  int wide = variety & 4 ? 19 : 150;
+  start_images(&text, narrow);
+  add_layer(&text, "wide", "x", narrow == 3 ? 3 : 1, 1, narrow, wide, "Relu6");
+  add_layer(&text, "deep", "wide", variety % 3 ? 3 : 5, stride, wide, 1, "Tanh");
+  if (is_gated) {
+    SAY("%%axes = Const {value = dense<[1, 2]> : tensor<2xi32>}\n"
+        "%%mean = Mean(%%deep, %%axes) {keep_dims = true}\n");
+    add_layer(&text, "squeezed", "mean", 1, 1, wide, 4, "Relu");
+    add_layer(&text, "gate", "squeezed", 1, 1, 4, wide, "Sigmoid");
+    SAY("%%gated = Mul(%%deep, %%gate)\n");
+  }
+  add_layer(&text, "thin", is_gated ? "gated" : "deep", 1, 1, wide, narrow, "Identity");
+  SAY(stride == 1 ? "%%y = AddV2(%%thin, %%x)\n" : "%%y = Identity(%%thin)\n");
+  trial t = open_network(&arena, &text, 1 + variety % 3);
+  assert_int_equal(count_calls(&t, TENSORS(FLOATS(1, 2, 2, narrow)), FLOE_BLOCK_OP), 1);
+  const int sizes[][3] = {{1, 7, 7}, {2, 29, 23}, {3, 1, 5}, {0, 4, 4}};
+  for (size_t i = 0; i < FLOE_COUNT(sizes); i++) {
+    assert_same_results(&t, TENSORS(FLOATS(sizes[i][0], sizes[i][1], sizes[i][2], narrow)), 2e-5F);
+  }
+}
+
+static void check_blocks(void) {
+  for (int variety = 0; variety < 8; variety++) {
+    check_block(variety);
+  }
+}
+
+static void the_layers_around_a_depthwise_one_are_one_op(void **state) {
+  on_each_isa(check_blocks);
+}
+
+static void a_layer_computes_only_the_pixels_that_are_read(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  FLOE_SCOPED_BUFFER(text);
+  start_images(&text, 6);
+  add_layer(&text, "a", "x", 3, 1, 6, 5, "Relu");
+  add_layer(&text, "b", "a", 1, 1, 5, 6, "Identity");
+  SAY("%%sum = AddV2(%%b, %%x)\n");
+  add_layer(&text, "y", "sum", 1, 2, 6, 4, "Relu");
+  trial t = open_network(&arena, &text, 1);
+  for (int side = 1; side <= 8; side++) {
+    assert_same_results(&t, TENSORS(FLOATS(2, side, 9 - side, 6)), 1e-5F);
+  }
+  assert_int_equal(count_calls(&t, TENSORS(FLOATS(1, 4, 4, 6)), "StridedSlice"), 1);
+}
+
+static void a_residual_broadcasts_only_where_its_op_does(void **state) {
+  for (int broadcasts = 0; broadcasts < 2; broadcasts++) {
+    FLOE_SCOPED_ARENA(arena);
+    FLOE_SCOPED_BUFFER(text);
+    const char *op = broadcasts ? "AddV2" : "AddN";
+    start_images(&text, 4);
+    add_layer(&text, "a", "x", 3, 2, 4, 4, "Identity");
+    SAY("%%sum = %s(%%a, %%x)\n%%y = Relu(%%sum)\n", op);
+    trial t = open_network(&arena, &text, 1);
+    floe_tensor *pixels = FLOATS(3, 1, 1, 4);
+    floe_tensor *squares = FLOATS(3, 2, 2, 4);
+    assert_same_results(&t, TENSORS(broadcasts ? squares : pixels), 1e-5F);
+    assert_int_equal(count_calls(&t, TENSORS(pixels), op), 0);
+    if (!broadcasts) {
+      assert_error(run_trial(&t, TENSORS(squares)), "[3,2,2,4]");
+    }
+  }
+}
+
+static void check_attention(void) {
+  FLOE_SCOPED_ARENA(arena);
+  FLOE_SCOPED_BUFFER(text);
+  SAY("tfg.graph {\n"
+      "%%keep = Placeholder {dtype = i1, shape = #tf_type.shape<?x1x?x?>}\n"
+      "%%keys = Placeholder {dtype = f32, shape = #tf_type.shape<?x?x3x20>}\n"
+      "%%queries = Placeholder {dtype = f32, shape = #tf_type.shape<?x?x3x20>}\n"
+      "%%values = Tanh(%%keys)\n"
+      "%%low = Const {value = dense<-1.0e9> : tensor<f32>}\n"
+      "%%scores = Einsum(%%keys, %%queries) {equation = \"aecd,abcd->acbe\"}\n"
+      "%%masked = SelectV2(%%keep, %%scores, %%low)\n"
+      "%%weights = Softmax(%%masked)\n"
+      "%%y = Einsum(%%weights, %%values) {equation = \"acbe,aecd->abcd\"}\n}\n");
+  trial t =
+      open_trial(&arena, floe_buffer_text(&text), LIST("keep", "keys", "queries"), LIST("y"), 2);
+  for (int keys = 1; keys < 100; keys += 35) {
+    floe_tensor *in[] = {
+        random_tensor(&arena, FLOE_BOOL, FLOE_SHAPE(2, 1, keys % 2 ? 1 : 50, keys)),
+        FLOATS(2, keys, 3, 20), FLOATS(2, 50, 3, 20)};
+    assert_same_results(&t, in, 1e-5F);
+    assert_int_equal(count_calls(&t, in, FLOE_ATTENTION_OP), 1);
+  }
+}
+
+static void masked_attention_is_one_op(void **state) {
+  on_each_isa(check_attention);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_layers_around_a_depthwise_one_are_one_op),
+      cmocka_unit_test(a_layer_computes_only_the_pixels_that_are_read),
+      cmocka_unit_test(a_residual_broadcasts_only_where_its_op_does),
+      cmocka_unit_test(masked_attention_is_one_op),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
