@@ -1,4 +1,4 @@
-# A thin front for CMake. BUILD names the build folder, and CMAKE_FLAGS goes to CMake as it is.
+# A thin front for CMake. BUILD names the build folder, and CMAKE_FLAGS and CTEST_FLAGS are passed on.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -14,7 +14,7 @@ define build
 endef
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all packages example test coverage fuzz install clean
+.PHONY: all packages example test test-neon test-threads coverage fuzz install clean
 
 all: packages
 	$(call build)
@@ -29,7 +29,14 @@ example: all
 test:
 	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(call build,-DFLOE_TESTS=ON)
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure $(CTEST_FLAGS)
+
+test-neon:
+	tools/test-neon $(filter lib% zlib%,$(BUILD_PACKAGES) $(TEST_PACKAGES))
+
+test-threads:
+	$(MAKE) test BUILD=build-threads CMAKE_FLAGS=-DFLOE_SANITIZE=thread \
+		CTEST_FLAGS="-R 'threads|runtime_loops|passes_core|passes_fuse_layers'"
 
 coverage:
 	@tools/install-packages python3
