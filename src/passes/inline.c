@@ -126,6 +126,14 @@ static floe_status expand(inliner *self, pending_call call) {
   return FLOE_OK;
 }
 
+static void reverse(pending_call *calls, size_t count) {
+  for (size_t i = 0; i < count / 2; i++) {
+    pending_call first = calls[i];
+    calls[i] = calls[count - 1 - i];
+    calls[count - 1 - i] = first;
+  }
+}
+
 floe_status floe_inline(floe_compilation *compilation) {
   floe_graphs graphs;
   inliner self = {&compilation->scratch};
@@ -136,9 +144,12 @@ floe_status floe_inline(floe_compilation *compilation) {
     FLOE_TRY(function ? descend(&self, NULL, function->def.name, &from) : FLOE_OK);
     FLOE_TRY(queue_graph(&self, graphs.items[i], from));
   }
-  for (size_t i = 0; i < self.pending.count; i++) {
+  // Depth first, so that nodes that run one after the other also lie together in memory.
+  for (size_t waiting = 0; self.pending.count;) {
+    reverse(self.pending.items + waiting, self.pending.count - waiting);
+    waiting = --self.pending.count;
     FLOE_TRY(floe_environment_poll(compilation->context->environment));
-    FLOE_TRY(expand(&self, self.pending.items[i]));
+    FLOE_TRY(expand(&self, self.pending.items[waiting]));
   }
   return FLOE_OK;
 }
