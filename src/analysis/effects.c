@@ -28,7 +28,7 @@ bool floe_node_is_table(const floe_node *node) {
 }
 
 bool floe_table_is_fixed(const floe_node *table) {
-  return floe_bytes_starts_with(floe_bytes_of(floe_node_op(table)), "HashTable");
+  return floe_node_is_of_family(table, "HashTable");
 }
 
 static bool takes_reference(const floe_use *use) {
@@ -120,7 +120,7 @@ bool floe_node_is_pure(const floe_node *node) {
   const floe_op_def *def = node->opcode->def;
   const floe_op *op = floe_op_of(node);
   if ((def ? def->is_stateful : !op) || (op && (op->traits & (STATE_TRAITS | FLOE_OP_CHECKS))) ||
-      floe_bytes_starts_with(floe_bytes_of(floe_node_op(node)), "Placeholder") || node->is_fed) {
+      floe_node_is_of_family(node, "Placeholder") || node->is_fed) {
     return false;
   }
   for (int i = 0; i < node->input_count; i++) {

@@ -168,9 +168,8 @@ static floe_status visit(solver *self, const floe_node *node) {
     return visit_return(self, node);
   }
   bool is_argument = floe_node_is(node, FLOE_ARGUMENT);
-  bool is_open =
-      (is_argument && !floe_graph_owner(node->graph)) ||
-      (node->is_fed && !floe_bytes_starts_with(floe_bytes_of(floe_node_op(node)), "Placeholder"));
+  bool is_open = (is_argument && !floe_graph_owner(node->graph)) ||
+                 (node->is_fed && !floe_node_is_of_family(node, "Placeholder"));
   for (int i = 0; is_open && i < node->output_count; i++) {
     FLOE_TRY(learn_shape(self, &node->outputs[i], FLOE_ANY_SHAPE));
   }

@@ -98,6 +98,13 @@ static inline bool floe_node_is(const floe_node *node, const char *op) {
   return floe_text_equal(node->opcode->name, op);
 }
 
+// Whether it is one of TensorFlow's ops whose names start so. A custom op or a function may start
+// with anything, and need not have the operands of its namesakes.
+static inline bool floe_node_is_of_family(const floe_node *node, const char *prefix) {
+  return node->opcode->def && !node->opcode->function &&
+         floe_bytes_starts_with(floe_bytes_of(node->opcode->name), prefix);
+}
+
 static inline floe_value *floe_node_input(const floe_node *node, int index) {
   return node->inputs[index].value;
 }

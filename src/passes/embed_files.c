@@ -31,8 +31,7 @@ static floe_status fill_table(floe_compilation *compilation, floe_node *node, fl
 
 static floe_status embed(floe_compilation *compilation, floe_node *node) {
   bool reads = floe_node_is(node, "ReadFile");
-  bool fills =
-      floe_bytes_starts_with(floe_bytes_of(floe_node_op(node)), "InitializeTableFromTextFile");
+  bool fills = floe_node_is_of_family(node, "InitializeTableFromTextFile");
   floe_tensor *path = reads || fills ? floe_value_constant(floe_node_input(node, fills)) : NULL;
   if (!path || node->is_fed || (fills && compilation->target == FLOE_TARGET_MODULE)) {
     return FLOE_OK;

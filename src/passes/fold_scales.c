@@ -109,9 +109,8 @@ static bool try_arithmetic(chain *self, const floe_node *node, int side) {
 }
 
 static bool try_norm(chain *self, const floe_node *node) {
-  bool is_fused = floe_bytes_starts_with(floe_bytes_of(floe_node_op(node)), "FusedBatchNorm") &&
-                  node->input_count == 5 && !floe_node_flag(node, "is_training", true) &&
-                  !strstr(floe_node_op(node), "Grad");
+  bool is_fused = floe_node_is_of_family(node, "FusedBatchNorm") && node->input_count == 5 &&
+                  !floe_node_flag(node, "is_training", true) && !strstr(floe_node_op(node), "Grad");
   bool fits = is_fused || floe_node_is(node, "BatchNormWithGlobalNormalization");
   for (int i = 1; fits && i < node->output_count; i++) {
     fits = !node->outputs[i].uses && !node->is_pinned;

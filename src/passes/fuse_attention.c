@@ -24,7 +24,7 @@ static void take(attention *self, floe_node *node) {
 }
 
 static bool read_product(const floe_node *node, int rank, floe_bytes terms[3]) {
-  if (floe_bytes_starts_with(floe_bytes_of(floe_node_op(node)), "BatchMatMul")) {
+  if (floe_node_is_of_family(node, "BatchMatMul")) {
     const char *spelled[] = {floe_node_flag(node, "adj_x", false) ? "abki" : "abik",
                              floe_node_flag(node, "adj_y", false) ? "abjk" : "abkj", "abij"};
     for (int i = 0; i < 3; i++) {

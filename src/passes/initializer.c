@@ -41,7 +41,7 @@ floe_status floe_build_assignment(floe_node *variable, floe_value *value, floe_n
 // The loader feeds these by name, so they can be neither copied nor made to wait.
 static bool is_loader_input(const floe_node *node) {
   const floe_serving *serving = &node->graph->module->serving;
-  bool is_one = floe_bytes_starts_with(floe_bytes_of(floe_node_op(node)), "Placeholder");
+  bool is_one = floe_node_is_of_family(node, "Placeholder");
   for (size_t i = 0; i < serving->assets.count; i++) {
     int index;
     floe_bytes tensor = floe_bytes_of(serving->assets.items[i].tensor);

@@ -120,7 +120,7 @@ static bool can_bypass(const remover *self, const floe_node *node) {
     bool takes_controls =
         user != node->graph->returns && floe_node_flow_role(user) != FLOE_FLOW_MERGE;
     // These ops write into their operand, which is why it was copied.
-    bool needs_copy = floe_bytes_starts_with(floe_bytes_of(floe_node_op(user)), "Inplace");
+    bool needs_copy = floe_node_is_of_family(user, "Inplace");
     if ((node->control_count && !takes_controls) || needs_copy) {
       return false;
     }
