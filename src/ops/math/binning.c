@@ -100,18 +100,21 @@ static floe_status count_bins(floe_call *call) {
   const floe_tensor *result = call->out[0];
   bool is_binary = ((const binning_attrs *)call->attrs)->binary_output;
   const char *weights = call->in[2]->count && !is_binary ? call->in[2]->data : NULL;
-  floe_ints bins;
+  const void *bins = call->in[0]->data;
+  bool is_narrow = call->in[0]->dtype == FLOE_INT32;
   floe_reducer sum;
   int64_t *counts;
-  FLOE_TRY(floe_call_ints(call, 0, &bins));
+  if (!is_narrow && call->in[0]->dtype != FLOE_INT64) {
+    return floe_fail_type(call->in[0]->dtype);
+  }
   FLOE_TRY(floe_call_reducer(call, FLOE_REDUCE_SUM, result->dtype, &sum));
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), counts, weights ? 0 : (size_t)result->count));
   sum.clear(result->data, result->count);
   int64_t size = result->shape.dims[result->shape.rank - 1];
-  int64_t length = bins.count / (result->count / size);
+  int64_t length = call->in[0]->count / (result->count / size);
   for (int64_t start = 0, i = 0; start < result->count; start += size) {
     for (int64_t end = i + length; i < end; i++) {
-      int64_t bin = bins.items[i];
+      int64_t bin = is_narrow ? ((const int32_t *)bins)[i] : ((const int64_t *)bins)[i];
       FLOE_REQUIRE(bin >= 0, "the value %" PRId64 " is negative", bin);
       if (bin < size && weights) {
         char *total = (char *)result->data + (size_t)(start + bin) * sum.size;
