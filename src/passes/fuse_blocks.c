@@ -133,12 +133,13 @@ static floe_status commit(const block *self, floe_value *input) {
   floe_object_release(layers);
   FLOE_TRY(status);
   int residual = last->input_count - 1;
+  int64_t is_alike = floe_node_int(last, "is_alike", 0);
   floe_value *operands[] = {input, floe_node_input(last, residual)};
-  floe_node_spec spec = {FLOE_BLOCK_OP,
-                         {operands, (size_t)last->input_count},
-                         FLOE_ATTRS({"layer", *floe_node_attr(last, "layer")},
-                                    {"block", floe_attr_tensor(handle)},
-                                    {"residual", floe_attr_int(residual)})};
+  floe_node_spec spec = {
+      FLOE_BLOCK_OP,
+      {operands, (size_t)last->input_count},
+      FLOE_ATTRS({"layer", *floe_node_attr(last, "layer")}, {"block", floe_attr_tensor(handle)},
+                 {"residual", floe_attr_int(residual)}, {"is_alike", floe_attr_int(is_alike)})};
   return floe_fusion_commit(&self->fusion, &spec);
 }
 

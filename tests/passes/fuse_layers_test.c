@@ -119,6 +119,22 @@ static void a_residual_broadcasts_only_where_its_op_does(void **state) {
   }
 }
 
+static void a_block_does_not_broadcast_for_add_n(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  FLOE_SCOPED_BUFFER(text);
+  start_images(&text, 10);
+  add_layer(&text, "wide", "x", 1, 1, 10, 150, "Relu6");
+  add_layer(&text, "deep", "wide", 3, 2, 150, 1, "Tanh");
+  add_layer(&text, "thin", "deep", 1, 1, 150, 10, "Identity");
+  SAY("%%y = AddN(%%thin, %%x)\n");
+  trial t = open_network(&arena, &text, 1);
+  floe_tensor *pixels = FLOATS(3, 1, 1, 10);
+  assert_same_results(&t, TENSORS(pixels), 2e-5F);
+  assert_int_equal(count_calls(&t, TENSORS(pixels), FLOE_BLOCK_OP), 1);
+  assert_int_equal(count_calls(&t, TENSORS(pixels), "AddN"), 0);
+  assert_error(run_trial(&t, TENSORS(FLOATS(3, 2, 2, 10))), "[3,2,2,10]");
+}
+
 static void check_attention(void) {
   FLOE_SCOPED_ARENA(arena);
   FLOE_SCOPED_BUFFER(text);
@@ -152,6 +168,7 @@ int main(void) {
       cmocka_unit_test(the_layers_around_a_depthwise_one_are_one_op),
       cmocka_unit_test(a_layer_computes_only_the_pixels_that_are_read),
       cmocka_unit_test(a_residual_broadcasts_only_where_its_op_does),
+      cmocka_unit_test(a_block_does_not_broadcast_for_add_n),
       cmocka_unit_test(masked_attention_is_one_op),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
