@@ -9,17 +9,16 @@ from __future__ import annotations
 
 import argparse
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
+import timing
 
 # A function, and the arrays that it is fed. What it captures becomes a constant.
 Trial = tuple[Any, ...]
@@ -200,13 +199,7 @@ def texts(n: int) -> dict[str, Trial]:
 
 
 def median_ms(run: Callable[[], object], seconds: float) -> float:
-    run()
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < seconds:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e3
+    return timing.median_ms(run, warm_ups=1, runs=3, seconds=seconds)
 
 
 def time_both(trial: Trial, options: argparse.Namespace, folder: Path) -> tuple[float, float]:

@@ -16,7 +16,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -25,6 +24,7 @@ from typing import Any
 
 import cases
 import numpy as np
+import timing
 from cases import Arrays, Case
 
 # Runs the model once, and gives its outputs in the order of their keys.
@@ -157,12 +157,8 @@ def check(trial: Trial, outputs: list[Any]) -> None:
 
 def median_ms(trial: Trial, run: Runner) -> float:
     check(trial, run())
-    times: list[float] = []
-    while len(times) < (3 if trial.batch == 1 else 1) or sum(times) < trial.seconds:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e3
+    runs = 3 if trial.batch == 1 else 1
+    return timing.median_ms(run, warm_ups=0, runs=runs, seconds=trial.seconds)
 
 
 def time_ways(trial: Trial, peer: str) -> float:

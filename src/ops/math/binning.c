@@ -109,7 +109,7 @@ static floe_status count_bins(floe_call *call) {
   }
   FLOE_TRY(floe_call_reducer(call, FLOE_REDUCE_SUM, result->dtype, &sum));
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), counts, weights ? 0 : (size_t)result->count));
-  sum.clear(result->data, result->count);
+  sum.clear(result->data, weights ? result->count : 0);
   int64_t size = result->shape.dims[result->shape.rank - 1];
   int64_t length = call->in[0]->count / (result->count / size);
   for (int64_t start = 0, i = 0; start < result->count; start += size) {
