@@ -1,6 +1,6 @@
 """Record what TensorFlow answers to tools/op_cases/FAMILY.py in tests/ops/generated/FAMILY.pb.
 
-Usage: make_op_cases.py [FAMILY ...]. Needs TensorFlow.
+Usage: tools/official tools/make_op_cases.py [FAMILY ...]
 """
 
 from __future__ import annotations
