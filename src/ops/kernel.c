@@ -147,6 +147,26 @@ static floe_status ask_rule(floe_call *call) {
   return call->kernel->op->shape(call);
 }
 
+// Takes the op's floating-point operations from what a bounded context has left.
+static floe_status pay_for_flops(const floe_call *call) {
+  const floe_op *op = call->kernel->op;
+  if (!op->flops || !floe_context_is_bounded(call->context)) {
+    return FLOE_OK;
+  }
+  return floe_context_spend(call->context, 0, op->flops(call));
+}
+
+// Operations are counted from the result. An op that makes its own can pay only afterwards.
+static floe_status pay_and_evaluate(floe_call *call) {
+  const floe_op *op = call->kernel->op;
+  if (call->out_count && call->out[0]) {
+    FLOE_TRY(pay_for_flops(call));
+    return op->evaluate(call);
+  }
+  FLOE_TRY(op->evaluate(call));
+  return pay_for_flops(call);
+}
+
 static floe_status evaluate(floe_call *call) {
   const floe_op *op = call->kernel->op;
   if (!op->evaluate) {
@@ -163,10 +183,9 @@ static floe_status evaluate(floe_call *call) {
     FLOE_TRY(ask_rule(call));
     FLOE_TRY(op->traits & FLOE_OP_OWN_RESULTS ? FLOE_OK : allocate_results(call, &has_work));
   }
-  if (floe_context_is_bounded(call->context) && has_work && op->flops) {
-    FLOE_TRY(floe_context_spend(call->context, 0, op->flops(call)));
+  if (has_work) {
+    FLOE_TRY(pay_and_evaluate(call));
   }
-  FLOE_TRY(has_work ? op->evaluate(call) : FLOE_OK);
   call->shapes = NULL;
   return finish_results(call);
 }

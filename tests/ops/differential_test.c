@@ -8,6 +8,7 @@
 #include "convert/import.h"
 #include "ir/build.h"
 #include "ops/kernel.h"
+#include "passes/pipeline.h"
 #include "runtime/plan.h"
 #include "support/check.h"
 #include "support/op_case.h"
@@ -22,15 +23,25 @@ typedef struct {
   floe_threads *threads;
 } corpus;
 
+typedef enum {
+  AS_RECORDED,
+  // Optimized and fused, as a model is when it loads. Its inputs declare only their ranks, or their
+  // whole shapes.
+  COMPILED_FOR_ANY_SIZE,
+  COMPILED_FOR_ONE_SIZE,
+} preparation;
+
 // One way to run a case, from fresh state.
 typedef struct {
   const op_case *test;
   floe_environment environment;
   // Feeds from this one on become constants, as weights are, for which a plan has its own paths.
   size_t fed_count;
+  preparation preparation;
   floe_arena arena;
   floe_graph *graph;
   floe_values feeds;
+  floe_names fetches;
   case_tensors fed; // Copies, so that a change to one shows.
 } trial;
 
@@ -68,6 +79,60 @@ static floe_status connect_feeds(trial *run) {
   return FLOE_OK;
 }
 
+static floe_status pin_nodes(const trial *run, floe_names names) {
+  for (size_t i = 0; i < names.count; i++) {
+    floe_node *node;
+    FLOE_TRY(floe_graph_node(run->graph, names.items[i], &node));
+    node->is_pinned = true;
+  }
+  return FLOE_OK;
+}
+
+// Fetches each result through an Identity of its own, which leaves passes free to change the rest.
+static floe_status pin_results(trial *run) {
+  run->fetches = (floe_names){0};
+  for (size_t i = 0; i < run->test->fetches.count; i++) {
+    floe_value *value;
+    floe_node *result;
+    FLOE_TRY(floe_graph_value(run->graph, run->test->fetches.items[i], &value));
+    floe_node_spec spec = {"Identity", FLOE_INPUTS(value),
+                           FLOE_ATTRS({"T", floe_attr_type(floe_dtype_base(value->dtype))})};
+    FLOE_TRY(floe_build(run->graph, "result", &spec, &result));
+    result->is_pinned = true;
+    FLOE_TRY(FLOE_PUSH(&run->arena, &run->fetches, result->name));
+  }
+  return FLOE_OK;
+}
+
+static floe_status declare_input(const trial *run, floe_node *input, floe_shape shape) {
+  for (int axis = 0; run->preparation == COMPILED_FOR_ANY_SIZE && axis < shape.rank; axis++) {
+    shape.dims[axis] = FLOE_UNKNOWN;
+  }
+  floe_attr_value declared;
+  FLOE_TRY(floe_attr_shape(&run->graph->module->arena, &shape, &declared));
+  input->is_pinned = true;
+  return floe_node_set_attr(input, "shape", declared);
+}
+
+static floe_status compile(trial *run, floe_context *context) {
+  const op_case *test = run->test;
+  FLOE_TRY(pin_results(run));
+  FLOE_TRY(pin_nodes(run, test->targets));
+  FLOE_TRY(pin_nodes(run, test->initializers));
+  for (size_t i = 0; i < run->feeds.count; i++) {
+    FLOE_TRY(declare_input(run, run->feeds.items[i]->node, test->feeds.items[i]->shape));
+  }
+  // There is no checkpoint, and the initializers run afterwards.
+  floe_compilation compilation = {run->graph->module,      run->graph,         FLOE_TARGET_RUNTIME,
+                                  .keeps_variables = true, .context = context, .has_state = true};
+  floe_status status = floe_pipeline_optimize(&compilation);
+  if (!status) {
+    status = floe_pipeline_fuse(&compilation);
+  }
+  floe_arena_free(&compilation.scratch);
+  return status;
+}
+
 static floe_status make_plan(trial *run, floe_names fetches, floe_names targets, floe_plan **plan) {
   floe_plan_request request = {run->graph, run->feeds};
   for (size_t i = 0; i < fetches.count; i++) {
@@ -91,16 +156,20 @@ static floe_status collect_results(trial *run, size_t runs, case_tensors *result
   floe_plan *plan;
   FLOE_TRY(import_case(&run->arena, test, &module));
   run->graph = module->main;
+  run->fetches = test->fetches;
   FLOE_TRY(connect_feeds(run));
   run->environment.assets = "tests/ops/generated";
   FLOE_TRY(floe_resources_create(&run->environment.resources));
   FLOE_TRY(floe_arena_own(&run->arena, run->environment.resources, destroy_resources));
   FLOE_SCOPED_CONTEXT(context, &run->environment);
+  if (run->preparation != AS_RECORDED) {
+    FLOE_TRY(compile(run, &context));
+  }
   for (size_t i = 0; i < test->initializers.count; i++) {
     FLOE_TRY(make_plan(run, (floe_names){0}, (floe_names){&test->initializers.items[i], 1}, &plan));
     FLOE_TRY(floe_plan_run(plan, &context, run->fed.items, NULL));
   }
-  FLOE_TRY(make_plan(run, test->fetches, test->targets, &plan));
+  FLOE_TRY(make_plan(run, run->fetches, test->targets, &plan));
   FLOE_TRY(FLOE_NEW(&run->arena, results->items, runs * test->fetches.count));
   for (size_t i = 0; i < runs; i++) {
     FLOE_TRY(floe_plan_run(plan, &context, run->fed.items, results->items + results->count));
@@ -113,6 +182,10 @@ static floe_status collect_results(trial *run, size_t runs, case_tensors *result
 
 // Not knowing an op is no way to refuse it.
 static floe_status check_refusal(const trial *run, floe_status outcome) {
+  // Where all valid operands give one result, the optimizer may remove an op with its checks.
+  if (!outcome && run->preparation != AS_RECORDED) {
+    return FLOE_OK;
+  }
   FLOE_REQUIRE(outcome, "floe accepts what TensorFlow refuses");
   FLOE_EACH_NODE (node, run->graph ?: &(floe_graph){0}) {
     if (!floe_op_of(node)) {
@@ -152,6 +225,27 @@ static floe_status replay(const corpus *all, const op_case *test) {
     status = judge(&constant);
     floe_arena_free(&constant.arena);
     FLOE_TRY_IN(status, "%s, with threads and constant operands", floe_isa_name(isa));
+  }
+  return FLOE_OK;
+}
+
+static floe_status replay_compiled(const corpus *all, const op_case *test) {
+  static const struct {
+    const char *name;
+    size_t fed_count;
+    preparation preparation;
+  } ways[] = {
+      {"open shapes", SIZE_MAX, COMPILED_FOR_ANY_SIZE},
+      {"fixed shapes", SIZE_MAX, COMPILED_FOR_ONE_SIZE},
+      {"open shapes and constant operands", 1, COMPILED_FOR_ANY_SIZE},
+      {"fixed shapes and constant operands", 1, COMPILED_FOR_ONE_SIZE},
+      {"constants alone", 0, COMPILED_FOR_ONE_SIZE},
+  };
+  for (size_t i = 0; i < FLOE_COUNT(ways); i++) {
+    trial run = {test, {floe_isa_best(), all->threads}, ways[i].fed_count, ways[i].preparation};
+    floe_status status = judge(&run);
+    floe_arena_free(&run.arena);
+    FLOE_TRY_IN(status, "compiled with %s", ways[i].name);
   }
   return FLOE_OK;
 }
@@ -284,6 +378,10 @@ static void ops_answer_as_tensorflow_does(void **state) {
   check_all(*state, replay);
 }
 
+static void optimized_and_fused_ops_answer_as_tensorflow_does(void **state) {
+  check_all(*state, replay_compiled);
+}
+
 static void shape_rules_hold_for_partly_known_operands(void **state) {
   check_all(*state, infer);
 }
@@ -363,6 +461,7 @@ int main(int argc, char **argv) {
   assert_ok(floe_threads_create(3, &all.threads));
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_prestate(ops_answer_as_tensorflow_does, &all),
+      cmocka_unit_test_prestate(optimized_and_fused_ops_answer_as_tensorflow_does, &all),
       cmocka_unit_test_prestate(shape_rules_hold_for_partly_known_operands, &all),
       cmocka_unit_test_prestate(every_runnable_op_has_a_case, &all),
   };

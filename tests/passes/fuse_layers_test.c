@@ -135,6 +135,34 @@ static void a_block_does_not_broadcast_for_add_n(void **state) {
   assert_error(run_trial(&t, TENSORS(FLOATS(3, 2, 2, 10))), "[3,2,2,10]");
 }
 
+// Inference takes a loop at what enters it, so it meets the layer with an operand that it knows.
+static void a_layer_may_read_the_constant_first_state_of_a_loop(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  FLOE_SCOPED_BUFFER(text);
+  SAY("tfg.graph {\n"
+      "%%x = Placeholder {dtype = f32, shape = #tf_type.shape<1x4>}\n"
+      "%%zero = Const {value = dense<0> : tensor<i32>}\n"
+      "%%first = Const {value = dense<0.5> : tensor<1x4xf32>}\n"
+      "%%loop:3 = While(%%zero, %%first, %%x) {cond = @more, body = @step}\n"
+      "%%y = Identity(%%loop#1)\n}\n"
+      "tfg.func @more(%%i: i32, %%h: f32, %%x: f32) -> (i1) {\n"
+      "%%count = Const {value = dense<3> : tensor<i32>}\n"
+      "%%less = Less(%%i, %%count)\n"
+      "return(%%less)\n}\n"
+      "tfg.func @step(%%i: i32, %%h: f32, %%x: f32) -> (i32, f32, f32) {\n"
+      "%%one = Const {value = dense<1> : tensor<i32>}\n"
+      "%%next = AddV2(%%i, %%one)\n"
+      "%%w = Const %s\n"
+      "%%product = MatMul(%%h, %%w)\n"
+      "%%gated = Mul(%%product, %%x)\n"
+      "%%hidden = Tanh(%%gated)\n"
+      "return(%%next, %%hidden, %%x)\n}\n",
+      random_matrix_text(&arena, 4, 4));
+  trial t = open_trial(&arena, floe_buffer_text(&text), LIST("x"), LIST("y"), 1);
+  assert_same_results(&t, TENSORS(FLOATS(1, 4)), 1e-6F);
+  assert_int_equal(count_calls(&t, TENSORS(FLOATS(1, 4)), FLOE_PRODUCT_OP), 3);
+}
+
 static void check_attention(void) {
   FLOE_SCOPED_ARENA(arena);
   FLOE_SCOPED_BUFFER(text);
@@ -169,6 +197,7 @@ int main(void) {
       cmocka_unit_test(a_layer_computes_only_the_pixels_that_are_read),
       cmocka_unit_test(a_residual_broadcasts_only_where_its_op_does),
       cmocka_unit_test(a_block_does_not_broadcast_for_add_n),
+      cmocka_unit_test(a_layer_may_read_the_constant_first_state_of_a_loop),
       cmocka_unit_test(masked_attention_is_one_op),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
