@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(floe VERSION 0.1.0 LANGUAGES C
+project(floe VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A compiler and runtime for TensorFlow graphs")
 
 option(FLOE_TESTS "Build the tests" OFF)
@@ -13,15 +13,21 @@ endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+# C++ serves only to call RE2.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
 # Signed integers wrap, as TensorFlow's kernels do. Only src/kernels may fuse a multiply and an add.
-add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+add_compile_options(-Wall -Wextra -Wshadow -Wvla
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
                     -Wno-missing-field-initializers -fwrapv -fno-math-errno -ffp-contract=off)
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  add_compile_options(-fvect-cost-model=dynamic)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-fvect-cost-model=dynamic>)
 endif()
 if(FLOE_WERROR)
   add_compile_options(-Werror)
@@ -43,7 +49,7 @@ target_include_directories(floe_common INTERFACE include src)
 target_link_libraries(floe_common INTERFACE PkgConfig::LIBRARIES Threads::Threads m)
 add_link_options(-Wl,--as-needed)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cc)
 list(FILTER library_sources EXCLUDE REGEX "/src/kernels/tuned/")
 add_library(floe_objects OBJECT ${library_sources})
 target_link_libraries(floe_objects PUBLIC floe_common)

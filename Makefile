@@ -4,8 +4,8 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-BUILD_PACKAGES = gcc libc6-dev cmake pkg-config libgif-dev libisal-dev libjansson-dev libjpeg-dev \
-	libminizip-dev libpcre2-dev libpng-dev libsnappy-dev libutf8proc-dev libxxhash-dev zlib1g-dev
+BUILD_PACKAGES = gcc g++ libc6-dev cmake pkg-config libgif-dev libisal-dev libjansson-dev libjpeg-dev \
+	libminizip-dev libpng-dev libre2-dev libsnappy-dev libutf8proc-dev libxxhash-dev zlib1g-dev
 TEST_PACKAGES = libcmocka-dev
 
 define build
@@ -41,7 +41,8 @@ test-threads:
 coverage:
 	@tools/install-packages python3
 	rm -rf build-coverage
-	$(MAKE) test BUILD=build-coverage CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=--coverage"
+	$(MAKE) test BUILD=build-coverage \
+		CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=--coverage -DCMAKE_CXX_FLAGS=--coverage"
 	python3 tools/line_coverage.py build-coverage
 
 # Fuzzes FUZZ_TARGET for FUZZ_SECONDS. What fails is left in build-fuzz.
@@ -53,7 +54,8 @@ CORPUS = build-fuzz/corpus/$(FUZZ_TARGET)
 fuzz: override BUILD = build-fuzz
 fuzz:
 	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) clang libclang-rt-dev
-	$(call build,-DCMAKE_C_COMPILER=clang -DFLOE_TESTS=ON -DFLOE_FUZZ=ON -DFLOE_SANITIZE=$(SANITIZERS))
+	$(call build,-DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DFLOE_TESTS=ON \
+		-DFLOE_FUZZ=ON -DFLOE_SANITIZE=$(SANITIZERS))
 	mkdir -p $(CORPUS)
 	$(FUZZER) --seed=$(CORPUS)
 	$(FUZZER) $(CORPUS) -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=40000 -entropic=0 \

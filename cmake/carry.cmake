@@ -48,8 +48,7 @@ function(carry_libraries target destination relative_path)
       install(FILES ${copy} DESTINATION ${destination} COMPONENT wheel)
     endif()
   endforeach()
-  # snappy is written in C++.
-  target_link_libraries(${target} PRIVATE -l:libstdc++.so.6 z m Threads::Threads)
+  target_link_libraries(${target} PRIVATE z m Threads::Threads)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${relative_path}
                         BUILD_WITH_INSTALL_RPATH ON)
 endfunction()

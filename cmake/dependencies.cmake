@@ -7,10 +7,9 @@ if(NOT PKG_CONFIG_FOUND)
 endif()
 
 # Each library's name for pkg-config, and the Debian package that has it.
-set(library_modules jansson libgif libisal libjpeg libpcre2-8 libpng libutf8proc libxxhash minizip
-                    snappy)
-set(library_packages libjansson-dev libgif-dev libisal-dev libjpeg-dev libpcre2-dev libpng-dev
-                     libutf8proc-dev libxxhash-dev libminizip-dev libsnappy-dev)
+set(library_modules jansson libgif libisal libjpeg libpng libutf8proc libxxhash minizip re2 snappy)
+set(library_packages libjansson-dev libgif-dev libisal-dev libjpeg-dev libpng-dev libutf8proc-dev
+                     libxxhash-dev libminizip-dev libre2-dev libsnappy-dev)
 
 pkg_check_modules(LIBRARIES QUIET IMPORTED_TARGET ${library_modules})
 if(NOT LIBRARIES_FOUND)

@@ -33,7 +33,7 @@ def reach(layer: str) -> set[str]:
 def violations(folder: Path, allowed: set[str]) -> list[str]:
     return [
         f"{path.relative_to(ROOT)} includes {used}/"
-        for path in sorted(folder.rglob("*.[ch]"))
+        for path in sorted(folder.rglob("*.[ch]*"))
         for used in re.findall(r'^#include "(?:\.\./)*(?:src/)?(\w+)/', path.read_text(), re.M)
         if used in USES and used not in allowed
     ]

@@ -21,8 +21,8 @@
 #define FLOE_MAX_BEAM_WIDTH 65536
 // Entries of a lookup table.
 #define FLOE_MAX_TABLE_ENTRIES (1 << 30)
-// Steps that matching a regular expression once may take.
-#define FLOE_MAX_REGEX_STEPS 50000000
+// Bytes of a compiled regular expression and its caches, as in TensorFlow.
+#define FLOE_MAX_REGEX_BYTES (1 << 23)
 // Characters of width or precision for a number that becomes a string.
 #define FLOE_MAX_FIELD_WIDTH 10000
 // Nodes that inlining may add to a module.

@@ -25,7 +25,8 @@ diff <(nm -D --defined-only --format=just-symbols "$libraries/libfloe.so" | sort
     grep -oP 'FLOE_API [^(]*?\Kfloe_\w+(?=\()' | sort)
 
 echo "The static library defines only names that start with floe_"
-diff /dev/null <(nm -g --defined-only --format=just-symbols "$libraries/libfloe.a" | sed '/^floe_/d')
+# What a C++ compiler adds is weak, of type V or W, and cannot clash.
+diff /dev/null <(nm -gA --defined-only "$libraries/libfloe.a" | sed '/ floe_/d; / [VW] /d')
 
 echo "Each header stands alone, in C and in C++"
 read -ra flags < <(pkg-config --cflags floe)
