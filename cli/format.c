@@ -50,6 +50,9 @@ static void print_spec(FILE *file, const floe_tensor_spec *spec) {
     print_styled(file, STYLE_FAINT, "  as ");
     print_styled(file, STYLE_FAINT, spec->name);
   }
+  if (spec->has_default) {
+    print_styled(file, STYLE_FAINT, "  optional");
+  }
 }
 
 void print_specs(FILE *file, const char *label, floe_tensor_specs specs) {

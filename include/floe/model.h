@@ -39,15 +39,15 @@ FLOE_API FLOE_MUST_USE floe_status floe_model_find_output(const floe_model *mode
 
 // Borrows one tensor for each input, and gives the caller one for each output. A wider input of the
 // right kind, such as float64 for float32, is narrowed; an integer that does not fit is an error.
-// After a failure, the outputs are NULL.
+// An input that has a default may be NULL. After a failure, the outputs are NULL.
 FLOE_API FLOE_MUST_USE floe_status floe_model_run(floe_model *model, floe_tensor *const *inputs,
                                                   floe_tensor **outputs);
 
 // Makes a tensor for each input from `feeds`, a list that ends with NULL of "KEY=FILE.npy",
 // "KEY=FILE.npz[NAME]", "FILE.npz" (its arrays by key), "KEY=@FILE" (its bytes as one string) and
-// "KEY=[[1,2]]", in which an object such as {"age": 22} stands for a tf.Example. With `makes_up`,
-// an input that is not fed gets seeded values; otherwise it is an error. On success the caller owns
-// the tensors.
+// "KEY=[[1,2]]", in which an object such as {"age": 22} stands for a tf.Example. An input that is
+// not fed stays NULL if it has a default. Any other gets seeded values with `makes_up`, and is an
+// error without. On success the caller owns the tensors.
 FLOE_API FLOE_MUST_USE floe_status floe_model_feed(const floe_model *model,
                                                    const char *const *feeds, bool makes_up,
                                                    floe_tensor **inputs);

@@ -57,6 +57,7 @@ typedef struct floe_tensor_spec {
   floe_dtype dtype;
   int rank;            // -1 where it is not known.
   const int64_t *dims; // Likewise each.
+  bool has_default;    // An input that may be left out.
 } floe_tensor_spec;
 
 typedef struct floe_tensor_specs {

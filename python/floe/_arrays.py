@@ -48,7 +48,7 @@ class Spec(NamedTuple):
 def to_specs(descriptions: list[Description]) -> dict[str, Spec]:
     return {
         key: Spec(name, DTYPES.get(number, OBJECT), None if shape is None else tuple(shape))
-        for key, name, number, shape in descriptions
+        for key, name, number, shape, _ in descriptions
     }
 
 

@@ -27,18 +27,22 @@ class Model:
 
     inputs: dict[str, Spec]
     outputs: dict[str, Spec]
+    optional_inputs: frozenset[str]
 
     def __init__(self, handle: Handle, origin: Source | Package) -> None:
         self._handle = handle
         self._origin = origin
         inputs, outputs = _native.describe(handle)
         self.inputs, self.outputs = to_specs(inputs), to_specs(outputs)
+        self.optional_inputs = frozenset(key for key, *_, has_default in inputs if has_default)
         self._places = {key: i for i, (key, *_) in enumerate(outputs)}
         self._slots = [(i, self.inputs[key].dtype) for i, (key, *_) in enumerate(inputs)]
         self._slots_by_key = {key: self._slots[i] for i, (key, *_) in enumerate(inputs)}
 
     def run(self, feed: Mapping[str, Any] | None = None) -> dict[str, Array]:
         """Compute the outputs, by key, from a value for each key of `inputs`.
+
+        Those in `optional_inputs` have defaults, and may be left out.
 
         A value is an array or whatever NumPy makes one of; a string is `bytes`, or `str` to be
         encoded as UTF-8. A contiguous array of the input's type is not copied, so no other thread

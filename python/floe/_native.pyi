@@ -5,7 +5,7 @@ Reader = NewType("Reader", object)
 # The type's number, the shape, and a buffer or a list of strings.
 Tensor: TypeAlias = tuple[int, Any, Any]
 # The key, the name, the type's number and the shape.
-Description: TypeAlias = tuple[str, str, int, list[int | None] | None]
+Description: TypeAlias = tuple[str, str, int, list[int | None] | None, bool]
 Settings: TypeAlias = dict[str, Any]
 
 VERSION: str

@@ -184,8 +184,9 @@ PyObject *export_specs(floe_tensor_specs specs) {
   for (size_t i = 0; list && i < specs.count; i++) {
     const floe_tensor_spec *spec = &specs.items[i];
     fill_list(&list, i,
-              Py_BuildValue("NNiN", export_text(spec->key), export_text(spec->name),
-                            (int)spec->dtype, export_shape(spec->rank, spec->dims)));
+              Py_BuildValue("NNiNN", export_text(spec->key), export_text(spec->name),
+                            (int)spec->dtype, export_shape(spec->rank, spec->dims),
+                            PyBool_FromLong(spec->has_default)));
   }
   return list;
 }

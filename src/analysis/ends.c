@@ -74,10 +74,22 @@ static bool updates(const floe_node *node) {
   return writes;
 }
 
-static bool brings_data(const floe_node *node) {
-  return floe_node_is_placeholder(node) || floe_node_is(node, "PlaceholderWithDefault") ||
-         strstr(floe_node_op(node), "IteratorGetNext") ||
+floe_tensor *floe_constant_default(const floe_node *node) {
+  if (!floe_node_has_default(node) || node->control_count) {
+    return NULL;
+  }
+  const floe_value *value = floe_node_input(node, 0);
+  return value->node->control_count ? NULL : floe_value_constant(value);
+}
+
+bool floe_node_reads_pipeline(const floe_node *node) {
+  return strstr(floe_node_op(node), "IteratorGetNext") ||
          strstr(floe_node_op(node), "QueueDequeue");
+}
+
+static bool brings_data(const floe_node *node) {
+  return floe_node_is_placeholder(node) || floe_node_has_default(node) ||
+         floe_node_reads_pipeline(node);
 }
 
 // Its reading a value does not make that value an intermediate one.
@@ -88,7 +100,7 @@ static bool only_watches(const floe_node *node) {
 
 floe_shape floe_declared_shape(const floe_value *value) {
   const floe_node *node = value->node;
-  if (floe_node_is_placeholder(node) || floe_node_is(node, "PlaceholderWithDefault")) {
+  if (floe_node_is_placeholder(node) || floe_node_has_default(node)) {
     return floe_placeholder_shape(node);
   }
   const floe_attr_value *shapes = floe_node_attr_of(node, "output_shapes", FLOE_ATTR_LIST);

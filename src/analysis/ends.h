@@ -19,6 +19,16 @@ static inline bool floe_node_is_placeholder(const floe_node *node) {
   return floe_node_is(node, "Placeholder") || floe_node_is(node, "PlaceholderV2");
 }
 
+static inline bool floe_node_has_default(const floe_node *node) {
+  return floe_node_is(node, "PlaceholderWithDefault");
+}
+
+// The default of such a node if that is a constant which waits for nothing, else NULL. Borrowed.
+floe_tensor *floe_constant_default(const floe_node *node);
+
+// Whether the node takes its results from an iterator or a queue.
+bool floe_node_reads_pipeline(const floe_node *node);
+
 // The shape that a placeholder or an iterator states for its result. Of unknown rank for all else.
 floe_shape floe_declared_shape(const floe_value *value);
 

@@ -50,6 +50,10 @@ static bool fits_shape(const floe_tensor_spec *spec, const floe_shape *shape) {
 
 floe_status floe_input_admit(const floe_tensor_spec *spec, floe_tensor *tensor,
                              floe_tensor **admitted) {
+  if (!tensor && spec->has_default) {
+    *admitted = NULL;
+    return FLOE_OK;
+  }
   if (tensor && tensor->dtype == spec->dtype && fits_shape(spec, &tensor->shape)) {
     *admitted = floe_tensor_retain(tensor);
     return FLOE_OK;
@@ -245,13 +249,16 @@ static floe_status feed_all(const floe_model *model, const char *const *feeds, b
   }
   for (size_t i = 0; i < model->inputs.count; i++) {
     const floe_tensor_spec *spec = &model->inputs.items[i];
-    if (!inputs[i] && !makes_up) {
+    if (inputs[i] || spec->has_default) {
+      continue;
+    }
+    if (!makes_up) {
       FLOE_SCOPED_BUFFER(list);
       list_specs(model->inputs, "input", &list);
       return floe_fail(FLOE_INVALID, "input '%s' is not fed; give it with --feed %s=FILE.npy; %s",
                        spec->key, spec->key, floe_buffer_text(&list));
     }
-    FLOE_TRY_IN(inputs[i] ? FLOE_OK : make_up(spec, i, &inputs[i]), "input '%s'", spec->key);
+    FLOE_TRY_IN(make_up(spec, i, &inputs[i]), "input '%s'", spec->key);
   }
   return FLOE_OK;
 }

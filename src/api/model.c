@@ -39,10 +39,10 @@ static floe_status request_signature(floe_model *model, const floe_signature *si
 static floe_status plan_signature(floe_model *model, const floe_signature *signature) {
   floe_module *module = model->unit->module;
   floe_plan_request request = {module->main};
-  FLOE_TRY(floe_specs_describe(module, signature->inputs, &model->arena, &model->inputs));
-  FLOE_TRY(floe_specs_describe(module, signature->outputs, &model->arena, &model->outputs));
+  FLOE_TRY(floe_specs_describe(module, signature, &model->arena, &model->inputs, &model->outputs));
   FLOE_TRY(request_signature(model, signature, &request));
-  return floe_plan_create(&request, &model->plan);
+  FLOE_TRY(floe_plan_create(&request, &model->plan));
+  return floe_defaults_create(&model->arena, &request, model->plan, &model->defaults);
 }
 
 floe_status floe_model_plan(floe_unit *unit, const floe_signature *signature, floe_model **model) {
@@ -215,7 +215,7 @@ static floe_status run_with(floe_model *model, floe_context *context, floe_tenso
     FLOE_TRY(floe_input_admit(&model->inputs.items[i], inputs[i], &feeds[i]));
     FLOE_TRY(floe_arena_own(&context->scratch, feeds[i], floe_tensor_disown));
   }
-  FLOE_TRY(floe_plan_run(model->plan, context, feeds, outputs));
+  FLOE_TRY(floe_defaults_run(model->defaults, context, feeds, outputs));
   floe_status status = FLOE_OK;
   for (size_t i = 0; !status && i < model->outputs.count; i++) {
     status = floe_result_detach(model->outputs.items[i].key, &outputs[i]);

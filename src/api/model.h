@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "api/defaults.h"
 #include "api/unit.h"
 #include "floe/model.h"
 #include "runtime/plan.h"
@@ -12,6 +13,7 @@ struct floe_model {
   bool owns_unit;
   floe_arena arena;
   floe_plan *plan;
+  floe_defaults *defaults;
   floe_tensor_specs inputs;
   floe_tensor_specs outputs;
   // Contexts that no run is using. A lone caller only ever swaps `spare`.
@@ -30,6 +32,7 @@ FLOE_MUST_USE floe_status floe_model_run_timed(floe_model *model, floe_stopwatch
                                                floe_tensor *const *inputs, floe_tensor **outputs);
 
 // `tensor` as the input's type, which the caller releases; or an error that shows what is expected.
+// An input that has a default may be NULL, and stays so.
 FLOE_MUST_USE floe_status floe_input_admit(const floe_tensor_spec *spec, floe_tensor *tensor,
                                            floe_tensor **admitted);
 

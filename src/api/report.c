@@ -40,8 +40,7 @@ static floe_status fill(owned_report *owned, floe_module *module) {
     const floe_signature *signature = &module->serving.signatures.items[i];
     floe_tensor_specs inputs;
     floe_tensor_specs outputs;
-    FLOE_TRY(floe_specs_describe(module, signature->inputs, &owned->arena, &inputs));
-    FLOE_TRY(floe_specs_describe(module, signature->outputs, &owned->arena, &outputs));
+    FLOE_TRY(floe_specs_describe(module, signature, &owned->arena, &inputs, &outputs));
     if (i == 0 || floe_text_equal(signature->key, FLOE_DEFAULT_SIGNATURE)) {
       report->inputs = inputs;
       report->outputs = outputs;

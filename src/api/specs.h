@@ -4,10 +4,11 @@
 
 #include "passes/interface.h"
 
-// The dense tensors among `endpoints`, with all their text in `arena`. An output that is only run
-// is none.
-FLOE_MUST_USE floe_status floe_specs_describe(floe_module *module, floe_endpoints endpoints,
-                                              floe_arena *arena, floe_tensor_specs *specs);
+// The dense tensors that the signature takes and gives, with all their text in `arena`. An output
+// that is only run is none.
+FLOE_MUST_USE floe_status floe_specs_describe(floe_module *module, const floe_signature *signature,
+                                              floe_arena *arena, floe_tensor_specs *inputs,
+                                              floe_tensor_specs *outputs);
 
 floe_shape floe_spec_shape(const floe_tensor_spec *spec);
 

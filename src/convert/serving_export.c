@@ -84,6 +84,18 @@ static void export_endpoints(floe_rope *rope, uint32_t tag, const floe_endpoints
   }
 }
 
+static void export_defaults(floe_rope *rope, const floe_endpoints *inputs) {
+  for (size_t i = 0; i < inputs->count; i++) {
+    const floe_endpoint *input = &inputs->items[i];
+    if (input->default_value.size) {
+      floe_wire_mark entry =
+          floe_export_begin_entry(rope, FLOE_PB_SIGNATURE_DEF_DEFAULTS, input->key);
+      floe_wire_put_bytes(rope, FLOE_PB_MAP_VALUE, input->default_value);
+      floe_wire_end(rope, entry);
+    }
+  }
+}
+
 static void export_signature(floe_rope *rope, const floe_signature *signature) {
   floe_wire_mark entry =
       floe_export_begin_entry(rope, FLOE_PB_META_GRAPH_DEF_SIGNATURE_DEF, signature->key);
@@ -91,6 +103,7 @@ static void export_signature(floe_rope *rope, const floe_signature *signature) {
   export_endpoints(rope, FLOE_PB_SIGNATURE_DEF_INPUTS, &signature->inputs);
   export_endpoints(rope, FLOE_PB_SIGNATURE_DEF_OUTPUTS, &signature->outputs);
   floe_export_text(rope, FLOE_PB_SIGNATURE_DEF_METHOD_NAME, signature->method_name);
+  export_defaults(rope, &signature->inputs);
   floe_wire_put_raw(rope, signature->unknown_fields);
   floe_wire_end(rope, value);
   floe_wire_end(rope, entry);

@@ -102,6 +102,27 @@ static floe_status add_signature(floe_importer *importer, const floe_signature *
   return FLOE_PUSH(&importer->module->arena, &importer->module->serving.signatures, *signature);
 }
 
+// A default for a key that is no input means nothing, and is dropped.
+static floe_status import_defaults(floe_bytes message, floe_endpoints inputs) {
+  FLOE_SCOPED_ARENA(scratch);
+  floe_map by_key = {0};
+  for (size_t i = 0; i < inputs.count; i++) {
+    FLOE_TRY(floe_map_put(&scratch, &by_key, floe_bytes_of(inputs.items[i].key), &inputs.items[i]));
+  }
+  floe_wire_reader reader = floe_wire_read(message);
+  floe_field field;
+  while (floe_wire_next_of(&reader, FLOE_PB_SIGNATURE_DEF_DEFAULTS, &field)) {
+    floe_bytes key;
+    floe_bytes tensor;
+    FLOE_TRY(floe_import_entry(field.bytes, &key, &tensor));
+    floe_endpoint *input = floe_map_find(&by_key, key);
+    if (input) {
+      input->default_value = tensor;
+    }
+  }
+  return floe_wire_finish(&reader);
+}
+
 floe_status floe_import_signature(floe_importer *importer, floe_bytes key, floe_bytes message) {
   FLOE_SCOPED_BUFFER(others);
   floe_signature signature = {.method_name = ""};
@@ -115,11 +136,12 @@ floe_status floe_import_signature(floe_importer *importer, floe_bytes key, floe_
       FLOE_TRY(add_endpoint(importer, field.bytes, &signature.outputs));
     } else if (field.tag == FLOE_PB_SIGNATURE_DEF_METHOD_NAME) {
       FLOE_TRY(floe_import_name(importer, field.bytes, &signature.method_name));
-    } else {
+    } else if (field.tag != FLOE_PB_SIGNATURE_DEF_DEFAULTS) {
       floe_import_set_aside(&others, &field);
     }
   }
   FLOE_TRY(floe_import_finish(importer, &reader, &others, &signature.unknown_fields));
+  FLOE_TRY(import_defaults(message, signature.inputs));
   return add_signature(importer, &signature);
 }
 

@@ -19,7 +19,8 @@ typedef struct floe_endpoint {
   floe_attr_value shape; // A shape, or nothing.
   struct floe_endpoint *components;
   size_t component_count;
-  floe_bytes type_spec; // Of a composite one, in wire form.
+  floe_bytes type_spec;     // Of a composite one, in wire form.
+  floe_bytes default_value; // Of an input: a TensorProto in wire form, or nothing.
 } floe_endpoint;
 
 typedef FLOE_VECTOR(floe_endpoint) floe_endpoints;
@@ -32,7 +33,7 @@ typedef struct floe_signature {
   const char *method_name; // Never NULL.
   floe_endpoints inputs;   // Sorted by key, where they come from a file.
   floe_endpoints outputs;
-  floe_bytes unknown_fields; // The defaults too.
+  floe_bytes unknown_fields;
 } floe_signature;
 
 // TensorFlow's SaverDef. Without one, `restore_op` is NULL.

@@ -7,6 +7,7 @@
 
 #include "analysis/ends.h"
 #include "formats/literal.h"
+#include "formats/tensor_proto.h"
 #include "ir/order.h"
 #include "passes/interface.h"
 #include "passes/rewrite.h"
@@ -17,7 +18,8 @@
 typedef struct {
   floe_value *value; // A control token, for an output that is only run.
   floe_node *node;
-  floe_endpoint *endpoint; // NULL for a value that was set.
+  floe_endpoint *endpoint;   // NULL for a value that was set.
+  floe_value *default_value; // Of an input, in the source graph, where it is to be copied.
 } binding;
 
 typedef FLOE_VECTOR(binding) bindings;
@@ -150,19 +152,70 @@ static floe_status build_placeholder(extractor *self, binding *input) {
   return FLOE_OK;
 }
 
+static floe_status give_default(floe_node *input, floe_value *value) {
+  floe_attrs attrs = FLOE_ATTRS({"dtype", *floe_node_attr(input, "dtype")},
+                                {"shape", *floe_node_attr(input, "shape")});
+  input->is_fed = true;
+  return floe_node_become(input,
+                          &(floe_node_spec){"PlaceholderWithDefault", FLOE_INPUTS(value), attrs});
+}
+
+static bool fits_input(const floe_tensor *tensor, const floe_node *input) {
+  floe_shape shape = floe_placeholder_shape(input);
+  floe_status mismatch = floe_shape_merge(&shape, &tensor->shape);
+  floe_status_free(mismatch);
+  return !mismatch && tensor->dtype == input->outputs[0].dtype;
+}
+
+// In the graph, a signature's default also reaches loaders and forms that know of no such thing.
+static floe_status adopt_signature_default(const binding *input) {
+  FLOE_SCOPED_TENSOR(tensor);
+  floe_node *constant;
+  FLOE_TRY_IN(floe_tensor_proto_read(NULL, input->endpoint->default_value, &tensor), "its default");
+  if (!fits_input(tensor, input->node)) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(floe_build_constant_beside(input->node, "default", tensor, &constant));
+  return give_default(input->node, constant->outputs);
+}
+
+// The node of another signature's input that can serve for this one too, or NULL. It cannot where
+// the two might have different defaults.
+static floe_node *find_shared_input(const extractor *self, const binding *input) {
+  const floe_node *source = input->value->node;
+  if (floe_node_has_default(source) && !floe_constant_default(source)) {
+    return NULL;
+  }
+  for (size_t i = 0; i < self->module->serving.signatures.count; i++) {
+    const binding *earlier = find_binding(self->signatures[i].inputs, input->value);
+    if (earlier &&
+        floe_bytes_equal(earlier->endpoint->default_value, input->endpoint->default_value)) {
+      return earlier->node;
+    }
+  }
+  return NULL;
+}
+
+// A plain placeholder is an input wherever it is needed. Any other input is a cut, which holds for
+// its own signature alone.
+static bool is_cut(const binding *input) {
+  return input->value->node->link != input->node;
+}
+
 static floe_status bind_input(extractor *self, size_t signature, floe_endpoint *endpoint) {
   binding input = {.endpoint = endpoint};
   FLOE_TRY(floe_graph_value(self->source, endpoint->tensor, &input.value));
-  bool is_placeholder = floe_node_is_placeholder(input.value->node);
-  input.node = is_placeholder ? input.value->node->link : NULL;
-  for (size_t i = 0; !is_placeholder && !input.node && i < self->module->serving.signatures.count;
-       i++) {
-    const binding *earlier = find_binding(self->signatures[i].inputs, input.value);
-    input.node = earlier ? earlier->node : NULL;
+  floe_node *source = input.value->node;
+  bool is_plain = floe_node_is_placeholder(source) && !endpoint->default_value.size;
+  input.node = is_plain ? source->link : find_shared_input(self, &input);
+  if (!input.node) {
+    FLOE_TRY(build_placeholder(self, &input));
+    if (endpoint->default_value.size) {
+      FLOE_TRY(adopt_signature_default(&input));
+    }
   }
-  FLOE_TRY(input.node ? FLOE_OK : build_placeholder(self, &input));
-  if (is_placeholder) {
-    input.value->node->link = input.node;
+  if (is_plain) {
+    source->link = input.node;
   }
   return FLOE_PUSH(self->arena, &self->signatures[signature].inputs, input);
 }
@@ -218,16 +271,25 @@ static const binding *cut_at(const extractor *self, floe_value *value) {
 }
 
 // Nothing waits for a node whose result is fed: it may well be one that cannot run.
-static bool needs_no_copy(const floe_use *edge, const void *argument) {
+static bool leaves_cut(const floe_use *edge, const void *argument) {
   floe_node *source = edge->value->node;
   bool is_control = edge->value->index == FLOE_CONTROL && source->output_count;
-  return source->link || cut_at(argument, is_control ? source->outputs : edge->value);
+  return cut_at(argument, is_control ? source->outputs : edge->value) != NULL;
+}
+
+static bool needs_no_copy(const floe_use *edge, const void *argument) {
+  return edge->value->node->link || leaves_cut(edge, argument);
+}
+
+static floe_value *copy_of(const extractor *self, floe_value *value) {
+  const binding *cut = cut_at(self, value);
+  return cut ? cut->node->outputs : &((floe_node *)value->node->link)->outputs[value->index];
 }
 
 static floe_status add_cuts(extractor *self, bindings list) {
   for (size_t i = 0; i < list.count; i++) {
     binding *cut = &list.items[i];
-    if (cut->value->node->link != cut->node) {
+    if (is_cut(cut)) {
       FLOE_TRY(floe_map_put(self->arena, &self->cuts, cut_key(&cut->value), cut));
     }
   }
@@ -245,9 +307,9 @@ static floe_status forget_users(extractor *self, const floe_value *value, floe_n
 static floe_status forget_downstream(extractor *self, bindings inputs) {
   floe_nodes forgotten = {0};
   for (size_t i = 0; i < inputs.count; i++) {
-    const floe_value *value = inputs.items[i].value;
-    FLOE_TRY(floe_node_is_placeholder(value->node) ? FLOE_OK
-                                                   : forget_users(self, value, &forgotten));
+    if (is_cut(&inputs.items[i])) {
+      FLOE_TRY(forget_users(self, inputs.items[i].value, &forgotten));
+    }
   }
   while (forgotten.count) {
     const floe_node *node = forgotten.items[--forgotten.count];
@@ -280,6 +342,37 @@ static floe_status connect_output(const extractor *self, binding *output) {
   return FLOE_OK;
 }
 
+// A default is kept if the signature's inputs are all the data that it needs. One that reads an
+// iterator, say, was meant for training.
+static floe_status find_default(extractor *self, bindings inputs, binding *input) {
+  floe_node *source = input->value->node;
+  if (!floe_node_has_default(source) || floe_node_has_default(input->node)) {
+    return FLOE_OK;
+  }
+  FLOE_SCOPED_ARENA(scratch);
+  floe_nodes cone = {0};
+  if (!floe_constant_default(source)) {
+    FLOE_TRY(
+        floe_graph_cone(self->source, (floe_nodes){&source, 1}, leaves_cut, self, &scratch, &cone));
+  }
+  for (size_t i = 0; i < cone.count; i++) {
+    const floe_node *node = cone.items[i];
+    bool is_unfed = floe_node_is_placeholder(node) && !find_binding(inputs, node->outputs);
+    if (is_unfed || floe_node_reads_pipeline(node)) {
+      return FLOE_OK;
+    }
+  }
+  input->default_value = floe_node_input(source, 0);
+  return FLOE_OK;
+}
+
+static floe_status add_root(extractor *self, floe_value *value, floe_nodes *roots) {
+  if (!value || needs_no_copy(&(floe_use){value}, self)) {
+    return FLOE_OK;
+  }
+  return FLOE_PUSH(self->arena, roots, value->node);
+}
+
 static floe_status copy_signature(extractor *self, signature_bindings *signature) {
   floe_nodes roots = {0};
   floe_nodes cone;
@@ -287,9 +380,11 @@ static floe_status copy_signature(extractor *self, signature_bindings *signature
   FLOE_TRY(add_cuts(self, self->constants));
   FLOE_TRY(add_cuts(self, signature->inputs));
   for (size_t i = 0; i < signature->outputs.count; i++) {
-    floe_use read = {signature->outputs.items[i].value};
-    FLOE_TRY(needs_no_copy(&read, self) ? FLOE_OK
-                                        : FLOE_PUSH(self->arena, &roots, read.value->node));
+    FLOE_TRY(add_root(self, signature->outputs.items[i].value, &roots));
+  }
+  for (size_t i = 0; i < signature->inputs.count; i++) {
+    FLOE_TRY(find_default(self, signature->inputs, &signature->inputs.items[i]));
+    FLOE_TRY(add_root(self, signature->inputs.items[i].default_value, &roots));
   }
   FLOE_TRY(floe_graph_cone(self->source, roots, needs_no_copy, self, self->arena, &cone));
   FLOE_TRY(floe_nodes_copy(cone, self->graph));
@@ -301,10 +396,32 @@ static floe_status copy_signature(extractor *self, signature_bindings *signature
       }
     }
   }
+  for (size_t i = 0; i < signature->inputs.count; i++) {
+    const binding *input = &signature->inputs.items[i];
+    if (input->default_value) {
+      FLOE_TRY(give_default(input->node, copy_of(self, input->default_value)));
+    }
+  }
   for (size_t i = 0; i < signature->outputs.count; i++) {
     FLOE_TRY(connect_output(self, &signature->outputs.items[i]));
   }
   return FLOE_OK;
+}
+
+// Passes rely on an input's shape, so a default stays only if it is known to have the new one.
+static floe_status narrow_input(floe_node *input, const floe_shape *shape) {
+  floe_shape declared = floe_placeholder_shape(input);
+  floe_attr_value fixed;
+  FLOE_TRY(floe_shape_merge(&declared, shape));
+  FLOE_TRY(floe_attr_shape(&input->graph->module->arena, &declared, &fixed));
+  FLOE_TRY(floe_node_set_attr(input, "shape", fixed));
+  const floe_tensor *constant = floe_constant_default(input);
+  if (!floe_node_has_default(input) || (constant && fits_input(constant, input))) {
+    return FLOE_OK;
+  }
+  floe_attrs attrs = FLOE_ATTRS({"dtype", *floe_node_attr(input, "dtype")}, {"shape", fixed});
+  input->is_fed = false;
+  return floe_node_become(input, &(floe_node_spec){"Placeholder", .attrs = attrs});
 }
 
 static floe_status fix_shape(extractor *self, const char *setting) {
@@ -313,20 +430,21 @@ static floe_status fix_shape(extractor *self, const char *setting) {
   floe_shape shape;
   FLOE_TRY(resolve_setting(self, setting, &value, &text));
   FLOE_TRY(floe_literal_shape(text, &shape));
-  floe_node *input = floe_node_is_placeholder(value->node) ? value->node->link : NULL;
+  bool is_bound = false;
   for (size_t i = 0; i < self->module->serving.signatures.count; i++) {
     const binding *bound = find_binding(self->signatures[i].inputs, value);
     if (bound) {
-      input = bound->node;
+      is_bound = true;
       bound->endpoint->shape.kind = FLOE_ATTR_NONE;
+      FLOE_TRY(narrow_input(bound->node, &shape));
     }
   }
+  if (is_bound) {
+    return FLOE_OK;
+  }
+  floe_node *input = floe_node_is_placeholder(value->node) ? value->node->link : NULL;
   FLOE_REQUIRE(input && floe_node_is_placeholder(input), "that is no input");
-  floe_shape declared = floe_placeholder_shape(input);
-  floe_attr_value fixed;
-  FLOE_TRY(floe_shape_merge(&declared, &shape));
-  FLOE_TRY(floe_attr_shape(&self->module->arena, &declared, &fixed));
-  return floe_node_set_attr(input, "shape", fixed);
+  return narrow_input(input, &shape);
 }
 
 static floe_status point_endpoints(floe_module *module, bindings list, bool is_input) {
@@ -334,6 +452,9 @@ static floe_status point_endpoints(floe_module *module, bindings list, bool is_i
     const binding *bound = &list.items[i];
     int index = is_input || !bound->value ? 0 : bound->value->index;
     bound->endpoint->tensor = bound->node->name;
+    if (!floe_node_has_default(bound->node)) {
+      bound->endpoint->default_value = (floe_bytes){0};
+    }
     if (index != FLOE_CONTROL) {
       FLOE_TRY(floe_arena_printf(&module->arena, &bound->endpoint->tensor, "%s:%d",
                                  bound->node->name, index));

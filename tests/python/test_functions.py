@@ -18,6 +18,23 @@ def test_a_model_describes_its_inputs_and_outputs(digits, identity):
     assert strings.inputs == {"x": floe.Spec("x:0", np.dtype(object), None)}
 
 
+def test_an_input_with_a_default_may_be_left_out(tmp_path):
+    (tmp_path / "model.mlir").write_text(
+        """tfg.graph {
+          %x = Placeholder {dtype = f32}
+          %square = Square(%x)
+          %by = PlaceholderWithDefault(%square) {shape = #tf_type.shape<*>}
+          %y = RealDiv(%x, %by)
+        }"""
+    )
+    model = floe.load(tmp_path / "model.mlir", inputs=["x", "by"], outputs=["y"])
+    assert model.optional_inputs == {"by"}
+    assert model.run({"x": 4.0})["y"] == 0.25
+    assert model.run({"x": 4.0, "by": 2.0})["y"] == 2
+    with pytest.raises(floe.Error, match=r"input 'x' .* is not fed"):
+        model.run({"by": 2.0})
+
+
 def test_freezing_reports_its_names_and_replaces_only_by_force(digits, tmp_path):
     output = tmp_path / "frözen.pb"
     report = floe.freeze(digits.model, output, verify=True, feed=digits.feed)

@@ -43,8 +43,9 @@ static json_t *shape(const floe_tensor_spec *spec) {
 
 static json_t *tensor(const void *item) {
   const floe_tensor_spec *spec = item;
-  return json_pack("{so so ss so}", "key", text(spec->key), "name", text(spec->name), "dtype",
-                   floe_dtype_name(spec->dtype), "shape", shape(spec));
+  return json_pack("{so so ss so sb}", "key", text(spec->key), "name", text(spec->name), "dtype",
+                   floe_dtype_name(spec->dtype), "shape", shape(spec), "has_default",
+                   spec->has_default);
 }
 
 static json_t *tensors(floe_tensor_specs specs) {

@@ -47,7 +47,7 @@ static floe_status find_ends(floe_survey *self, const floe_options *options) {
   FLOE_TRY(find_outputs(self, options->outputs, &scratch, &outputs));
   FLOE_TRY(options->inputs ? FLOE_OK : floe_likely_inputs(graph, outputs, &scratch, &values));
   for (size_t i = 0; i < values.count; i++) {
-    bool has_default = floe_node_is(values.items[i]->node, "PlaceholderWithDefault");
+    bool has_default = floe_node_has_default(values.items[i]->node);
     FLOE_TRY(add_spec(self->arena, values.items[i], has_default ? &optional : &inputs));
   }
   for (const char *const *name = options->inputs; name && *name; name++) {
@@ -74,8 +74,7 @@ static floe_status list_signatures(floe_survey *self, const char *named) {
     floe_signature_summary *item = &items[self->summary->signature_count++];
     FLOE_TRY(floe_arena_text(self->arena, floe_bytes_of(signature->key), &item->key));
     FLOE_TRY(floe_arena_text(self->arena, floe_bytes_of(signature->method_name), &item->method));
-    FLOE_TRY(floe_specs_describe(module, signature->inputs, self->arena, &item->inputs));
-    FLOE_TRY(floe_specs_describe(module, signature->outputs, self->arena, &item->outputs));
+    FLOE_TRY(floe_specs_describe(module, signature, self->arena, &item->inputs, &item->outputs));
   }
   return FLOE_OK;
 }

@@ -124,6 +124,7 @@ static const floe_mlir_field endpoint_fields[] = {
     {"sparse", &sparse},
     {"composite", &composite},
     {"type_spec", &floe_mlir_wire, offsetof(floe_endpoint, type_spec)},
+    {"default", &floe_mlir_wire, offsetof(floe_endpoint, default_value)},
     {0},
 };
 
