@@ -24,7 +24,7 @@ def read_checkpoint(path: Path, keys: Names | None = None) -> dict[str, Array]:
     """
     reader, descriptions = _native.open_checkpoint(os.fsencode(path))
     if keys is None:
-        keys = [key for key, _, number, _ in descriptions if number not, _ in OPAQUE]
+        keys = [key for key, _, number, *_ in descriptions if number not in OPAQUE]
     return {
         key: to_array(_native.read_tensor(reader, encode_text(key))[0])
         for key in ([keys] if isinstance(keys, str) else keys)
