@@ -66,7 +66,7 @@ static void fill_panels(const plan *self, int64_t head, float *keys, float *valu
   }
 }
 
-// `piece` has its rows, its result and its epilogue.
+// `piece` has its rows, its result and its scale.
 static void multiply(const floe_panels *layout, const float *panels, const float *a,
                      int64_t a_stride, floe_panel_product piece) {
   const float *rows[BLOCK_QUERIES];
@@ -76,14 +76,20 @@ static void multiply(const floe_panels *layout, const float *panels, const float
   float *c = piece.c;
   piece.a = rows;
   piece.segments = 1;
-  piece.length = layout->depth;
   for (int64_t i = 0; i < floe_panels_per_group(layout); i++) {
     floe_panel panel = floe_panel_at(layout, i);
     piece.columns = panel.columns;
-    piece.b = panels + panel.offset;
     piece.b_stride = panel.stride;
     piece.c = c + panel.column;
-    FLOE_PICK_TUNED(layout->isa, floe_panel_multiply)(&piece);
+    int64_t k = 0;
+    do {
+      piece.a_offset = k;
+      piece.length = FLOE_MIN(layout->depth - k, FLOE_LONGEST_SUM);
+      piece.b = panels + panel.offset + k * panel.stride;
+      piece.epilogue.residual = k ? piece.c : NULL;
+      FLOE_PICK_TUNED(layout->isa, floe_panel_multiply)(&piece);
+      k += FLOE_LONGEST_SUM;
+    } while (k < layout->depth);
   }
 }
 

@@ -97,13 +97,18 @@ static floe_status project(part *self, int64_t first, int64_t count, const float
   return convolve(self, &conv);
 }
 
-static void add_up(part *self, const float *wide, int64_t rows) {
+static floe_status add_up(part *self, const float *wide, int64_t rows) {
   const floe_conv *conv = &self->block.stages[FLOE_BLOCK_DEPTHWISE];
   int64_t channels = conv->output_channels;
   floe_reducer adder;
   floe_reducer_for(self->machine.isa, FLOE_REDUCE_SUM, FLOE_FLOAT32, &adder);
-  adder.fold_columns(self->sums + channels, wide, rows * conv->width.output, channels, channels);
-  adder.combine(self->sums, self->sums, self->sums + channels, channels);
+  floe_arena mark = *self->machine.scratch;
+  float *band_sums = self->sums + channels;
+  FLOE_TRY(
+      floe_reduce(&self->machine, &adder, band_sums, wide, 1, rows * conv->width.output, channels));
+  floe_arena_rewind(self->machine.scratch, &mark);
+  adder.combine(self->sums, self->sums, band_sums, channels);
+  return FLOE_OK;
 }
 
 static floe_status run_bands(part *self) {
@@ -119,7 +124,7 @@ static floe_status run_bands(part *self) {
       FLOE_TRY(filter(self, first, count, wide));
     }
     if (has_gate && !self->gates) {
-      add_up(self, wide, count);
+      FLOE_TRY(add_up(self, wide, count));
     } else {
       FLOE_TRY(project(self, first, count, wide));
     }

@@ -4,7 +4,6 @@
 #include "kernels/conv.h"
 
 #include "kernels/depthwise.h"
-#include "kernels/pairing.h"
 #include "kernels/product.h"
 #include "kernels/winograd.h"
 
@@ -164,7 +163,7 @@ floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
   if (is_depthwise(conv)) {
     return floe_depthwise_run(machine, conv, conv->packed ? conv->packed->data : conv->filter);
   }
-  if (conv->packed && conv->packed->winograd_size) {
+  if (conv->packed && conv->packed->winograd && floe_winograd_fits(conv)) {
     return floe_winograd_run(machine, conv);
   }
   return floe_conv_run_volumes(machine, conv, &FLOE_UNIT_AXIS);
@@ -173,20 +172,14 @@ floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
 floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
                            const floe_tensor *filter, floe_packed **packed) {
   floe_panels layout = filter_layout(machine->isa, conv);
+  floe_packed *made;
+  FLOE_TRY(floe_pack(machine, &layout, filter, false, &made));
   int size = floe_winograd_choose(machine->isa, conv);
-  if (!size) {
-    // Taps that are joined are too short to pair.
-    int64_t length = conv->input_channels;
-    length = !is_depthwise(conv) && floe_pairing_pays(&layout, length) ? length : 0;
-    return floe_pack(machine, &layout, filter, false, length, packed);
+  floe_status status = size ? floe_winograd_prepare(machine, made, size) : FLOE_OK;
+  if (status) {
+    floe_packed_free(made);
+    return status;
   }
-  floe_packed *plain;
-  FLOE_TRY(floe_pack(machine, &layout, filter, false, 0, &plain));
-  floe_status status = floe_winograd_pack(machine, plain, size, packed);
-  floe_packed_free(plain);
-  return status;
-}
-
-bool floe_conv_can_use(const floe_conv *conv, const floe_packed *packed) {
-  return !packed->winograd_size || floe_winograd_fits(conv);
+  *packed = made;
+  return FLOE_OK;
 }

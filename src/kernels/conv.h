@@ -32,6 +32,7 @@ typedef struct floe_conv {
   const floe_packed *packed; // If set, stands for `filter`.
   float *output;
   floe_epilogue epilogue;
+  bool is_exact; // Every output is a plain sum of its terms, with no Winograd transform.
 } floe_conv;
 
 // A depthwise convolution is one whose `groups` are its `input_channels`: its filter of
@@ -45,10 +46,7 @@ FLOE_MUST_USE floe_status floe_conv_run_volumes(const floe_machine *machine, con
                                                 const floe_conv_axis *depth);
 
 // Packs the float32 tensor `filter` in the way that is fastest for the sizes in `conv`, whose
-// pointers are not read. The result also serves any other batch, image size and padding. A deferred
-// tensor is streamed, not loaded. The caller frees the result.
+// pointers are not read. The result also serves any other batch, image size, stride, dilation and
+// padding. A deferred tensor is streamed, not loaded. The caller frees the result.
 FLOE_MUST_USE floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
                                          const floe_tensor *filter, floe_packed **packed);
-
-// Whether a filter that was packed for other strides or dilations serves `conv` too.
-bool floe_conv_can_use(const floe_conv *conv, const floe_packed *packed);

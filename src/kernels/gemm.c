@@ -1,7 +1,6 @@
 #include "kernels/gemm.h"
 
 #include "base/memory.h"
-#include "kernels/pairing.h"
 #include "kernels/product.h"
 
 // Up to this many rows, dot products beat transposing `b`.
@@ -142,7 +141,6 @@ static void multiply_one_row(void *argument, int64_t begin, int64_t end, int wor
   (void)worker;
   const batch *self = argument;
   const floe_gemm *gemm = self->gemm;
-  const floe_pairing *pairing = gemm->packed->pairing;
   int64_t width = floe_panel_width(self->isa);
   int64_t last = FLOE_MIN(end * width, gemm->columns);
   for (int64_t column = begin * width; column < last; column += ROW_BLOCK) {
@@ -156,10 +154,6 @@ static void multiply_one_row(void *argument, int64_t begin, int64_t end, int wor
     }
     FLOE_PICK_TUNED(self->isa, floe_multiply_one_row)
     (sums, gemm->a + self->offsets->a, gemm->packed, column, count);
-    for (int64_t i = 0; pairing && epilogue.scale && i < count; i++) {
-      sums[i] *= epilogue.scale[i];
-    }
-    epilogue.scale = pairing ? pairing->column_scales + column : epilogue.scale;
     FLOE_PICK_TUNED(self->isa, floe_finish_row)(gemm->c + offset, sums, count, &epilogue);
   }
 }
@@ -235,6 +229,5 @@ floe_status floe_gemm_run(const floe_machine *machine, const floe_gemm *gemm) {
 floe_status floe_gemm_pack(const floe_machine *machine, const floe_gemm *gemm, const floe_tensor *b,
                            floe_packed **packed) {
   floe_panels layout = {machine->isa, gemm->depth, 1, gemm->columns};
-  int64_t paired_length = floe_pairing_pays(&layout, gemm->depth) ? gemm->depth : 0;
-  return floe_pack(machine, &layout, b, gemm->transpose_b, paired_length, packed);
+  return floe_pack(machine, &layout, b, gemm->transpose_b, packed);
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "kernels/pairing.h"
 #include "tensor/deferred.h"
 
 // The fewest floats that are worth handing to another thread.
@@ -26,7 +25,7 @@ typedef struct {
 
 void floe_packed_free(void *packed) {
   if (packed) {
-    free(((floe_packed *)packed)->pairing);
+    free(((floe_packed *)packed)->winograd);
     free(packed);
   }
 }
@@ -42,7 +41,7 @@ floe_status floe_packed_new(const floe_panels *layout, floe_packed **packed) {
   }
   made->layout = *layout;
   made->winograd_size = 0;
-  made->pairing = NULL;
+  made->winograd = NULL;
   *packed = made;
   return FLOE_OK;
 }
@@ -121,8 +120,7 @@ static floe_status stream_into(packer *self, const floe_tensor *weights) {
 }
 
 floe_status floe_pack(const floe_machine *machine, const floe_panels *layout,
-                      const floe_tensor *weights, bool is_transposed, int64_t paired_length,
-                      floe_packed **packed) {
+                      const floe_tensor *weights, bool is_transposed, floe_packed **packed) {
   int64_t count = floe_shape_count(FLOE_SHAPE(layout->depth, layout->groups, layout->columns));
   FLOE_REQUIRE(weights->dtype == FLOE_FLOAT32 && weights->count == count,
                "cannot pack %s weights of shape %s as %" PRId64 " floats",
@@ -130,9 +128,6 @@ floe_status floe_pack(const floe_machine *machine, const floe_panels *layout,
   packer self = {{take_chunk}, machine, .is_transposed = is_transposed};
   FLOE_TRY(floe_packed_new(layout, &self.packed));
   floe_status status = count ? stream_into(&self, weights) : FLOE_OK;
-  if (!status && paired_length) {
-    status = floe_pair(machine, self.packed, paired_length);
-  }
   if (status) {
     floe_packed_free(self.packed);
     return status;

@@ -17,8 +17,9 @@ typedef struct floe_panels {
 
 struct floe_packed {
   floe_panels layout;
-  int winograd_size;            // The side of an output tile if the filter is transformed, else 0.
-  struct floe_pairing *pairing; // Set if the columns are scaled.
+  // A 3x3 filter may have a transformed copy (see winograd.h), which it owns.
+  floe_packed *winograd; // Or NULL.
+  int winograd_size;     // The side of that copy's output tiles.
   _Alignas(64) float data[];
 };
 
@@ -46,8 +47,8 @@ static inline floe_panel floe_panel_at(const floe_panels *layout, int64_t index)
                       floe_whole_vectors(layout->isa, columns), before * layout->depth};
 }
 
-// Columns [first, first + count) of a * packed, for weights of one group, without undoing their
-// scaling. The range is of whole panels, and `sums` has room for whole vectors.
+// Columns [first, first + count) of a * packed, for weights of one group. The range is of whole
+// panels, and `sums` has room for whole vectors.
 typedef void floe_one_row_loop(float *sums, const float *a, const floe_packed *packed,
                                int64_t first, int64_t count);
 FLOE_DECLARE_TUNED(floe_one_row_loop, floe_multiply_one_row);
@@ -55,8 +56,8 @@ FLOE_DECLARE_TUNED(floe_one_row_loop, floe_multiply_one_row);
 // With uninitialized weights. The caller frees the result.
 FLOE_MUST_USE floe_status floe_packed_new(const floe_panels *layout, floe_packed **packed);
 
-// Streams `weights` into panels. Only a matrix of one group may be transposed. They are prepared
-// for pairing, in segments of `paired_length`, unless that is 0.
+// Streams `weights` into panels. Only a matrix of one group may be transposed. The caller frees the
+// result.
 FLOE_MUST_USE floe_status floe_pack(const floe_machine *machine, const floe_panels *layout,
                                     const floe_tensor *weights, bool is_transposed,
-                                    int64_t paired_length, floe_packed **packed);
+                                    floe_packed **packed);

@@ -8,6 +8,10 @@
 
 #define FLOE_WIDEST_PANEL 64
 
+// The most terms that a product adds up in one running sum. A deeper product is summed in stretches
+// of this length, which are then added up, so that late terms are not lost in a large total.
+#define FLOE_LONGEST_SUM 512
+
 // c = epilogue(a * b) for one panel. A row of `a` is `segments` runs of `length` floats, which may
 // lie anywhere: that is how a convolution reads its image in place.
 typedef struct floe_panel_product {
@@ -25,11 +29,6 @@ typedef struct floe_panel_product {
   // The `b` of the product that follows, to be fetched from memory meanwhile; or NULL.
   const void *next;
   int64_t next_stride;
-  // Set for a paired product (see pairing.h), whose `b` is packed. Its sums start as a row's term
-  // plus a column's, unless those are NULL, and are multiplied by the row's scale.
-  const float *row_scales;
-  const float *row_terms;
-  const float *column_terms;
 } floe_panel_product;
 
 // Copies a matrix, perhaps misaligned, and fills each row of the target up to a whole number of

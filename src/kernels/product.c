@@ -1,10 +1,7 @@
 #include "kernels/product.h"
 
-#include "kernels/pairing.h"
-
-// A block of `a` and two stretches of a panel stay in the L2 cache at these sizes.
+// A block of `a` with this many rows stays in the L2 cache, beside two stretches of a panel.
 #define BLOCK_ROWS 192
-#define STRETCH 512
 // With fewer rows than this each, threads share the rows and split the weights.
 #define OWN_ROWS 72
 // Up to this many rows, or floats in `b`, copying it into panels costs more than it saves.
@@ -24,13 +21,10 @@ typedef struct {
   int64_t stretch_segments;
   int64_t stretch_length;
   bool reads_in_place;
-  bool pairs;
   // Each worker's scratch holds a block, and these many floats for its arrays.
   float *scratch;
   int64_t panel_floats;
   int64_t patch_floats;
-  int64_t copy_floats;
-  int64_t row_floats;
   int64_t worker_floats;
 } plan;
 
@@ -39,8 +33,8 @@ typedef struct {
   int64_t index; // Over all batches, or -1.
   int64_t batch;
   int64_t first_row;
-  floe_paired_rows left;
-  bool is_paired;
+  int64_t count;
+  const float **table; // As a floe_row_locator fills it.
   float *panel;
   int64_t first_panel;
   int64_t end_panel;
@@ -125,33 +119,17 @@ static void supply_weights(const plan *self, const block *rows, const floe_panel
   }
 }
 
-// Paired or not, a product with scaled weights must undo their scaling.
-static void supply_pairing(const floe_pairing *pairing, const block *rows, const floe_panel *panel,
-                           bool is_first, float scales[FLOE_WIDEST_PANEL],
-                           floe_panel_product *piece) {
-  const float *given = piece->epilogue.scale;
-  for (int64_t j = 0; given && j < panel->columns; j++) {
-    scales[j] = given[j] * pairing->column_scales[panel->column + j];
-  }
-  piece->epilogue.scale = given ? scales : pairing->column_scales + panel->column;
-  piece->row_scales = rows->is_paired ? rows->left.scales : NULL;
-  piece->row_terms = is_first ? rows->left.terms : NULL;
-  piece->column_terms = pairing->column_terms + panel->column;
-}
-
 // The first stretch adds the bias and the residual, later ones add to the output, and the last
 // activates.
 static void multiply_stretch(const plan *self, const block *rows, int64_t segment, int64_t start) {
   const floe_product *product = self->product;
   floe_panel_product piece;
-  piece.rows = rows->left.rows;
+  piece.rows = rows->count;
   piece.segments = FLOE_MIN(self->stretch_segments, product->segments - segment);
   piece.length = FLOE_MIN(self->stretch_length, product->length - start);
-  piece.a = rows->left.a + segment * piece.rows;
+  piece.a = rows->table + segment * piece.rows;
   piece.c_stride = product->c_stride;
   piece.next = NULL;
-  piece.row_scales = NULL;
-  float scales[FLOE_WIDEST_PANEL];
   int64_t k = segment * product->length + start;
   int64_t origin = product->offsets[rows->batch].c + rows->first_row * product->c_stride;
   for (int64_t index = rows->first_panel; index < rows->end_panel; index++) {
@@ -167,18 +145,10 @@ static void multiply_stretch(const plan *self, const block *rows, int64_t segmen
     if (k + piece.segments * piece.length < product->layout.depth) {
       piece.epilogue.activation = FLOE_ACTIVATION_NONE;
     }
-    if (product->packed && product->packed->pairing) {
-      supply_pairing(product->packed->pairing, rows, &panel, k == 0, scales, &piece);
-    }
     supply_weights(self, rows, &panel, k, &piece);
     look_ahead(self, rows, index, k, &piece);
     FLOE_PICK_TUNED(product->layout.isa, floe_panel_multiply)(&piece);
   }
-}
-
-// An odd number of cache lines, so that the rows fall into different sets.
-static int64_t copy_stride(const floe_product *product) {
-  return (floe_whole_vectors(FLOE_ISA_AVX512, product->layout.depth) + 16) | 16;
 }
 
 static block *block_of(const plan *self, int worker) {
@@ -187,30 +157,21 @@ static block *block_of(const plan *self, int worker) {
 
 static void open_block(const plan *self, block *rows, int64_t index) {
   const floe_product *product = self->product;
-  floe_paired_rows *left = &rows->left;
   rows->index = rows->batch = index;
   rows->first_row = 0;
-  left->rows = product->rows;
+  rows->count = product->rows;
   if (self->blocks > 1) {
     int64_t height = product->rows / self->blocks;
     int64_t higher = product->rows % self->blocks;
     int64_t place = index % self->blocks;
     rows->batch = index / self->blocks;
     rows->first_row = place * height + FLOE_MIN(place, higher);
-    left->rows = height + (place < higher);
+    rows->count = height + (place < higher);
   }
   rows->panel = (float *)rows + BLOCK_FLOATS;
   float *patches = rows->panel + self->panel_floats;
-  left->segments = product->segments;
-  left->length = product->length;
-  left->copies = patches + self->patch_floats;
-  left->stride = copy_stride(product);
-  left->scales = left->copies + self->copy_floats;
-  left->terms = left->scales + self->row_floats;
-  left->a = (const float **)(left->terms + self->row_floats);
-  product->locate(product, rows->batch, rows->first_row, left->rows, left->a, patches);
-  rows->is_paired = self->pairs && FLOE_PICK_TUNED(product->layout.isa, floe_prepare_pairs)
-                                       ->rows(product->packed->pairing, left);
+  rows->table = (const float **)(patches + self->patch_floats);
+  product->locate(product, rows->batch, rows->first_row, rows->count, rows->table, patches);
 }
 
 static void multiply_cells(void *argument, int64_t begin, int64_t end, int worker) {
@@ -244,17 +205,11 @@ static void plan_depth(plan *self) {
   int64_t weights = layout->depth * layout->groups * layout->columns;
   self->reads_in_place = !product->packed && !product->transpose_b &&
                          (product->rows <= FEW_ROWS || weights <= SMALL_WEIGHTS);
-  int64_t most = STRETCH;
+  int64_t most = FLOE_LONGEST_SUM;
   if (self->reads_in_place && weights > 32 * SMALL_WEIGHTS && self->panels > 1) {
     most = STREAMS;
-  } else if (product->packed && product->rows <= FEW_ROWS) {
-    most = 16 * STRETCH;
   }
   self->stretch_length = even_part(product->length, most);
-  if (self->pairs) {
-    self->stretch_length =
-        floe_divide_up(self->stretch_length, FLOE_PAIRING_STEP) * FLOE_PAIRING_STEP;
-  }
   self->stretch_segments = 1;
   if (product->segments > 1 && product->length < most) {
     self->stretch_segments = even_part(product->segments, most / FLOE_MAX(product->length, 1));
@@ -268,30 +223,24 @@ static void plan_depth(plan *self) {
 static int64_t plan_scratch(plan *self) {
   const floe_product *product = self->product;
   int64_t patch = product->needs_patches ? product->layout.depth : 0;
-  int64_t copy = self->pairs ? copy_stride(product) : 0;
   int64_t table = 2 * product->segments; // A pointer takes the room of two floats.
-  int64_t row_size = (patch + copy + table) * (int64_t)sizeof(float);
+  int64_t row_size = (patch + table) * (int64_t)sizeof(float);
   int64_t most = BLOCK_ROWS;
   if (most * row_size > BLOCK_BYTES) {
     most = FLOE_MAX(BLOCK_BYTES / row_size, BLOCK_ROWS / 4);
   }
   int64_t height = FLOE_MIN(product->rows, most);
   self->patch_floats = floe_whole_vectors(FLOE_ISA_AVX512, height * patch);
-  self->copy_floats = height * copy;
-  self->row_floats = self->pairs ? floe_whole_vectors(FLOE_ISA_AVX512, height) : 0;
   self->worker_floats = 2 * BLOCK_FLOATS + self->panel_floats + self->patch_floats +
-                        self->copy_floats + 2 * self->row_floats +
                         floe_whole_vectors(FLOE_ISA_AVX512, height * table);
   return most;
 }
 
 floe_status floe_product_run(const floe_machine *machine, const floe_product *product) {
   const floe_panels *layout = &product->layout;
-  const floe_pairing *pairing = product->packed ? product->packed->pairing : NULL;
   plan self;
   self.product = product;
   self.panels = layout->groups * floe_panels_per_group(layout);
-  self.pairs = pairing && pairing->is_usable && product->rows > FEW_ROWS;
   plan_depth(&self);
   int64_t most = plan_scratch(&self);
   // A single row waits for its weights about as long as two take, and storing counts too.

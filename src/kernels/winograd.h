@@ -2,24 +2,49 @@
 // channels instead of 144, and one of side 2 takes 16 instead of 36. The input tile and the filter
 // are transformed into that many points, each point is a matrix product over the channels, and the
 // results are transformed back.
+//
+// The transforms mix all the pixels of a tile, and all the taps of a filter. So the error of each
+// output follows the size of the whole tile's terms, where that of a plain sum follows its own. The
+// two differ at the edge of a mask, beside an outlier or a NaN, and under a filter with zero taps.
+// Two more products over the channels tell, for each tile and output channel, whether they do:
+//
+//   typical = sum of (the mean over the tile's 3x3 windows of their sum of |x|) * (the mean |tap|)
+//   least   = sum of (the least such sum)                                       * (the least |tap|)
+//
+// The error is some roundings of `typical`, and no output's terms add up to less than `least` in
+// magnitude. A tile is transformed only if `typical` is finite and at most a fixed multiple of
+// `least`. Any other is convolved directly. The choice rests on the tile's own pixels, and so never
+// on another image of the batch.
+//
+// Direct sums of integers are exact, and transformed ones are not. So taps that are integers or
+// short binary fractions add nothing to `least`.
 
 #pragma once
 
 #include "kernels/conv.h"
+#include "kernels/packed.h"
 
 #define FLOE_WINOGRAD_POINTS 36
 
-// Whether the filter is 3x3, with no stride or dilation.
+// The operands of the two products above are stored as further points, before the transform's own.
+enum {
+  FLOE_WINOGRAD_TYPICAL,
+  FLOE_WINOGRAD_LEAST,
+  FLOE_WINOGRAD_GUARDS
+};
+
+// Whether the filter is 3x3, with no stride or dilation, and the results need not be exact.
 bool floe_winograd_fits(const floe_conv *conv);
 
 // The side of the output tile that is fastest for these sizes: 4, 2, or 0 for a direct convolution.
 int floe_winograd_choose(floe_isa isa, const floe_conv *conv);
 
-// Transforms a filter that is packed for direct convolution. The caller frees the result.
-FLOE_MUST_USE floe_status floe_winograd_pack(const floe_machine *machine, const floe_packed *plain,
-                                             int size, floe_packed **packed);
+// Gives a packed 3x3 filter, which is not yet shared, its transformed copy; unless its taps are
+// such that most tiles would be convolved directly anyway.
+FLOE_MUST_USE floe_status floe_winograd_prepare(const floe_machine *machine, floe_packed *filter,
+                                                int size);
 
-// For a conv with no empty dimension, whose `packed` came from floe_winograd_pack.
+// For a conv with no empty dimension, which fits, and whose `packed` has a transformed copy.
 FLOE_MUST_USE floe_status floe_winograd_run(const floe_machine *machine, const floe_conv *conv);
 
 // Where an output tile goes.
@@ -35,8 +60,13 @@ typedef struct floe_winograd_tile {
 
 // The transforms for one size of tile. Points are `stride` floats apart, and in whole vectors.
 typedef struct floe_winograd_loops {
-  void (*filter)(float *points, const float *taps, int64_t stride);
-  void (*input)(float *points, int64_t stride, const float *const *pixels, int64_t channels);
+  // For one panel, of `width` columns. Returns whether its taps suit the transform.
+  bool (*filter)(float *points, const float *taps, int64_t channels, int64_t width);
+  // Only the first `rows` and `columns` of the tile's outputs are inside the image.
+  void (*input)(float *points, int64_t stride, const float *const *pixels, int64_t channels,
+                int64_t rows, int64_t columns);
+  // From the results of the two guarding products, which start at `guards`.
+  bool (*is_accurate)(const float *guards, int64_t stride, int64_t channels);
   void (*output)(const float *points, int64_t stride, const floe_winograd_tile *tile);
 } floe_winograd_loops;
 

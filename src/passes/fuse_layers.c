@@ -68,6 +68,7 @@ static bool start_convolution(draft *self, const floe_node *node) {
   read_list(node, "explicit_paddings", made->paddings, FLOE_COUNT(made->paddings), 0);
   made->is_same = floe_text_equal(floe_node_text(node, "padding", ""), "SAME");
   made->is_depthwise = is_depthwise;
+  made->is_exact = self->compilation->is_exact;
   self->packing.depth = floe_shape_span(filter, 0, is_depthwise ? 2 : 3);
   self->op = FLOE_CONVOLUTION_OP;
   self->packing.channels = floe_shape_span(filter, is_depthwise ? 2 : 3, 4);

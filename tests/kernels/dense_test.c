@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "kernels/conv.h"
-#include "kernels/pairing.h"
 #include "kernels/winograd.h"
 #include "support/check.h"
 
@@ -177,16 +176,7 @@ static floe_conv_axis any_axis(bench *self, int64_t input, int64_t filter, bool 
   return axis;
 }
 
-// Forces pairing on any processor, for the instruction sets that have it.
-static int64_t paired_length(const bench *self, int64_t length) {
-  return self->machine.isa == FLOE_ISA_BASELINE ? 0 : length;
-}
-
-enum {
-  PAIRED = 1
-};
-
-// `method` is the side of Winograd's output tile, PAIRED, or 0 to leave the choice to the kernel.
+// `method` is the side of Winograd's output tile, or 0 to leave the choice to the kernel.
 static void check_conv(bench *self, floe_conv conv, int method) {
   int64_t channels = conv.output_channels;
   int64_t count = conv.batch * conv.height.output * conv.width.output * channels;
@@ -194,8 +184,8 @@ static void check_conv(bench *self, floe_conv conv, int method) {
   conv.input =
       integers(self, conv.batch * conv.height.input * conv.width.input * conv.input_channels);
   float *weights = integers(self, depth * channels);
-  for (int64_t i = 0; method == PAIRED && i < depth * channels; i++) {
-    weights[i] += 0.5F; // Sparse weights are not paired.
+  for (int64_t i = 0; method && i < depth * channels; i++) {
+    weights[i] += 0.5F + 0x1p-9F; // Integers are never transformed.
   }
   conv.filter = weights;
   conv.output = integers(self, count);
@@ -208,15 +198,11 @@ static void check_conv(bench *self, floe_conv conv, int method) {
   floe_tensor *filter = tensor_of(self, conv.filter, depth * channels);
   floe_packed *packed;
   floe_panels layout = {self->machine.isa, depth, 1, channels};
-  if (method == PAIRED) {
-    int64_t length = paired_length(self, conv.input_channels);
-    assert_ok(floe_pack(&self->machine, &layout, filter, false, length, &packed));
+  if (method) {
+    assert_ok(floe_pack(&self->machine, &layout, filter, false, &packed));
     conv.packed = keep(self, packed);
-    assert_true(!length || packed->pairing->is_usable);
-  } else if (method) {
-    assert_ok(floe_pack(&self->machine, &layout, filter, false, 0, &packed));
-    assert_ok(floe_winograd_pack(&self->machine, keep(self, packed), method, &packed));
-    conv.packed = keep(self, packed);
+    assert_ok(floe_winograd_prepare(&self->machine, packed, method));
+    assert_non_null(packed->winograd);
   } else if (pick(self, 0, 1)) {
     assert_ok(floe_conv_pack(&self->machine, &conv, filter, &packed));
     conv.packed = keep(self, packed);
@@ -226,7 +212,7 @@ static void check_conv(bench *self, floe_conv conv, int method) {
   assert_ok(floe_conv_run(&self->machine, &conv));
   // Only the larger tile has weights that are no binary fractions. Scaled sums reach about
   // 50 * sqrt(depth), and are held to 1e-5 of that.
-  bool rounds = conv.packed && conv.packed->winograd_size == 4;
+  bool rounds = method == 4;
   assert_near(conv.output, expected, count, rounds ? 1e-5 * 50 * sqrt((double)depth) : 0);
 }
 
@@ -314,100 +300,6 @@ static void each_activation(bench *self) {
   }
 }
 
-// Real-valued operands of a product that is large enough to be paired.
-enum {
-  ROWS = 23,
-  DEPTH = 700,
-  COLUMNS = 70
-};
-
-typedef void distortion(float a[ROWS][DEPTH], float b[DEPTH][COLUMNS]);
-
-// Each result must be within 1e-6 of the sum of its terms' magnitudes, as a plain product's is.
-static void check_accuracy(bench *self, distortion *distort) {
-  float(*a)[DEPTH] = (void *)integers(self, ROWS * DEPTH);
-  float(*b)[COLUMNS] = (void *)integers(self, DEPTH * COLUMNS);
-  for (int k = 0; k < DEPTH; k++) {
-    for (int i = 0; i < ROWS; i++) {
-      a[i][k] = ldexpf(1 + random_float(&self->seed), 2 * i - 20);
-    }
-    for (int j = 0; j < COLUMNS; j++) {
-      b[k][j] = ldexpf(random_float(&self->seed), j % 40 - 30);
-    }
-  }
-  distort(a, b);
-  floe_gemm gemm = {ROWS, COLUMNS, DEPTH, *a, DEPTH, .c = integers(self, ROWS * COLUMNS), COLUMNS};
-  floe_panels layout = {self->machine.isa, DEPTH, 1, COLUMNS};
-  floe_packed *packed;
-  assert_ok(floe_pack(&self->machine, &layout, tensor_of(self, *b, DEPTH * COLUMNS), false,
-                      paired_length(self, DEPTH), &packed));
-  gemm.packed = keep(self, packed);
-  assert_ok(floe_gemm_run(&self->machine, &gemm));
-  for (int i = 0; i < ROWS * COLUMNS; i++) {
-    double sum = 0;
-    double size = 0;
-    for (int k = 0; k < DEPTH; k++) {
-      sum += (double)a[i / COLUMNS][k] * b[k][i % COLUMNS];
-      size += fabs((double)a[i / COLUMNS][k] * b[k][i % COLUMNS]);
-    }
-    assert_true(isinf(sum) ? gemm.c[i] == sum : fabs(gemm.c[i] - sum) <= 1e-6 * size);
-  }
-}
-
-static void zero_a_row_and_a_column(float a[ROWS][DEPTH], float b[DEPTH][COLUMNS]) {
-  for (int k = 0; k < DEPTH; k++) {
-    a[3][k] = b[k][5] = 0;
-  }
-}
-
-static void meet_large_inputs_with_small_weights(float a[ROWS][DEPTH], float b[DEPTH][COLUMNS]) {
-  a[7][9] *= 1e5F;
-  for (int j = 0; j < COLUMNS; j++) {
-    b[9][j] *= 1e-5F;
-  }
-}
-
-static void select_one_small_input(float a[ROWS][DEPTH], float b[DEPTH][COLUMNS]) {
-  a[2][11] *= 1e-8F;
-  for (int k = 0; k < DEPTH; k++) {
-    b[k][66] = k == 11;
-  }
-}
-
-static void make_a_row_tiny(float a[ROWS][DEPTH], float b[DEPTH][COLUMNS]) {
-  for (int k = 0; k < DEPTH; k++) {
-    a[ROWS - 1][k] *= 1e-32F;
-  }
-}
-
-static void add_an_infinity(float a[ROWS][DEPTH], float b[DEPTH][COLUMNS]) {
-  a[4][6] = INFINITY;
-}
-
-static void badly_scaled_products(bench *self) {
-  check_accuracy(self, zero_a_row_and_a_column);
-  check_accuracy(self, meet_large_inputs_with_small_weights);
-  check_accuracy(self, select_one_small_input);
-  check_accuracy(self, make_a_row_tiny);
-  check_accuracy(self, add_an_infinity);
-}
-
-static void paired_conv(bench *self) {
-  int64_t inputs = pick(self, 0, 9) ? pick(self, 16, 45) : 601;
-  floe_conv conv = any_conv(self, 1, inputs, pick(self, 1, inputs > 45 ? 9 : 90));
-  conv.height = any_axis(self, pick(self, 3, 9), pick(self, 1, 2), false);
-  conv.width = any_axis(self, pick(self, 3, 12), pick(self, 1, 3), false);
-  check_conv(self, conv, PAIRED);
-}
-
-static void paired_products_are_exact(void **state) {
-  repeat(paired_conv, 150);
-}
-
-static void paired_products_are_as_accurate_as_plain_ones(void **state) {
-  repeat(badly_scaled_products, 2);
-}
-
 static void products_are_exact_at_every_small_size(void **state) {
   repeat(small_product, 1000);
 }
@@ -447,8 +339,6 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(products_are_exact_at_every_small_size),
       cmocka_unit_test(products_are_exact_across_blocks),
-      cmocka_unit_test(paired_products_are_exact),
-      cmocka_unit_test(paired_products_are_as_accurate_as_plain_ones),
       cmocka_unit_test(convolutions_are_exact),
       cmocka_unit_test(depthwise_convolutions_are_exact),
       cmocka_unit_test(winograd_agrees_with_direct_convolution),

@@ -27,7 +27,8 @@ FLOE_INLINE floe_floats activate(floe_activation activation, float slope, floe_f
   case FLOE_ACTIVATION_SWISH:
     return gate(x, x);
   case FLOE_ACTIVATION_GELU:
-    return 0.5F * x * (1 + floe_erf(x * (float)M_SQRT1_2));
+    // 1 + erf(y) would lose all the digits of the negative tail.
+    return 0.5F * x * floe_erfc(x * (float)-M_SQRT1_2);
   case FLOE_ACTIVATION_GELU_TANH:
     // (1 + tanh(y)) / 2 is sigmoid(2 y).
     return gate(x, (float)(M_2_SQRTPI * M_SQRT2) * x * (1 + 0.044715F * x * x));

@@ -5,25 +5,41 @@
 #include "kernels/tuned/finish.h"
 
 #define ROWS 4
+// A row is summed in parts of this length, and those in double precision, so that a long row loses
+// no digits.
+#define PART (64 * FLOE_LANES)
 
-// The mean of each row's distances from its center, or of their squares.
-FLOE_INLINE void average(int rows, bool squares, const float *input, int64_t length,
-                         const float centers[ROWS], float means[ROWS]) {
+// Adds each row's first `length` distances from its center, or their squares, to its total.
+FLOE_INLINE void add_part(int rows, bool squares, const float *input, int64_t stride,
+                          int64_t length, const float centers[ROWS], double totals[ROWS]) {
   floe_floats sums[ROWS] = {0};
   int64_t i = 0;
   for (; i + FLOE_LANES <= length; i += FLOE_LANES) {
     FLOE_UNROLL
     for (int row = 0; row < rows; row++) {
-      floe_floats value = floe_load(input + row * length + i) - centers[row];
+      floe_floats value = floe_load(input + row * stride + i) - centers[row];
       sums[row] += squares ? value * value : value;
     }
   }
   floe_ints is_inside = floe_lane_numbers() < (int32_t)(length - i);
   FLOE_UNROLL
   for (int row = 0; row < rows; row++) {
-    floe_floats value = floe_load_part(input + row * length + i, length - i) - centers[row];
+    floe_floats value = floe_load_part(input + row * stride + i, length - i) - centers[row];
     sums[row] += floe_select(is_inside, squares ? value * value : value, floe_splat(0));
-    means[row] = floe_sum_lanes(sums[row]) / (float)length;
+    totals[row] += floe_sum_lanes(sums[row]);
+  }
+}
+
+// The mean of each row's distances from its center, or of their squares.
+FLOE_INLINE void average(int rows, bool squares, const float *input, int64_t length,
+                         const float centers[ROWS], float means[ROWS]) {
+  double totals[ROWS] = {0};
+  for (int64_t i = 0; i < length; i += PART) {
+    add_part(rows, squares, input + i, length, FLOE_MIN(length - i, PART), centers, totals);
+  }
+  FLOE_UNROLL
+  for (int row = 0; row < rows; row++) {
+    means[row] = (float)(totals[row] / (double)length);
   }
 }
 

@@ -7,8 +7,8 @@
 #define MAX_VECTORS (FLOE_REGISTERS / 8)
 #define SUMS 8
 
-FLOE_INLINE void multiply_panel(int vectors, const float *a, const float *b, int64_t depth,
-                                float *c) {
+FLOE_INLINE void add_stretch(int vectors, const float *a, const float *b, int64_t depth,
+                             floe_floats totals[SUMS]) {
   const int ways = SUMS / vectors;
   floe_floats sums[SUMS] = {0};
   int64_t k = 0;
@@ -31,7 +31,20 @@ FLOE_INLINE void multiply_panel(int vectors, const float *a, const float *b, int
   }
   FLOE_UNROLL
   for (int j = 0; j < vectors; j++) {
-    floe_store(c + j * FLOE_LANES, sums[j]);
+    totals[j] += sums[j];
+  }
+}
+
+FLOE_INLINE void multiply_panel(int vectors, const float *a, const float *b, int64_t depth,
+                                float *c) {
+  floe_floats totals[SUMS] = {0};
+  for (int64_t k = 0; k < depth; k += FLOE_LONGEST_SUM) {
+    add_stretch(vectors, a + k, b + k * vectors * FLOE_LANES, FLOE_MIN(depth - k, FLOE_LONGEST_SUM),
+                totals);
+  }
+  FLOE_UNROLL
+  for (int j = 0; j < vectors; j++) {
+    floe_store(c + j * FLOE_LANES, totals[j]);
   }
 }
 

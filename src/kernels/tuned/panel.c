@@ -54,20 +54,28 @@ void FLOE_TUNED(floe_panel_fill_transposed)(float *target, int64_t target_stride
 
 FLOE_INLINE void dot(int count, float *c, const void *a, const void *b, int64_t b_stride,
                      int64_t depth) {
-  floe_floats sums[DOTS] = {0};
-  int64_t k = 0;
-  for (; k + FLOE_LANES <= depth; k += FLOE_LANES) {
+  floe_floats totals[DOTS] = {0};
+  int64_t whole = depth - depth % FLOE_LANES;
+  for (int64_t k = 0; k < whole;) {
+    floe_floats sums[DOTS] = {0};
+    for (int64_t end = FLOE_MIN(whole, k + FLOE_LONGEST_SUM * FLOE_LANES); k < end;
+         k += FLOE_LANES) {
+      FLOE_UNROLL
+      for (int i = 0; i < count; i++) {
+        sums[i] +=
+            floe_load(floe_skip_floats(a, k)) * floe_load(floe_skip_floats(b, i * b_stride + k));
+      }
+    }
     FLOE_UNROLL
     for (int i = 0; i < count; i++) {
-      sums[i] +=
-          floe_load(floe_skip_floats(a, k)) * floe_load(floe_skip_floats(b, i * b_stride + k));
+      totals[i] += sums[i];
     }
   }
   FLOE_UNROLL
   for (int i = 0; i < count; i++) {
-    sums[i] += floe_load_part(floe_skip_floats(a, k), depth - k) *
-               floe_load_part(floe_skip_floats(b, i * b_stride + k), depth - k);
-    c[i] = floe_sum_lanes(sums[i]);
+    totals[i] += floe_load_part(floe_skip_floats(a, whole), depth - whole) *
+                 floe_load_part(floe_skip_floats(b, i * b_stride + whole), depth - whole);
+    c[i] = floe_sum_lanes(totals[i]);
   }
 }
 

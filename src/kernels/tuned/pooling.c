@@ -8,12 +8,18 @@
 
 // Vectors in flight, to hide the latency of an addition.
 #define BLOCK 4
+// A window of more pixels than this is summed in double precision.
+#define LARGE_WINDOW 256
 
 // What one window covers of the input.
 typedef struct {
   int64_t counts[FLOE_WINDOW_AXES];
   int64_t strides[FLOE_WINDOW_AXES];
 } box;
+
+static int64_t count_pixels(const box *area) {
+  return area->counts[FLOE_DEPTH] * area->counts[FLOE_HEIGHT] * area->counts[FLOE_WIDTH];
+}
 
 // `vectors` vectors of channels, each with `lanes` lanes.
 FLOE_INLINE void pool_block(const box *area, const float *input, float *output, bool averages,
@@ -37,7 +43,7 @@ FLOE_INLINE void pool_block(const box *area, const float *input, float *output, 
       }
     }
   }
-  float count = (float)(area->counts[0] * area->counts[1] * area->counts[2]);
+  float count = (float)count_pixels(area);
   FLOE_UNROLL
   for (int i = 0; i < vectors; i++) {
     floe_floats result = averages ? results[i] / count : results[i];
@@ -46,6 +52,27 @@ FLOE_INLINE void pool_block(const box *area, const float *input, float *output, 
     } else {
       floe_store_part(output, result, lanes);
     }
+  }
+}
+
+static void average_large_window(const box *area, const float *input, float *output,
+                                 int64_t channels) {
+  typedef double doubles __attribute__((vector_size(8 * FLOE_LANES)));
+  for (int64_t i = 0; i < channels; i += FLOE_LANES) {
+    int64_t lanes = FLOE_MIN(channels - i, FLOE_LANES);
+    doubles sum = {0};
+    for (int64_t plane = 0; plane < area->counts[FLOE_DEPTH]; plane++) {
+      for (int64_t row = 0; row < area->counts[FLOE_HEIGHT]; row++) {
+        const float *source =
+            input + plane * area->strides[FLOE_DEPTH] + row * area->strides[FLOE_HEIGHT] + i;
+        for (int64_t column = 0; column < area->counts[FLOE_WIDTH]; column++) {
+          floe_floats value = floe_load_part(source + column * area->strides[FLOE_WIDTH], lanes);
+          sum += __builtin_convertvector(value, doubles);
+        }
+      }
+    }
+    sum /= (double)count_pixels(area);
+    floe_store_part(output + i, __builtin_convertvector(sum, floe_floats), lanes);
   }
 }
 
@@ -69,6 +96,10 @@ FLOE_INLINE void pool_row(const floe_pooling *pooling, int64_t row, bool average
     floe_span span = floe_span_of(&width, column);
     const float *input = start + (span.count ? span.position * channels : 0);
     area.counts[FLOE_WIDTH] = span.count;
+    if (averages && count_pixels(&area) > LARGE_WINDOW) {
+      average_large_window(&area, input, output, channels);
+      continue;
+    }
     int64_t i = 0;
     for (; i + BLOCK * FLOE_LANES <= channels; i += BLOCK * FLOE_LANES) {
       pool_block(&area, input + i, output + i, averages, BLOCK, FLOE_LANES);

@@ -1,15 +1,27 @@
 // Winograd's transforms, a vector of channels at a time. Each is a one-dimensional transform along
-// the columns and then along the rows.
+// the columns and then along the rows. Here too are the guards that winograd.h explains.
 
 #include "kernels/winograd.h"
 
 #include "kernels/tuned/finish.h"
+#include "kernels/vector_math.h"
 
 // The larger tile interpolates at 0, ±P, ±Q and infinity. These points round several times less
 // than the textbook's ±1 and ±2, and with fused multiplications they cost no more.
 #define P 0.625F
 #define Q 1.5F
 #define SIDE 6
+
+// How many times the least may go into the mean: over the taps of an output channel, and over the
+// windows of a tile. In trained ResNets on a photograph, taps come to between 3 and 12, and 99
+// tiles in 100 stay below the limit.
+#define TAP_SPREAD 32
+#define WINDOW_SPREAD 32
+// Both of a tile's guards are scaled by this. Then `typical` overflows before any point or output
+// of the transform can.
+#define HEADROOM 0x1p16F
+// Multiples of the inverse of this count as short binary fractions.
+#define SHORT_DENOMINATOR 256
 
 typedef floe_floats line[SIDE];
 
@@ -107,28 +119,122 @@ FLOE_INLINE void filter_points(int size, float *points, const float *taps, int64
   }
 }
 
+// The mean and the least magnitude of nine taps that lie `stride` apart.
+static void measure_taps(const float *taps, int64_t stride, floe_floats *mean, floe_floats *least) {
+  floe_floats sum = floe_splat(0);
+  floe_floats smallest = floe_splat(INFINITY);
+  floe_ints are_short = ~(floe_ints){0};
+  for (int tap = 0; tap < 9; tap++) {
+    floe_floats size = floe_abs(floe_load(taps + tap * stride));
+    sum += size;
+    smallest = floe_smaller(size, smallest);
+    are_short &= floe_rint(size * SHORT_DENOMINATOR) == size * SHORT_DENOMINATOR;
+  }
+  *mean = sum / 9;
+  *least = floe_select(are_short, floe_splat(0), smallest);
+}
+
+// The weights of `least` take in all the spread that is allowed, so that a tile's test is a plain
+// comparison. An output channel is allowed only as much for its taps as they really have.
+static bool filter_guards(float *guards, const float *taps, int64_t channels, int64_t width) {
+  int64_t stride = channels * width;
+  float *means = guards + FLOE_WINOGRAD_TYPICAL * stride;
+  float *leasts = guards + FLOE_WINOGRAD_LEAST * stride;
+  for (int64_t column = 0; column < width; column += FLOE_LANES) {
+    floe_floats all_means = floe_splat(0);
+    floe_floats all_leasts = floe_splat(0);
+    for (int64_t at = column; at < stride; at += width) {
+      floe_floats mean;
+      floe_floats least;
+      measure_taps(taps + at, stride, &mean, &least);
+      floe_store(means + at, mean);
+      floe_store(leasts + at, least);
+      all_means += mean;
+      all_leasts += least;
+    }
+    floe_floats spread = floe_select(all_means == 0, floe_splat(1), all_means / all_leasts);
+    if (floe_any_lane(~(spread <= TAP_SPREAD))) {
+      return false;
+    }
+    for (int64_t at = column; at < stride; at += width) {
+      floe_store(leasts + at, floe_load(leasts + at) * spread * WINDOW_SPREAD);
+    }
+  }
+  return true;
+}
+
+// The sums of each three neighbours.
+FLOE_INLINE void sum_windows(int size, const line values, line sums) {
+  FLOE_UNROLL
+  for (int i = 0; i < size; i += 2) {
+    floe_floats shared = values[i + 1] + values[i + 2];
+    sums[i] = values[i] + shared;
+    sums[i + 1] = shared + values[i + 3];
+  }
+}
+
+// `sums` has the windows' sums of magnitudes down each column of pixels. All windows count toward
+// `typical`, since all are mixed in, but only those of real outputs toward `least`.
+FLOE_INLINE void input_guards(int size, float *guards, int64_t stride, line sums[SIDE],
+                              int64_t rows, int64_t columns) {
+  floe_floats total = floe_splat(0);
+  floe_floats least = floe_splat(INFINITY);
+  FLOE_UNROLL
+  for (int y = 0; y < size; y++) {
+    line row;
+    line windows;
+    take_row(size + 2, sums, y, row);
+    sum_windows(size, row, windows);
+    FLOE_UNROLL
+    for (int x = 0; x < size; x++) {
+      total += windows[x];
+      if (y < rows && x < columns) {
+        least = floe_smaller(windows[x], least);
+      }
+    }
+  }
+  floe_store(guards + FLOE_WINOGRAD_TYPICAL * stride, total * (HEADROOM / (float)(size * size)));
+  floe_store(guards + FLOE_WINOGRAD_LEAST * stride, least * HEADROOM);
+}
+
 FLOE_INLINE void input_points(int size, float *points, int64_t stride, const float *const *pixels,
-                              int64_t channels) {
+                              int64_t channels, int64_t output_rows, int64_t output_columns) {
+  int side = size + 2;
   for (int64_t i = 0; i < channels; i += FLOE_LANES) {
     int64_t count = FLOE_MIN(channels - i, FLOE_LANES);
     line columns[SIDE];
+    line sums[SIDE];
     line in;
     line out;
     FLOE_UNROLL
-    for (int x = 0; x < size + 2; x++) {
+    for (int x = 0; x < side; x++) {
+      line sizes;
       FLOE_UNROLL
-      for (int y = 0; y < size + 2; y++) {
-        in[y] = floe_load_part(pixels[y * (size + 2) + x] + i, count);
+      for (int y = 0; y < side; y++) {
+        in[y] = floe_load_part(pixels[y * side + x] + i, count);
+        sizes[y] = floe_abs(in[y]);
       }
       transform_input(size, in, columns[x]);
+      sum_windows(size, sizes, sums[x]);
     }
+    input_guards(size, points + i, stride, sums, output_rows, output_columns);
     FLOE_UNROLL
-    for (int y = 0; y < size + 2; y++) {
-      take_row(size + 2, columns, y, in);
+    for (int y = 0; y < side; y++) {
+      take_row(side, columns, y, in);
       transform_input(size, in, out);
-      store_row(size + 2, points + i, stride, y, out);
+      store_row(side, points + FLOE_WINOGRAD_GUARDS * stride + i, stride, y, out);
     }
   }
+}
+
+static bool is_accurate(const float *guards, int64_t stride, int64_t channels) {
+  floe_ints holds = ~(floe_ints){0};
+  for (int64_t i = 0; i < channels; i += FLOE_LANES) {
+    floe_floats typical = floe_load(guards + FLOE_WINOGRAD_TYPICAL * stride + i);
+    floe_floats least = floe_load(guards + FLOE_WINOGRAD_LEAST * stride + i);
+    holds &= (typical <= least) & (least < INFINITY);
+  }
+  return !floe_any_lane(~holds);
 }
 
 FLOE_INLINE void output_pixels(int size, const float *points, int64_t stride,
@@ -166,12 +272,14 @@ FLOE_INLINE void output_pixels(int size, const float *points, int64_t stride,
 }
 
 #define DEFINE(size)                                                                               \
-  static void filter_##size(float *points, const float *taps, int64_t stride) {                    \
-    filter_points(size, points, taps, stride);                                                     \
+  static bool filter_##size(float *points, const float *taps, int64_t channels, int64_t width) {   \
+    int64_t stride = channels * width;                                                             \
+    filter_points(size, points + FLOE_WINOGRAD_GUARDS * stride, taps, stride);                     \
+    return filter_guards(points, taps, channels, width);                                           \
   }                                                                                                \
   static void input_##size(float *points, int64_t stride, const float *const *pixels,              \
-                           int64_t channels) {                                                     \
-    input_points(size, points, stride, pixels, channels);                                          \
+                           int64_t channels, int64_t rows, int64_t columns) {                      \
+    input_points(size, points, stride, pixels, channels, rows, columns);                           \
   }                                                                                                \
   static void output_##size(const float *points, int64_t stride, const floe_winograd_tile *tile) { \
     output_pixels(size, points, stride, tile);                                                     \
@@ -179,5 +287,5 @@ FLOE_INLINE void output_pixels(int size, const float *points, int64_t stride,
 DEFINE(2)
 DEFINE(4)
 
-const floe_winograd_loops FLOE_TUNED(floe_winograd_2) = {filter_2, input_2, output_2};
-const floe_winograd_loops FLOE_TUNED(floe_winograd_4) = {filter_4, input_4, output_4};
+const floe_winograd_loops FLOE_TUNED(floe_winograd_2) = {filter_2, input_2, is_accurate, output_2};
+const floe_winograd_loops FLOE_TUNED(floe_winograd_4) = {filter_4, input_4, is_accurate, output_4};

@@ -55,7 +55,8 @@ floe_status floe_layer_describe(const floe_layer *layer, floe_shape *shape, floe
                       channels,
                       layer->channels,
                       groups,
-                      .epilogue = floe_layer_epilogue(layer)};
+                      .epilogue = floe_layer_epilogue(layer),
+                      .is_exact = layer->is_exact};
   *shape = floe_window_shape(&attrs, &window, layer->channels);
   return FLOE_OK;
 }

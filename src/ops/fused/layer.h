@@ -19,6 +19,7 @@ typedef struct floe_layer {
   // Of a convolution in NHWC, with entries for each axis as its attributes have them.
   bool is_depthwise;
   bool is_same;
+  bool is_exact; // As in floe_conv.
   int64_t strides[4];
   int64_t dilations[4];
   int64_t paddings[8];

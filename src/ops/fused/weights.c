@@ -68,10 +68,10 @@ floe_status floe_layer_weights_convolve(floe_layer_weights *weights, const floe_
     FLOE_TRY(floe_conv_pack(machine, conv, weights->tensor, &made));
     weights->packed = made;
   }
-  const floe_packed *packed = weights->packed;
-  conv->packed = packed && floe_conv_can_use(conv, packed) ? packed : NULL;
-  FLOE_TRY(conv->packed ? FLOE_OK
-                        : floe_layer_weights_borrow(weights, machine->scratch, &conv->filter));
+  conv->packed = weights->packed;
+  if (!conv->packed) {
+    FLOE_TRY(floe_layer_weights_borrow(weights, machine->scratch, &conv->filter));
+  }
   FLOE_TRY(floe_conv_run(machine, conv));
   return conv->packed ? FLOE_OK : floe_layer_weights_give_back(weights);
 }
