@@ -25,19 +25,37 @@ static floe_status open_archive(floe_arena *owner, const char *path, unzFile *ar
                   : floe_annotate(fail_damaged(), "'%s'", path);
 }
 
-static floe_status list_members(unzFile archive, floe_arena *arena, floe_names *names) {
+// The name of the array at which the archive stands, or NULL if that member is something else.
+static floe_status read_name(unzFile archive, floe_arena *arena, const char **name) {
+  unz_file_info64 facts;
+  char *text;
+  if (unzGetCurrentFileInfo64(archive, &facts, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK) {
+    return fail_damaged();
+  }
+  FLOE_TRY(FLOE_NEW(arena, text, facts.size_filename + 1));
+  unzGetCurrentFileInfo64(archive, NULL, text, facts.size_filename, NULL, 0, NULL, 0);
+  *name = NULL;
+  if (floe_bytes_ends_with(floe_bytes_of(text), ENDING)) {
+    text[strlen(text) - strlen(ENDING)] = '\0';
+    *name = text;
+  }
+  return FLOE_OK;
+}
+
+// Lists the arrays, and stops with the archive at the one called `last`, if that is not NULL.
+// minizip's own search takes no name of 256 bytes or more.
+static floe_status list_members(unzFile archive, const char *last, floe_arena *arena,
+                                floe_names *names) {
   int result = unzGoToFirstFile(archive);
   for (; result == UNZ_OK; result = unzGoToNextFile(archive)) {
-    unz_file_info64 facts;
-    char *name;
-    if (unzGetCurrentFileInfo64(archive, &facts, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK) {
-      return fail_damaged();
+    const char *name = NULL;
+    FLOE_TRY(read_name(archive, arena, &name));
+    if (!name) {
+      continue;
     }
-    FLOE_TRY(FLOE_NEW(arena, name, facts.size_filename + 1));
-    unzGetCurrentFileInfo64(archive, NULL, name, facts.size_filename, NULL, 0, NULL, 0);
-    if (floe_bytes_ends_with(floe_bytes_of(name), ENDING)) {
-      name[strlen(name) - strlen(ENDING)] = '\0';
-      FLOE_TRY(FLOE_PUSH(arena, names, name));
+    FLOE_TRY(FLOE_PUSH(arena, names, name));
+    if (last && floe_text_equal(name, last)) {
+      return FLOE_OK;
     }
   }
   return result == UNZ_END_OF_LIST_OF_FILE ? FLOE_OK : fail_damaged();
@@ -48,7 +66,7 @@ floe_status floe_npz_list(const char *path, floe_arena *arena, floe_names *names
   unzFile archive;
   *names = (floe_names){0};
   FLOE_TRY(open_archive(&owner, path, &archive));
-  FLOE_TRY_IN(list_members(archive, arena, names), "'%s'", path);
+  FLOE_TRY_IN(list_members(archive, NULL, arena, names), "'%s'", path);
   return FLOE_OK;
 }
 
@@ -80,15 +98,13 @@ floe_status floe_npz_read(const char *path, const char *name, floe_tensor **tens
   FLOE_SCOPED_ARENA(owner);
   FLOE_SCOPED_BUFFER(list);
   unzFile archive;
-  const char *member;
   floe_names names = {0};
   FLOE_TRY(open_archive(&owner, path, &archive));
-  FLOE_TRY(floe_arena_printf(&owner, &member, "%s" ENDING, name));
-  if (unzLocateFile(archive, member, 1) == UNZ_OK) {
+  FLOE_TRY_IN(list_members(archive, name, &owner, &names), "'%s'", path);
+  if (names.count && floe_text_equal(names.items[names.count - 1], name)) {
     FLOE_TRY_IN(read_member(archive, tensor), "'%s': array '%s'", path, name);
     return FLOE_OK;
   }
-  FLOE_TRY_IN(list_members(archive, &owner, &names), "'%s'", path);
   for (size_t i = 0; i < names.count; i++) {
     floe_buffer_printf(&list, "%s'%s'", i ? ", " : "; it has ", names.items[i]);
   }

@@ -99,6 +99,28 @@ static void an_archive_holds_each_array(void **state) {
   unzClose(archive);
 }
 
+static void names_in_an_archive_may_be_long(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  const char *path = path_in(&arena, scratch_folder(&arena), "a.npz");
+  const char *names[2];
+  floe_tensor *tensors[2];
+  for (int i = 0; i < 2; i++) {
+    assert_ok(floe_arena_printf(&arena, &names[i], "%01000d", i));
+    tensors[i] = counting_tensor(&arena, FLOE_FLOAT32, FLOE_SHAPE(i + 1));
+  }
+  floe_output *output;
+  assert_ok(floe_output_open(&arena, path, &(floe_output_options){0}, &output));
+  assert_ok(floe_npz_write(output, names, tensors, 2));
+  assert_ok(floe_output_commit(output));
+  for (int i = 0; i < 2; i++) {
+    FLOE_SCOPED_TENSOR(read);
+    assert_ok(floe_npz_read(path, names[i], &read));
+    assert_true(floe_tensor_equal(read, tensors[i]));
+  }
+  FLOE_SCOPED_TENSOR(missing);
+  assert_error(floe_npz_read(path, "0", &missing), "has no array '0'");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_layout_reads_in_row_major_order),
@@ -106,6 +128,7 @@ int main(void) {
       cmocka_unit_test(arrays_are_read_and_written_as_numpy_has_them),
       cmocka_unit_test(what_is_no_tensor_is_refused),
       cmocka_unit_test(an_archive_holds_each_array),
+      cmocka_unit_test(names_in_an_archive_may_be_long),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
