@@ -57,6 +57,7 @@ target_compile_definitions(floe_objects PRIVATE FLOE_VERSION="${PROJECT_VERSION}
 
 # Each file in src/kernels/tuned is compiled once per instruction set.
 file(GLOB tuned_sources CONFIGURE_DEPENDS src/kernels/tuned/*.c)
+set_source_files_properties(src/kernels/tuned/resize.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set(library_objects $<TARGET_OBJECTS:floe_objects>)
 macro(add_instruction_set name)
   add_library(floe_${name} OBJECT ${tuned_sources})

@@ -1,6 +1,5 @@
 #include "base/system.h"
 
-#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,51 +15,94 @@ static void read_start(const char *path, char *text, size_t size) {
   }
 }
 
-// Number `index` of a group's file; 0 where there is none, or the word "max".
-static int64_t read_number(const char *root, floe_bytes group, const char *name, int index) {
+// The number after `label` in a file of a folder, or 0 if there is none.
+static int64_t read_number(const char *folder, const char *name, const char *label) {
   FLOE_SCOPED_BUFFER(path);
-  char text[64];
-  floe_buffer_printf(&path, "%s%.*s/%s", root, (int)group.size, group.data, name);
+  char text[4096];
+  floe_buffer_printf(&path, "%s/%s", folder, name);
   read_start(floe_buffer_text(&path), text, sizeof text);
-  char *rest;
-  int64_t first = strtoll(text, &rest, 10);
-  return index ? strtoll(rest, NULL, 10) : first;
+  const char *found = strstr(text, label);
+  return found ? strtoll(found + strlen(label), NULL, 10) : 0;
 }
 
-int floe_processor_quota(const char *root, const char *group) {
-  int64_t least = INT_MAX;
-  for (const char *end = group + strlen(group); end; end = memrchr(group, '/', end - group)) {
-    floe_bytes part = {group, end - group};
-    // Version 2 of control groups has one file, and version 1 two.
-    int64_t quota = read_number(root, part, "cpu.max", 0);
-    bool is_unified = quota > 0;
-    quota = is_unified ? quota : read_number(root, part, "cpu.cfs_quota_us", 0);
-    if (quota > 0) {
-      int64_t period =
-          read_number(root, part, is_unified ? "cpu.max" : "cpu.cfs_period_us", is_unified);
-      least = period > 0 ? FLOE_MIN(least, floe_divide_up(quota, period)) : least;
+// What the control group in `folder` allows of a resource, or INT64_MAX. `is_unified` says that it
+// is of version 2.
+typedef int64_t allowance_reader(const char *folder, bool is_unified);
+
+static int64_t read_processors(const char *folder, bool is_unified) {
+  int64_t quota = read_number(folder, is_unified ? "cpu.max" : "cpu.cfs_quota_us", "");
+  if (quota <= 0) {
+    return INT64_MAX;
+  }
+  int64_t period = is_unified ? read_number(folder, "cpu.max", " ")
+                              : read_number(folder, "cpu.cfs_period_us", "");
+  return period > 0 ? floe_divide_up(quota, period) : INT64_MAX;
+}
+
+// Cached files make way for new memory, so only anonymous memory counts as used.
+static int64_t read_memory_left(const char *folder, bool is_unified) {
+  int64_t limit = read_number(folder, is_unified ? "memory.max" : "memory.limit_in_bytes", "");
+  // For no limit, version 2 has the word "max", and version 1 a number near INT64_MAX.
+  if (limit <= 0 || limit > INT64_MAX / 2) {
+    return INT64_MAX;
+  }
+  int64_t used = read_number(folder, "memory.stat", is_unified ? "anon " : "total_rss ");
+  return FLOE_MAX(limit - used, 0);
+}
+
+static bool list_has(char *list, const char *wanted) {
+  for (const char *item; (item = strsep(&list, ","));) {
+    if (floe_text_equal(item, wanted)) {
+      return true;
     }
   }
-  return (int)least;
+  return false;
+}
+
+// The least that any control group allows, from the process's own up to the top of the hierarchy.
+static int64_t least_allowance(const char *root, const char *controller, allowance_reader *read) {
+  FLOE_SCOPED_BUFFER(path);
+  char text[16384];
+  floe_buffer_printf(&path, "%s/proc/self/cgroup", root);
+  read_start(floe_buffer_text(&path), text, sizeof text);
+  int64_t least = INT64_MAX;
+  char *rest = text;
+  // Each line is "number:controllers:group", with no controllers in version 2.
+  for (char *line; (line = strsep(&rest, "\n"));) {
+    strsep(&line, ":");
+    char *controllers = strsep(&line, ":");
+    if (!line) {
+      continue;
+    }
+    bool is_unified = !*controllers;
+    if (!is_unified && !list_has(controllers, controller)) {
+      continue;
+    }
+    for (char *end = line + strlen(line); end; end = strrchr(line, '/')) {
+      *end = '\0';
+      FLOE_SCOPED_BUFFER(folder);
+      floe_buffer_printf(&folder, "%s/sys/fs/cgroup/%s%s", root, is_unified ? "" : controller,
+                         line);
+      int64_t allowed = read(floe_buffer_text(&folder), is_unified);
+      least = FLOE_MIN(least, allowed);
+    }
+  }
+  return least;
+}
+
+int64_t floe_processor_quota(const char *root) {
+  return least_allowance(root, "cpu", read_processors);
+}
+
+int64_t floe_memory_quota(const char *root) {
+  return least_allowance(root, "memory", read_memory_left);
 }
 
 int floe_usable_processors(void) {
   cpu_set_t sets[8];
   int count = sched_getaffinity(0, sizeof sets, sets) == 0 ? CPU_COUNT_S(sizeof sets, sets) : 1;
-  // Each line is "number:controllers:group", with no controllers in version 2.
-  char text[4096];
-  read_start("/proc/self/cgroup", text, sizeof text);
-  char *rest = text;
-  for (char *line; (line = strsep(&rest, "\n"));) {
-    strsep(&line, ":");
-    const char *controllers = strsep(&line, ":");
-    if (line && (!*controllers || strstr(controllers, "cpu"))) {
-      int quota =
-          floe_processor_quota(*controllers ? "/sys/fs/cgroup/cpu" : "/sys/fs/cgroup", line);
-      count = FLOE_MIN(count, quota);
-    }
-  }
-  return count;
+  int64_t quota = floe_processor_quota("");
+  return (int)FLOE_MIN(count, quota);
 }
 
 // The bytes that a line such as "MemAvailable: 12 kB" gives, or `otherwise`.
@@ -72,15 +114,7 @@ static int64_t find_size(const char *text, const char *label, int64_t otherwise)
 int64_t floe_available_memory(void) {
   char text[4096];
   read_start("/proc/meminfo", text, sizeof text);
-  int64_t swap = find_size(text, "SwapFree:", 0);
   int64_t available = find_size(text, "MemAvailable:", INT64_MAX / 2);
-  // A container sees its own control group at the root.
-  floe_bytes root = floe_bytes_of("");
-  int64_t limit = read_number("/sys/fs/cgroup", root, "memory.max", 0)
-                      ?: read_number("/sys/fs/cgroup/memory", root, "memory.limit_in_bytes", 0);
-  if (limit > 0) {
-    read_start("/proc/self/status", text, sizeof text);
-    available = FLOE_MIN(available, FLOE_MAX(limit - find_size(text, "RssAnon:", 0), 0));
-  }
-  return available + swap;
+  int64_t quota = floe_memory_quota("");
+  return FLOE_MIN(available, quota) + find_size(text, "SwapFree:", 0);
 }

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/float_mode.h"
 #include "base/system.h"
 
 #define MAX_THREADS 1024
@@ -47,6 +48,7 @@ typedef struct crew {
   void *argument;
   int64_t count;
   int64_t unit;
+  floe_float_mode float_mode; // The caller's, so that no result depends on who computed it.
   atomic_int shares;
   APART _Atomic uint32_t finished; // Units done by workers, ever.
   APART atomic_int sleepers;
@@ -83,6 +85,7 @@ static uint32_t eat_share(crew *team, int owner, int worker) {
     if (atomic_compare_exchange_weak(share, &seen,
                                      owner == worker ? seen + (bite << 16) : seen - bite)) {
       int64_t begin = (owner == worker ? first : end - bite) * team->unit;
+      floe_float_mode_set(team->float_mode);
       team->task(team->argument, begin, begin + FLOE_MIN(bite * team->unit, team->count - begin),
                  worker);
       eaten += bite;
@@ -257,6 +260,7 @@ void floe_parallel(floe_threads *threads, int64_t count, int64_t grain, floe_tas
   team->task = task;
   team->argument = argument;
   team->count = count;
+  team->float_mode = floe_float_mode_get();
   team->unit = FLOE_MAX(grain, floe_divide_up(count, threads->count * UNITS_PER_THREAD));
   uint32_t units = (uint32_t)floe_divide_up(count, team->unit);
   int shares = FLOE_MIN((int)units, threads->count);

@@ -45,7 +45,6 @@ typedef enum floe_operation {
   FLOE_DO_RELU_GRADIENT,
   // From here on they take several times as long.
   FLOE_DO_DIVIDE,
-  FLOE_DO_FUSED_MULTIPLY_ADD, // Rounded once on any processor.
   FLOE_DO_DIVIDE_NO_NAN,
   FLOE_DO_FLOOR_DIVIDE,
   FLOE_DO_RECIPROCAL,

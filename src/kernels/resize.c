@@ -14,7 +14,7 @@ float floe_resize_scale(const floe_resize *resize, int axis) {
 
 float floe_resize_locate(const floe_resize *resize, int axis, int64_t position) {
   float half = resize->half_pixel_centers ? 0.5F : 0;
-  return fmaf((float)position + half, floe_resize_scale(resize, axis), -half);
+  return ((float)position + half) * floe_resize_scale(resize, axis) - half;
 }
 
 static floe_resize_job start_job(const floe_resize *resize) {
@@ -88,9 +88,10 @@ floe_status floe_resize_bilinear(const floe_machine *machine, const floe_resize 
 }
 
 floe_status floe_resize_weighted(const floe_machine *machine, const floe_resize *resize,
-                                 const floe_taps taps[2]) {
+                                 const floe_taps taps[2], float factor) {
   floe_resize_job work = start_job(resize);
   work.taps = taps;
+  work.factor = factor;
   FLOE_TRY(reserve_buffers(machine, &work));
   run_job(machine, &work, FLOE_PICK_TUNED(machine->isa, floe_weighted_rows));
   return FLOE_OK;

@@ -49,8 +49,10 @@ typedef struct floe_taps {
   size_t *starts;
 } floe_taps;
 
+// Each sum is multiplied by `factor` at the end.
 FLOE_MUST_USE floe_status floe_resize_weighted(const floe_machine *machine,
-                                               const floe_resize *resize, const floe_taps taps[2]);
+                                               const floe_resize *resize, const floe_taps taps[2],
+                                               float factor);
 
 // For the loops in tuned/resize.c, of which an item is a row of the output.
 
@@ -65,6 +67,7 @@ typedef struct floe_resize_job {
   int64_t *const *indices;
   floe_neighbours *between[2];
   const floe_taps *taps;
+  float factor;
   int64_t input_row; // Elements.
   int64_t output_row;
   float *buffers; // For each worker: a converted input row, and two more of either length.

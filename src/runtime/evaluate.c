@@ -1,5 +1,6 @@
 #include "runtime/evaluate.h"
 
+#include "base/float_mode.h"
 #include "ops/kernel.h"
 
 static floe_status prepare_and_run(const floe_node *node, floe_context *context,
@@ -21,7 +22,9 @@ floe_status floe_evaluate(const floe_node *node, floe_context *context,
     results[i] = NULL;
   }
   floe_arena mark = context->scratch;
+  floe_float_mode callers_mode = floe_flush_subnormals();
   floe_status status = prepare_and_run(node, context, operands, results);
+  floe_float_mode_set(callers_mode);
   floe_arena_rewind(&context->scratch, &mark);
   return status ? floe_node_blame(node, status) : FLOE_OK;
 }

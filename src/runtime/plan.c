@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/float_mode.h"
 #include "ir/instantiate.h"
 #include "runtime/program.h"
 
@@ -146,7 +147,9 @@ static floe_status run_main(const floe_program *program, floe_context *context,
 floe_status floe_plan_run(const floe_plan *plan, floe_context *context, floe_tensor *const *feeds,
                           floe_tensor **fetches) {
   floe_arena mark = context->scratch;
+  floe_float_mode callers_mode = floe_flush_subnormals();
   floe_status status = run_main(plan->programs.items[0], context, feeds, fetches);
+  floe_float_mode_set(callers_mode);
   floe_arena_rewind(&context->scratch, &mark);
   return status;
 }

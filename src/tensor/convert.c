@@ -16,10 +16,12 @@ typedef union {
 float floe_float16_to_float(uint16_t bits) {
   uint32_t magnitude = (uint32_t)(bits & 0x7fff) << 13;
   float_bits result = {.bits = magnitude};
-  // The product moves the exponent to float's bias, and makes subnormals normal.
-  result.value *= 0x1p112f;
   if (magnitude >= 0x7c00u << 13) {
-    result.bits = magnitude | 0x7f800000;
+    result.bits |= 0x7f800000;
+  } else if (magnitude >= 0x0400u << 13) {
+    result.bits += 112u << 23; // The difference between the biases of the exponents.
+  } else {
+    result.value = (float)(bits & 0x3ff) * 0x1p-24f;
   }
   result.bits |= (uint32_t)(bits & 0x8000) << 16;
   return result.value;
@@ -50,8 +52,8 @@ uint16_t floe_float_to_bfloat16(float value) {
   return (uint16_t)((isnan(value) ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
-// C leaves a float outside an integer type's range undefined. This gives what x86 gives
-// TensorFlow: the lowest value of the 32-bit or 64-bit conversion, cut down to the type.
+// C leaves a float outside an integer type's range undefined. This gives what x86's scalar
+// instructions give: the lowest value of the 32-bit or 64-bit conversion, cut down to the type.
 static inline int64_t truncate_to(size_t size, bool is_unsigned, double value) {
   if (size < 4 || (size == 4 && !is_unsigned)) {
     return value > -0x1p31 && value < 0x1p31 ? (int32_t)value : INT32_MIN;
@@ -60,6 +62,20 @@ static inline int64_t truncate_to(size_t size, bool is_unsigned, double value) {
     return (int64_t)(uint64_t)value;
   }
   return value > -0x1p63 && value < 0x1p63 ? (int64_t)value : INT64_MIN;
+}
+
+// What its vector instructions give: an int32, which stops at the ends of a narrower type.
+static inline int64_t saturate_to(size_t size, bool is_unsigned, double value) {
+  if (size == 4 && !(value > -0x1p31 && value < 0x1p32)) {
+    return INT32_MIN;
+  }
+  int64_t whole = truncate_to(size, is_unsigned, value);
+  if (size >= 4) {
+    return whole;
+  }
+  int64_t codes = INT64_C(1) << 8 * size;
+  int64_t lowest = is_unsigned ? 0 : -codes / 2;
+  return FLOE_MIN(FLOE_MAX(whole, lowest), lowest + codes - 1);
 }
 
 #define LOOP(dtype, target_type, expression)                                                       \
@@ -72,6 +88,8 @@ static inline int64_t truncate_to(size_t size, bool is_unsigned, double value) {
 #define NARROW(dtype, type, name) LOOP(dtype, type, source[i])
 #define TRUNCATE(dtype, type, name)                                                                \
   LOOP(dtype, type, truncate_to(sizeof(type), (type)-1 > 0, (double)source[i]))
+#define SATURATE(dtype, type, name)                                                                \
+  LOOP(dtype, type, saturate_to(sizeof(type), (type)-1 > 0, source[i]))
 
 #define DEFINE_NARROW(name, wide_type, TO_INTEGER)                                                 \
   static void name(floe_dtype to, void *restrict target, const wide_type *restrict source,         \
@@ -90,7 +108,7 @@ static inline int64_t truncate_to(size_t size, bool is_unsigned, double value) {
 
 DEFINE_NARROW(narrow_signed, int64_t, NARROW)
 DEFINE_NARROW(narrow_unsigned, uint64_t, NARROW)
-DEFINE_NARROW(narrow_real, double, TRUNCATE)
+DEFINE_NARROW(narrow_real, double, SATURATE)
 DEFINE_NARROW(narrow_complex, double _Complex, TRUNCATE)
 
 #define WIDEN_INTEGER(dtype, type, name) LOOP(dtype, int64_t, ((const type *)source)[i])

@@ -13,8 +13,9 @@ uint16_t floe_float_to_bfloat16(float value);
 // Whether floe_convert takes the type: numbers, quantized integers and bool.
 bool floe_dtype_converts(floe_dtype dtype);
 
-// Integers wrap, floats round toward zero on their way to an integer, and a complex number loses
-// its imaginary part.
+// Integers wrap, and a complex number loses its imaginary part. A float on its way to an integer
+// rounds toward zero, and stops at the ends of a type of 8 or 16 bits. NaN and what no int32 holds
+// give such a type's lowest value.
 void floe_convert(floe_dtype to, void *target, floe_dtype from, const void *source, int64_t count);
 
 // `tensor` as another type, or itself with one more reference if it has that type already.

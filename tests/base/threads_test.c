@@ -1,13 +1,12 @@
 #include "base/threads.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/float_mode.h"
 #include "base/system.h"
 #include "support/check.h"
 
@@ -128,17 +127,28 @@ static void the_default_count_follows_the_affinity_mask(void **state) {
   assert_int_equal(sched_setaffinity(0, sizeof before, &before), 0);
 }
 
-static void the_tightest_quota_above_a_group_counts(void **state) {
-  FLOE_SCOPED_ARENA(arena);
-  const char *root = scratch_folder(&arena);
-  assert_int_equal(mkdir(path_in(&arena, root, "a"), 0700), 0);
-  write_file(path_in(&arena, root, "a/cpu.max"), floe_bytes_of("max 100000\n"));
-  assert_int_equal(floe_processor_quota(root, "/a/b"), INT_MAX);
-  write_file(path_in(&arena, root, "a/cpu.max"), floe_bytes_of("350000 100000\n"));
-  assert_int_equal(floe_processor_quota(root, "/a/b"), 4);
-  write_file(path_in(&arena, root, "cpu.cfs_quota_us"), floe_bytes_of("100000\n"));
-  write_file(path_in(&arena, root, "cpu.cfs_period_us"), floe_bytes_of("50000\n"));
-  assert_int_equal(floe_processor_quota(root, "/a/b"), 2);
+typedef struct {
+  atomic_int arrived;
+  atomic_int zeros;
+} underflow_count;
+
+static void underflow(void *argument, int64_t begin, int64_t end, int worker) {
+  underflow_count *count = argument;
+  meet(&count->arrived, begin, end, worker);
+  volatile float least_normal = 0x1p-126F;
+  count->zeros += least_normal / 4 == 0;
+}
+
+static void workers_treat_subnormal_numbers_as_the_caller_does(void **state) {
+  gather(*state);
+  underflow_count flushing = {0};
+  floe_float_mode before = floe_flush_subnormals();
+  floe_parallel(*state, THREADS, 1, underflow, &flushing);
+  floe_float_mode_set(before);
+  assert_int_equal(flushing.zeros, THREADS);
+  underflow_count keeping = {0};
+  floe_parallel(*state, THREADS, 1, underflow, &keeping);
+  assert_int_equal(keeping.zeros, 0);
 }
 
 int main(void) {
@@ -147,8 +157,9 @@ int main(void) {
       cmocka_unit_test_setup_teardown(several_callers_share_a_pool, start, stop),
       cmocka_unit_test_setup_teardown(sleeping_workers_wake, start, stop),
       cmocka_unit_test_setup_teardown(workers_start_again_after_fork, start, stop),
+      cmocka_unit_test_setup_teardown(workers_treat_subnormal_numbers_as_the_caller_does, start,
+                                      stop),
       cmocka_unit_test(the_default_count_follows_the_affinity_mask),
-      cmocka_unit_test(the_tightest_quota_above_a_group_counts),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

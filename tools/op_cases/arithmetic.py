@@ -1,8 +1,9 @@
 """Arithmetic on two or more operands."""
 
 import numpy as np
+import tensorflow as tf
 
-from op_cases.recorder import Cases
+from op_cases.recorder import Cases, as_array
 
 EDGES = [0.0, 2.0, -3.0, 0.75, np.inf, np.nan]
 DIVISIONS = ["Div", "TruncateDiv", "FloorDiv", "Mod", "TruncateMod", "FloorMod"]
@@ -74,3 +75,7 @@ def cases(c: Cases) -> None:
     c.op("Sub", x=c.random((1500, 1), "int8"), y=c.random(3, "int8"))
     c.op("Mul", x=c.random((7, 1, 9)), y=c.random((67, 1)))
     c.op("Mul", x=c.random((2, 1)), y=c.random(1100))
+    c.op("DivNoNan", x=np.float32(1), y=np.float32([1e-40, 2]))  # A subnormal number counts as 0.
+    for name in ("FloorDiv", "TruncateDiv"):
+        for dtype in ("float16", "bfloat16"):
+            c.op(name, x=as_array([1, -1, 3, 2.5], tf.as_dtype(dtype)), y=0.1, tolerance=0)

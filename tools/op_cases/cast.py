@@ -1,6 +1,7 @@
 """Changes of type."""
 
 import numpy as np
+import tensorflow as tf
 
 from op_cases.recorder import Cases
 
@@ -17,7 +18,20 @@ TYPES = [
 ]
 
 
+def overshoots(c: Cases) -> None:
+    """The start of a tensor saturates, and its last few elements wrap."""
+    values = [-0.9, -1, 128, -129, 255.9, 300, -300, 32000, -40000, 3e9, 5e9, np.inf, np.nan]
+    for source in ("float32", "float64", "float16", "bfloat16"):
+        for target in ("uint8", "int8", "uint16", "int16", "uint32"):
+            for count in (6, 61):
+                x = np.resize(values, count).astype(tf.as_dtype(source).as_numpy_dtype)
+                c.op("Cast", x=x, DstT=target)
+    levels = np.linspace(-1, 2, 100, dtype="float32")
+    c.graph(lambda x: tf.cast(x * 255 + 0.5, tf.uint8), levels)
+
+
 def cases(c: Cases) -> None:
+    overshoots(c)
     for source in TYPES:
         for target in TYPES:
             c.op("Cast", x=c.random(5, source, 0, 100), DstT=target, tolerance=0)
@@ -26,6 +40,7 @@ def cases(c: Cases) -> None:
     c.op("Cast", x=[-1, 300, 2**31 - 1], DstT="uint8")
     c.op("Cast", x=c.random(1100, "uint8"), DstT="float32")
     c.op("Cast", x=c.random((0, 2), "int32"), DstT="float32")
+    c.op("Cast", x=np.float16([6e-8, -3e-5, 6.2e-5]), DstT="float32", tolerance=0)
     c.op("Cast", x=["1"], DstT="float32", refused=True)
     for source, target in (("float32", "bfloat16"), ("float32", "float16"), ("float64", "float32")):
         c.op("Cast", x=c.random(9, source), DstT=target, Truncate=True, tolerance=0)

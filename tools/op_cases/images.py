@@ -43,14 +43,14 @@ def bmp_file(c: Cases, height: int, channels: int) -> bytes:
     return b"BM" + struct.pack("<I4xIIiiHH24x", *fields) + pixels
 
 
-def gif_file(c: Cases, *frames: tuple[int, int, int, int]) -> bytes:
+def gif_file(c: Cases, *frames: tuple[int, int, int, int], interlaced: bool = False) -> bytes:
     """Frames are a left, a top, a width and a height. Colour 1 of the four is transparent."""
     data = b"GIF89a" + struct.pack("<HHB2x", 4, 3, 0x81) + noise(c, 12)
     for frame in frames:
         # With a clear code before each pixel, all codes stay 8 bits wide.
         pixels = c.random(frame[2] * frame[3], "uint8", 0, 4)
         codes = b"".join(bytes([128, pixel]) for pixel in pixels) + bytes([129])
-        data += b"\x21\xf9\x04\x01\0\0\x01\0," + struct.pack("<4Hx", *frame)
+        data += b"\x21\xf9\x04\x01\0\0\x01\0," + struct.pack("<4HB", *frame, interlaced << 6)
         data += bytes([7, len(codes)]) + codes + b"\0"
     return data + b";"
 
@@ -70,8 +70,7 @@ def jpegs(c: Cases) -> None:
     for ratio in (2, 8):
         c.op("DecodeJpeg", contents=color, ratio=ratio)
     c.op("DecodeJpeg", contents=color, fancy_upscaling=False, dct_method="INTEGER_ACCURATE")
-    # What stands in for the missing blocks is not defined.
-    c.op("DecodeJpeg", contents=color[:-30], try_recover_truncated=True, tolerance=np.inf)
+    c.op("DecodeJpeg", contents=color[:-30], try_recover_truncated=True)
     c.op("DecodeJpeg", contents=gray[:-30], acceptable_fraction=0.2, refused=True)
     for window in ([3, 2, 9, 7], [17, 16, 2, 5], [0, 8, 4, 8]):
         c.op("DecodeAndCropJpeg", contents=color, crop_window=window)
@@ -109,10 +108,38 @@ def lossless(c: Cases) -> None:
     animation = gif_file(c, (0, 0, 4, 3), (1, 1, 2, 2), (0, 0, 4, 3))
     c.op("DecodeGif", contents=animation)
     c.op("DecodeImage", contents=animation)
+    c.op("DecodeGif", contents=gif_file(c, (0, 0, 2, 11), interlaced=True))
     c.op("DecodeImage", contents=animation, expand_animations=False)
     c.op("DecodeJpeg", contents=gif_file(c, (0, 0, 4, 3)))
     c.op("DecodeJpeg", contents=animation, refused=True)
     c.op("DecodeGif", contents=animation[:40], refused=True)
+
+
+def damaged(c: Cases) -> None:
+    gray = jpeg_file(c, 1)
+    for missing in (3, 12, 25):
+        c.op("DecodeJpeg", contents=gray[:-missing], try_recover_truncated=True)
+    c.op("DecodeJpeg", contents=gray[:-12], acceptable_fraction=0.3)
+    c.op("DecodeJpeg", contents=gray[:-12], acceptable_fraction=0.9, refused=True)
+    c.op("DecodeImage", contents=gray[:-12], refused=True)
+    animation = gif_file(c, (0, 0, 4, 3), (1, 1, 2, 2), (0, 0, 4, 3))
+    for contents in (animation[:-1], animation[:-1] + b"?", animation[:-9], animation[:-42]):
+        c.op("DecodeGif", contents=contents)
+
+
+def last_bits(c: Cases) -> None:
+    """They decide whether a sample is inside the image, and which byte a pixel is cast to."""
+    x = c.random((1, 7, 6, 3), "uint8", 0, 256)
+    for name in ("ResizeBilinear", "ResizeBicubic"):
+        for is_centred in (False, True):
+            c.op(name, images=x, size=[11, 9], half_pixel_centers=is_centred, tolerance=0)
+    c.op("ResizeArea", images=x[:, :6], size=[2, 2], tolerance=0)
+    for kernel in ("triangle", "keyscubic", "mitchellcubic"):
+        scaling = {"size": [5, 9], "scale": [5 / 7, 1.5], "translation": [0, 0]}
+        c.op("ScaleAndTranslate", images=x, **scaling, kernel_type=kernel, tolerance=0)
+    to_the_edge = np.hstack([c.random((40, 2), low=0, high=0.8), np.ones((40, 2), "float32")])
+    crop = {"boxes": to_the_edge, "box_ind": [0] * 40, "crop_size": [4, 4], "tolerance": 0}
+    c.op("CropAndResize", image=c.random((1, 38, 38, 1), "uint8", 1, 256), **crop)
 
 
 def resizing(c: Cases) -> None:
@@ -193,3 +220,5 @@ def cases(c: Cases) -> None:
     resizing(c)
     suppression(c)
     colors(c)
+    damaged(c)
+    last_bits(c)

@@ -117,7 +117,22 @@ def simulated(c: Cases) -> None:
     c.record(program, None, False, 1)
 
 
+def ties(c: Cases) -> None:
+    """Values halfway between two codes, where the rounding of each product decides."""
+    low, high = RANGES[0]
+    x = ((np.arange(-100, 160) + 0.5) * (high - low) / 255).astype("float32")
+    for name in ("FakeQuantWithMinMaxArgs", "FakeQuantWithMinMaxVars"):
+        c.op(name, inputs=x, min=low, max=high, tolerance=EXACT)
+    per_channel = {"inputs": x[:, None], "min": [low], "max": [high]}
+    c.op("FakeQuantWithMinMaxVarsPerChannel", **per_channel, tolerance=EXACT)
+    for mode in MODES:
+        for dtype in (tf.quint8, tf.qint8):
+            c.op("QuantizeV2", input=x, min_range=low, max_range=high, T=dtype, mode=mode)
+    c.op("QuantizeAndDequantizeV2", input=[0, 1e-45], input_min=0.0, input_max=0.0)
+
+
 def cases(c: Cases) -> None:
     conversions(c)
     arithmetic(c)
     simulated(c)
+    ties(c)

@@ -19,3 +19,4 @@ def cases(c: Cases) -> None:
     for name in ("Cumsum", "Cumprod"):
         for dtype in ("int8", "int32", "int64", "complex64", "float16"):
             c.op(name, x=c.random(7, dtype), axis=np.int64(0))
+    c.op("CumulativeLogsumexp", x=[1, np.inf, np.inf, -np.inf], axis=0)

@@ -49,7 +49,9 @@ def cases(c: Cases) -> None:
     for name in ANALYTIC + REAL:
         for dtype in ("float32", "float64"):
             c.op(name, x=c.random(19, dtype, -3, 3))
-            c.op(name, x=np.array(EDGES, dtype))
+            # TensorFlow makes NaN of erf(inf) in this one type, where floe gives 1.
+            is_faulty = (name, dtype) == ("Erf", "float64")
+            c.op(name, x=np.array([x for x in EDGES if not (is_faulty and np.isinf(x))], dtype))
     for name in ANALYTIC:
         c.op(name, x=c.random(4, "complex64"))
     for name in ("Neg", "Exp", "Sqrt", "Tanh", "Floor", "Erf"):
@@ -72,3 +74,8 @@ def cases(c: Cases) -> None:
         c.op(name, x=c.random(9, "float64", 0, 1))
     c.op("Ndtri", x=np.float64([1e-300, 1e-30, 1 - 1e-12]))
     c.op("Sqrt", x=c.random((2, 0)))
+    for name in ("Ceil", "Floor", "Sqrt", "Rsqrt"):
+        c.op(name, x=np.float32([1e-40, -1e-40]))  # Subnormal numbers count as 0.
+        c.op(name, x=np.float64([1e-310, -1e-310]))
+    c.op("Log", x=np.full(8, 1e-40, "float32"))
+    c.op("Log", x=np.full(8, 1e-310, "float64"))

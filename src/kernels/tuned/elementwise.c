@@ -37,18 +37,6 @@ FLOE_INLINE floe_floats elu(floe_floats x, float scale, float depth) {
   return floe_select(x < 0, depth * floe_expm1_in_range(floe_clamp(x, -20, 0)), scale * x);
 }
 
-FLOE_INLINE floe_floats fused_multiply_add(floe_floats x, floe_floats y, floe_floats z) {
-#if defined(__x86_64__) && FLOE_LANES == 4
-  // In double precision the product is exact.
-  for (int lane = 0; lane < FLOE_LANES; lane++) {
-    z[lane] = (float)((double)x[lane] * y[lane] + z[lane]);
-  }
-  return z;
-#else
-  return floe_multiply_add(x, y, z);
-#endif
-}
-
 // Models mostly square and cube.
 FLOE_INLINE floe_floats power(floe_floats x, floe_floats y) {
   floe_floats result = floe_select(y == 2, x * x, x * x * x);
@@ -98,7 +86,7 @@ WITH_HALVES static void load_values(float *restrict values, floe_dtype dtype,
   }
 }
 
-// The bits of a bfloat16 or of an integer. What no int32 holds gives the lowest one, as in Cast.
+// The bits of a bfloat16 or of an integer, as floe_convert makes them.
 FLOE_INLINE floe_floats narrow_bits(floe_dtype dtype, floe_floats x) {
   if (dtype == FLOE_BFLOAT16) {
     floe_uints bits = (floe_uints)x;
@@ -106,6 +94,9 @@ FLOE_INLINE floe_floats narrow_bits(floe_dtype dtype, floe_floats x) {
     return (floe_floats)((floe_uints)floe_select(x <= INFINITY, rounded, floe_splat(NAN)) >> 16);
   }
   x = floe_select(floe_abs(x) < 0x1p31F, x, floe_splat(-0x1p31F));
+  if (dtype == FLOE_UINT8) {
+    x = floe_clamp(x, 0, UINT8_MAX);
+  }
   return (floe_floats) __builtin_convertvector(x, floe_ints);
 }
 
@@ -182,7 +173,6 @@ run_slow_step(const floe_instruction *instruction, const slot *slots, float *tar
   slot c = slots[instruction->operands[2]];
   switch (instruction->operation) {
     SWEEP(DIVIDE, x / y);
-    SWEEP(FUSED_MULTIPLY_ADD, fused_multiply_add(x, y, z));
     SWEEP(DIVIDE_NO_NAN, zero_where(y == 0, x / y));
     SWEEP(FLOOR_DIVIDE, floe_floor(x / y));
     SWEEP(RECIPROCAL, 1 / x);

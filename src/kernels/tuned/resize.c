@@ -1,4 +1,6 @@
-// The loops of bilinear and weighted resizing.
+// The loops of bilinear and weighted resizing. A resized image is often cast to bytes, where the
+// last bit decides between two levels. So these round each product, as TensorFlow does, and the
+// build keeps the compiler from fusing multiplications with additions in this file.
 
 #include "kernels/resize.h"
 
@@ -22,8 +24,7 @@ FLOE_INLINE void blend(float *restrict target, const float *from, const float *t
   int64_t i = 0;
   for (; i + FLOE_LANES <= count; i += FLOE_LANES) {
     floe_floats start = floe_load(from + i);
-    floe_store(target + i,
-               floe_multiply_add(floe_load(to + i) - start, floe_splat(fraction), start));
+    floe_store(target + i, start + (floe_load(to + i) - start) * fraction);
   }
   for (; i < count; i++) {
     target[i] = floe_interpolate(from[i], to[i], fraction);
@@ -108,7 +109,7 @@ void FLOE_TUNED(floe_weighted_rows)(void *argument, int64_t begin, int64_t end, 
           floe_tap tap = across->all.items[i];
           sum += tap.weight * floe_load_part(sums + tap.position * channels + done, lanes);
         }
-        floe_store_part(target + x * channels + done, sum, lanes);
+        floe_store_part(target + x * channels + done, sum * work->factor, lanes);
       }
     }
   }

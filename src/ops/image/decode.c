@@ -36,6 +36,7 @@ static const floe_attr_field decoding_fields[] = {
     FLOE_FIELD(floe_decoding, ratio),
     FLOE_FIELD(floe_decoding, fancy_upscaling),
     FLOE_FIELD(floe_decoding, try_recover_truncated),
+    FLOE_FIELD(floe_decoding, acceptable_fraction),
     FLOE_FIELD(floe_decoding, dct_method),
     FLOE_FIELD(floe_decoding, expand_animations),
     {0},
@@ -47,6 +48,7 @@ static floe_status prepare_decoding(floe_kernel *kernel) {
   if (!options->dct_method) {
     options->dct_method = "";
     options->ratio = 1;
+    options->acceptable_fraction = 1;
     options->fancy_upscaling = true;
   }
   options->dtype = kernel->out_types[0];

@@ -32,15 +32,25 @@ static void do_nothing(j_decompress_ptr state) {
   (void)state;
 }
 
-// The whole file was given at the start, so it is truncated.
+// The whole file was given at the start, so it is truncated. Where it ends within a block of
+// pixels, the source still points at that block's start. TensorFlow then either stops at this row,
+// or recovers by reading those bytes over and over in place of the missing ones.
 static boolean run_out(j_decompress_ptr state) {
   static const JOCTET end[] = {0xFF, JPEG_EOI};
   const reader *jpeg = state->client_data;
-  if (!jpeg->options || !jpeg->options->try_recover_truncated) {
-    ERREXIT(state, JERR_INPUT_EOF);
+  struct jpeg_source_mgr *source = state->src;
+  bool recovers = jpeg->options && jpeg->options->try_recover_truncated;
+  if (!recovers) {
+    if (!source->bytes_in_buffer) {
+      ERREXIT(state, JERR_INPUT_EOF);
+    }
+    return FALSE;
   }
-  state->src->next_input_byte = end;
-  state->src->bytes_in_buffer = sizeof end;
+  // libjpeg skips any number of 0xFF in search of a marker, so repeating those might never end.
+  if (!source->bytes_in_buffer || source->next_input_byte[source->bytes_in_buffer - 1] == 0xFF) {
+    source->next_input_byte = end;
+    source->bytes_in_buffer = sizeof end;
+  }
   return TRUE;
 }
 
@@ -83,6 +93,17 @@ static floe_status crop(reader *jpeg, size_t *left) {
   return FLOE_OK;
 }
 
+static floe_status blacken_missing_rows(const reader *jpeg, int64_t rows_read) {
+  const floe_picture *picture = jpeg->picture;
+  FLOE_REQUIRE(
+      (float)rows_read / (float)picture->height >= FLOE_MIN(jpeg->options->acceptable_fraction, 1),
+      "the JPEG is truncated: it has %" PRId64 " of %" PRId64 " rows", rows_read, picture->height);
+  int64_t row_size = picture->width * picture->channels;
+  memset(picture->samples + rows_read * row_size, 0,
+         (size_t)((picture->height - rows_read) * row_size));
+  return FLOE_OK;
+}
+
 static floe_status read_rows(reader *jpeg) {
   struct jpeg_decompress_struct *state = &jpeg->state;
   floe_picture *picture = jpeg->picture;
@@ -94,7 +115,9 @@ static floe_status read_rows(reader *jpeg) {
   FLOE_TRY(floe_picture_reserve(picture, jpeg->arena));
   for (int64_t y = 0; y < picture->height; y++) {
     uint8_t *target = picture->samples + y * picture->width * picture->channels;
-    FLOE_REQUIRE(jpeg_read_scanlines(state, &row, 1), "the JPEG has too few rows");
+    if (!jpeg_read_scanlines(state, &row, 1)) {
+      return blacken_missing_rows(jpeg, y);
+    }
     if (state->out_color_space == JCS_CMYK) {
       inks_to_rgb(row + left * pixel_size, state->saw_Adobe_marker, picture->width, target);
     } else {

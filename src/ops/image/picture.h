@@ -11,6 +11,7 @@ typedef struct floe_decoding {
   int64_t ratio;    // By which a JPEG shrinks: 1, 2, 4 or 8.
   bool fancy_upscaling;
   bool try_recover_truncated;
+  float acceptable_fraction; // Of a truncated JPEG's rows.
   const char *dct_method;
   const int32_t *crop_window; // Of a JPEG: a top, a left, a height and a width; or NULL.
   bool expand_animations;     // Otherwise only a GIF's first frame is decoded.

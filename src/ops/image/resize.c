@@ -123,6 +123,7 @@ typedef struct {
 
 typedef struct {
   floe_status (*list)(const sample *at);
+  bool weighs_by_area; // The weights add up to the area under an output pixel, and not to 1.
 } tap_lister;
 
 static floe_status add_tap(const sample *at, float position, float weight) {
@@ -171,7 +172,7 @@ static floe_status list_area(const sample *at) {
   for (int64_t i = (int64_t)begin; (float)i < end; i++) {
     bool covers_all = (float)i < begin && (float)(i + 1) > end;
     float covered = fminf((float)(i + 1), end) - fmaxf((float)i, begin);
-    FLOE_TRY(add_tap(at, (float)i, covers_all ? 1 : covered / scale));
+    FLOE_TRY(add_tap(at, (float)i, covers_all ? scale : covered));
   }
   return FLOE_OK;
 }
@@ -195,14 +196,19 @@ static float triangle(float x, float radius) {
   return fmaxf(radius - x, 0);
 }
 
+// The same curve as cubic(x, -0.5), in single precision.
 static float keys(float x, float radius) {
-  return x < radius ? cubic(x, -0.5) : 0;
+  if (x < 1) {
+    return (1.5F * x - 2.5F) * x * x + 1;
+  }
+  return x < radius ? ((-0.5F * x + 2.5F) * x - 4) * x + 2 : 0;
 }
 
 static float mitchell(float x, float radius) {
-  return x < 1        ? ((21 * x - 36) * x * x + 16) / 18
-         : x < radius ? (((-7 * x + 36) * x - 60) * x + 32) / 18
-                      : 0;
+  if (x < 1) {
+    return (7.0F / 6 * x - 2) * x * x + 8.0F / 9;
+  }
+  return x < radius ? ((-7.0F / 18 * x + 2) * x - 10.0F / 3) * x + 16.0F / 9 : 0;
 }
 
 static const sampling_filter filters[] = {
@@ -254,7 +260,9 @@ static floe_status weighted(floe_call *call) {
       taps[axis].starts[i + 1] = taps[axis].all.count;
     }
   }
-  return floe_resize_weighted(floe_call_machine(call), &resize, taps);
+  float area = floe_resize_scale(&resize, 0) * floe_resize_scale(&resize, 1);
+  float factor = lister->weighs_by_area ? 1 / area : 1;
+  return floe_resize_weighted(floe_call_machine(call), &resize, taps, factor);
 }
 
 enum {
@@ -290,7 +298,7 @@ static float locate_in_box(const floe_resize *resize, const float *corners, int 
   float at = 0.5F * (corners[axis] + corners[axis + 2]) * last;
   if (resize->output[axis] > 1) {
     float step = (corners[axis + 2] - corners[axis]) * last / (float)(resize->output[axis] - 1);
-    at = fmaf(corners[axis], last, (float)position * step);
+    at = corners[axis] * last + (float)position * step;
   }
   return at >= 0 && at <= last ? at : -1;
 }
@@ -382,7 +390,7 @@ const floe_op floe_resize_ops[] = {
     {"ResizeBicubic", resize_shape, weighted, FLOE_OP_ANY_RANK, resize_fields, NULL,
      &(const tap_lister){list_bicubic}},
     {"ResizeArea", resize_shape, weighted, FLOE_OP_ANY_RANK, resize_fields, NULL,
-     &(const tap_lister){list_area}},
+     &(const tap_lister){list_area, .weighs_by_area = true}},
     {"ScaleAndTranslate", resize_shape, weighted, FLOE_OP_ANY_RANK, resize_fields, prepare_filter,
      &(const tap_lister){list_filtered}},
     {"CropAndResize", crop_shape, crop, FLOE_OP_ANY_RANK, resize_fields},

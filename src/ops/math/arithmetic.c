@@ -5,6 +5,7 @@
 #include "kernels/broadcast.h"
 #include "ops/math/elementwise.h"
 #include "ops/state/variants.h"
+#include "tensor/convert.h"
 
 FLOE_LOOP(add, DOUBLES(BINARY, x + y) WRAPPING(BINARY, x + y) COMPLEXES(BINARY, x + y))
 FLOE_LOOP(subtract, DOUBLES(BINARY, x - y) WRAPPING(BINARY, x - y) COMPLEXES(BINARY, x - y))
@@ -27,11 +28,20 @@ FLOE_LOOP(clip, DOUBLES(TERNARY, FLOE_MAX(y, FLOE_MIN(z, x)))
 
 FLOE_LOOP(divide, DOUBLES(BINARY, x / y) SIGNED(BINARY, QUOTIENT) UNSIGNED(BINARY, x / y)
                       COMPLEXES(BINARY, x / y))
-FLOE_LOOP(truncate_divide,
-          FLOATS(BINARY, trunc(x / y)) SIGNED(BINARY, QUOTIENT) UNSIGNED(BINARY, x / y))
+// A quotient of 16-bit floats is rounded to 16 bits before it is made whole: 1 / 0.1 is 10, not 9.
+#define WHOLE_QUOTIENT(dtype, name, make_whole)                                                    \
+  BINARY(dtype, uint16_t,                                                                          \
+         floe_float_to_##name(make_whole(floe_##name##_to_float(                                   \
+             floe_float_to_##name(floe_##name##_to_float(x) / floe_##name##_to_float(y))))))
+#define WHOLE_QUOTIENTS(make_whole)                                                                \
+  WHOLE_QUOTIENT(FLOE_FLOAT16, float16, make_whole)                                                \
+  WHOLE_QUOTIENT(FLOE_BFLOAT16, bfloat16, make_whole)
+
+FLOE_LOOP(truncate_divide, WHOLE_QUOTIENTS(truncf) FLOATS(BINARY, trunc(x / y))
+                               SIGNED(BINARY, QUOTIENT) UNSIGNED(BINARY, x / y))
 FLOE_LOOP(floor_divide,
-          DOUBLES(BINARY, floor(x / y)) SIGNED(BINARY, QUOTIENT - ROUNDS_DOWN(REMAINDER))
-              UNSIGNED(BINARY, x / y))
+          WHOLE_QUOTIENTS(floorf) DOUBLES(BINARY, floor(x / y))
+              SIGNED(BINARY, QUOTIENT - ROUNDS_DOWN(REMAINDER)) UNSIGNED(BINARY, x / y))
 FLOE_LOOP(divide_no_nan, DOUBLES(BINARY, y == 0 ? 0 : x / y) COMPLEXES(BINARY, y == 0 ? 0 : x / y))
 // With a quotient this small, every step is exact in double precision.
 static inline float float_remainder(float x, float y) {
@@ -201,7 +211,9 @@ const floe_op floe_arithmetic_ops[] = {
     FLOE_BROADCASTING("Div", FLOE_DO_DIVIDE, divide, check_divisors),
     FLOE_BROADCASTING("RealDiv", FLOE_DO_DIVIDE, divide, check_divisors),
     FLOE_BROADCASTING("DivNoNan", FLOE_DO_DIVIDE_NO_NAN, divide_no_nan),
-    FLOE_BROADCASTING("TruncateDiv", FLOE_DO_NOTHING, truncate_divide, check_divisors),
+    {"TruncateDiv", floe_shape_broadcasts, floe_elementwise_evaluate,
+     FLOE_OP_IN_PLACE | FLOE_OP_ANY_RANK, floe_elementwise_fields, floe_elementwise_prepare,
+     &(const floe_elementwise_op){FLOE_DO_NOTHING, truncate_divide, check_divisors}},
     FLOE_BROADCASTING("FloorDiv", FLOE_DO_FLOOR_DIVIDE, floor_divide, check_divisors),
     FLOE_BROADCASTING("Mod", FLOE_DO_NOTHING, truncate_modulo, check_divisors),
     FLOE_BROADCASTING("TruncateMod", FLOE_DO_NOTHING, truncate_modulo, check_divisors),

@@ -6,6 +6,7 @@
 #include "tensor/convert.h"
 
 #define ELEMENTS_PER_THREAD 16384
+#define LARGEST_GROUP 32
 
 static void convert_range(void *argument, int64_t begin, int64_t end, int worker) {
   (void)worker;
@@ -42,6 +43,28 @@ static floe_status truncate_fractions(floe_call *call, int kept_bits, floe_tenso
   return FLOE_OK;
 }
 
+// TensorFlow casts floats to integers a group at a time, with instructions that saturate. Those
+// after the last whole group are cast one by one, and wrap: a lone 300.0 becomes the byte 44.
+static void wrap_last_elements(const floe_tensor *source, floe_tensor *result) {
+  floe_dtype to = floe_dtype_storage(result->dtype);
+  bool saturates = floe_dtype_size(to) < sizeof(int32_t) || to == FLOE_UINT32;
+  if (!floe_dtype_is(source->dtype, FLOE_KIND_FLOAT) || !floe_dtype_is(to, FLOE_KIND_INTEGER) ||
+      !saturates) {
+    return;
+  }
+  int64_t group = source->dtype == FLOE_FLOAT32 ? LARGEST_GROUP : 16;
+  if (source->dtype == FLOE_BFLOAT16 || to == FLOE_UINT32) {
+    group = 8;
+  }
+  int64_t count = source->count % group;
+  size_t first = (size_t)(source->count - count);
+  floe_dtype wide_type = to == FLOE_UINT32 ? FLOE_INT64 : FLOE_INT32;
+  int64_t wide[LARGEST_GROUP];
+  floe_convert(wide_type, wide, source->dtype,
+               (const char *)source->data + first * floe_dtype_size(source->dtype), count);
+  floe_convert(to, (char *)result->data + first * floe_dtype_size(to), wide_type, wide, count);
+}
+
 static floe_status cast(floe_call *call) {
   const floe_elementwise_attrs *attrs = call->attrs;
   floe_tensor *source = call->in[0];
@@ -55,15 +78,21 @@ static floe_status cast(floe_call *call) {
                      floe_dtype_name(dtype));
   }
   FLOE_TRY(floe_call_allocate(call, 0, &source->shape));
+  if (source->count == 0) {
+    return FLOE_OK;
+  }
   FLOE_SCOPED_TENSOR(truncated);
   int kept_bits = attrs->Truncate ? fraction_bits(dtype) : 0;
   if (kept_bits && kept_bits < fraction_bits(source->dtype)) {
     FLOE_TRY(truncate_fractions(call, kept_bits, &truncated));
-  } else if (attrs->program.steps && source->count > 0) {
-    return floe_elementwise_evaluate(call);
   }
-  floe_parallel(floe_call_machine(call)->threads, source->count, ELEMENTS_PER_THREAD, convert_range,
-                (floe_tensor *[]){truncated ? truncated : source, call->out[0]});
+  if (attrs->program.steps && !truncated) {
+    FLOE_TRY(floe_elementwise_evaluate(call));
+  } else {
+    floe_parallel(floe_call_machine(call)->threads, source->count, ELEMENTS_PER_THREAD,
+                  convert_range, (floe_tensor *[]){truncated ? truncated : source, call->out[0]});
+  }
+  wrap_last_elements(source, call->out[0]);
   return FLOE_OK;
 }
 

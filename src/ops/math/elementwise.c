@@ -40,6 +40,9 @@ static bool instruction_fits(const floe_kernel *kernel, floe_dtype from, floe_dt
       !floe_element_program_takes(to)) {
     return false;
   }
+  if (operation == FLOE_DO_FLOOR_DIVIDE) {
+    return from == FLOE_FLOAT32; // A narrower quotient is rounded before its floor is taken.
+  }
   return operation == FLOE_DO_COPY
              ? floe_dtype_is(from, FLOE_KIND_FLOAT) || floe_dtype_is(to, FLOE_KIND_FLOAT)
              : !floe_dtype_is(from, FLOE_KIND_INTEGER);

@@ -1,6 +1,5 @@
 // Running sums and products along an axis.
 
-#include <float.h>
 #include <math.h>
 
 #include "ops/math/numbers.h"
@@ -76,7 +75,7 @@ static void add_logarithms(void *out, const void *a, const void *b, int64_t coun
     // The order of these comparisons gives what TensorFlow gives for NaN.
     double larger = x < y ? y : x;
     double smaller = y < x ? y : x;
-    ((double *)out)[i] = larger < -DBL_MAX ? larger : larger + log1p(exp(smaller - larger));
+    ((double *)out)[i] = isinf(larger) ? larger : larger + log1p(exp(smaller - larger));
   }
 }
 

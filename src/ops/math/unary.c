@@ -19,7 +19,8 @@ FLOE_LOOP(root, DOUBLES(UNARY, sqrt(x)) COMPLEXES(UNARY, sqrt(x)))
 FLOE_LOOP(reciprocal_root, DOUBLES(UNARY, 1 / sqrt(x)) COMPLEXES(UNARY, 1 / sqrt(x)))
 FLOE_LOOP(any_exponential, DOUBLES(UNARY, exp(x)) COMPLEXES(UNARY, exp(x)))
 FLOE_LOOP(exponential_less_one, DOUBLES(UNARY, expm1(x)) COMPLEXES(UNARY, floe_complex_expm1(x)))
-FLOE_LOOP(logarithm, DOUBLES(UNARY, log(x)) COMPLEXES(UNARY, log(x)))
+// The comparison takes a subnormal number for 0, which the C library does not.
+FLOE_LOOP(logarithm, DOUBLES(UNARY, x == 0 ? -INFINITY : log(x)) COMPLEXES(UNARY, log(x)))
 FLOE_LOOP(logarithm_of_one_more, DOUBLES(UNARY, log1p(x)) COMPLEXES(UNARY, log(1.0 + x)))
 
 FLOE_LOOP(sine, DOUBLES(UNARY, sin(x)) COMPLEXES(UNARY, sin(x)))
@@ -40,7 +41,7 @@ FLOE_LOOP(error_complement, DOUBLES(UNARY, erfc(x)))
 FLOE_LOOP(error_inverse, FLOATS(UNARY, floe_inverse_erf(x)))
 FLOE_LOOP(normal_quantile, FLOATS(UNARY, floe_normal_quantile(x)))
 FLOE_LOOP(log_gamma, FLOATS(UNARY, lgamma_r(x, &(int){0})))
-FLOE_LOOP(digamma, FLOATS(UNARY, floe_digamma(x)))
+FLOE_LOOP(digamma, FLOATS(UNARY, x == 0 ? -INFINITY : floe_digamma(x)))
 
 // For |x| < 512. Unlike the C library's, this becomes vector code.
 static inline double modest_exp(double x) {

@@ -122,7 +122,7 @@ static void decode(const conversion_attrs *attrs, const floe_range *range, const
   } else {
     float step = (range->max - range->min) / (float)(range->highest - range->lowest);
     for (int64_t i = 0; i < count; i++) {
-      values[i] = fmaf((float)codes[i] - (float)range->lowest, step, range->min);
+      values[i] = ((float)codes[i] - (float)range->lowest) * step + range->min;
     }
   }
 }

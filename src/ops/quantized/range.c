@@ -94,7 +94,7 @@ void floe_range_decode_all(const floe_range *range, const int32_t *codes, float 
   float start = range->min == range->max ? range->min : roundf(range->min / step) * step;
   float offset = start - (float)range->lowest * step;
   for (int64_t i = 0; i < count; i++) {
-    values[i] = fmaf((float)codes[i], step, offset);
+    values[i] = (float)codes[i] * step + offset;
   }
 }
 

@@ -1,7 +1,7 @@
 // The arithmetic between real numbers and the codes of a quantized type, which divide a range into
 // equal steps. TensorFlow rounds in two ways, one in double and one in single precision, and each
 // op has to use the same as there: one code more or less changes all that follows. For the same
-// reason, multiplications and additions are fused where its builds with FMA fuse them.
+// reason, no multiplication is fused with an addition.
 
 #pragma once
 

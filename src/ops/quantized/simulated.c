@@ -78,10 +78,10 @@ enum {
   MAX,
   STEP,
   SCALE,
-  NEGATED_ZERO,
+  ZERO,
   CLAMPED,
   SHIFTED,
-  QUOTIENT,
+  SCALED,
   STEPS,
   RAISED,
   WHOLE,
@@ -93,8 +93,8 @@ static floe_status round_to_grids(floe_call *call, floe_tensor *const *inputs, b
   const floe_instruction instructions[] = {
       {FLOE_DO_CLIP, {X, MIN, MAX}},
       {FLOE_DO_SUBTRACT, {CLAMPED, MIN, none}},
-      {divides ? FLOE_DO_DIVIDE : FLOE_DO_COPY, {SHIFTED, STEP, none}},
-      {FLOE_DO_FUSED_MULTIPLY_ADD, {QUOTIENT, divides ? none : SCALE, NEGATED_ZERO}, 1},
+      {divides ? FLOE_DO_DIVIDE : FLOE_DO_MULTIPLY, {SHIFTED, divides ? STEP : SCALE, none}},
+      {FLOE_DO_SUBTRACT, {SCALED, ZERO, none}},
       {FLOE_DO_ADD, {STEPS, none, none}, 0.5F},
       {FLOE_DO_FLOOR, {RAISED, none, none}},
       {FLOE_DO_MULTIPLY, {WHOLE, STEP, none}},
@@ -126,7 +126,7 @@ static floe_status fake_quantize(floe_call *call) {
   }
   for (int64_t slice = 0; slice < count; slice++) {
     grid to = nudge(attrs, mins[slice], maxes[slice]);
-    const float parts[] = {0, to.min, to.max, to.step, to.scale, -to.zero};
+    const float parts[] = {0, to.min, to.max, to.step, to.scale, to.zero};
     for (int i = MIN; i < CLAMPED; i++) {
       values[i * count + slice] = parts[i];
     }
