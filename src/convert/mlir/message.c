@@ -158,6 +158,7 @@ static floe_status decode_handle(floe_bytes message, floe_dtype *dtype, floe_sha
   FLOE_TRY(floe_wire_find(message, FLOE_PB_RESOURCE_HANDLE_PROTO_DTYPE_AND_SHAPE_SHAPE, &field));
   FLOE_TRY(floe_shape_proto_read(field.bytes, shape));
   encode_handle(&again, *dtype, shape);
+  FLOE_TRY(floe_buffer_status(&again.buffer));
   FLOE_REQUIRE(floe_mlir_names_dtype(*dtype) &&
                    floe_bytes_equal(floe_buffer_bytes(&again.buffer), message),
                "handle data has no spelling");
