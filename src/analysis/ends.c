@@ -82,12 +82,15 @@ floe_tensor *floe_constant_default(const floe_node *node) {
   return value->node->control_count ? NULL : floe_value_constant(value);
 }
 
-bool floe_node_reads_pipeline(const floe_node *node) {
-  return strstr(floe_node_op(node), "IteratorGetNext") ||
-         strstr(floe_node_op(node), "QueueDequeue");
+static bool dequeues(const floe_node *node) {
+  return floe_node_is_of_family(node, "QueueDequeue");
 }
 
-static bool brings_data(const floe_node *node) {
+bool floe_node_reads_pipeline(const floe_node *node) {
+  return dequeues(node) || is_one_of(node, WORDS("IteratorGetNext", "IteratorGetNextSync"));
+}
+
+bool floe_node_brings_data(const floe_node *node) {
   return floe_node_is_placeholder(node) || floe_node_has_default(node) ||
          floe_node_reads_pipeline(node);
 }
@@ -98,19 +101,42 @@ static bool only_watches(const floe_node *node) {
          floe_node_has_trait(node, FLOE_OP_READS_SHAPES) || floe_node_is(node, "ZerosLike");
 }
 
+static floe_shape listed_shape(const floe_node *node, const char *attribute, int index) {
+  const floe_attr_value *shapes = floe_node_attr_of(node, attribute, FLOE_ATTR_LIST);
+  bool is_listed = shapes && (size_t)index < shapes->list.count;
+  return is_listed ? floe_attr_as_shape(&shapes->list.items[index]) : *FLOE_ANY_SHAPE;
+}
+
+// How many elements are taken at once is a matter of training, so that dimension is left open.
+static floe_shape dequeued_shape(const floe_value *value) {
+  floe_shape element = listed_shape(floe_node_input(value->node, 0)->node, "shapes", value->index);
+  bool takes_batch = value->node->input_count > 1;
+  if (!takes_batch || element.rank < 0) {
+    return element;
+  }
+  if (element.rank == FLOE_MAX_RANK) {
+    return *FLOE_ANY_SHAPE;
+  }
+  floe_shape batch = {element.rank + 1, {FLOE_UNKNOWN}};
+  floe_copy(batch.dims + 1, element.dims, (size_t)element.rank * sizeof *element.dims);
+  return batch;
+}
+
 floe_shape floe_declared_shape(const floe_value *value) {
   const floe_node *node = value->node;
   if (floe_node_is_placeholder(node) || floe_node_has_default(node)) {
     return floe_placeholder_shape(node);
   }
-  const floe_attr_value *shapes = floe_node_attr_of(node, "output_shapes", FLOE_ATTR_LIST);
-  bool declares = shapes && brings_data(node) && (size_t)value->index < shapes->list.count;
-  return declares ? floe_attr_as_shape(&shapes->list.items[value->index]) : *FLOE_ANY_SHAPE;
+  if (dequeues(node)) {
+    return dequeued_shape(value);
+  }
+  return floe_node_reads_pipeline(node) ? listed_shape(node, "output_shapes", value->index)
+                                        : *FLOE_ANY_SHAPE;
 }
 
 static uint64_t sources_of(const floe_value *value) {
   const node_role *role = role_of(value->node);
-  bool is_source = role->sources && brings_data(value->node);
+  bool is_source = role->sources && floe_node_brings_data(value->node);
   return is_source ? UINT64_C(1) << (unsigned)(role->first_source + value->index) % 64
                    : role->sources;
 }
@@ -143,7 +169,7 @@ static bool reduces_batch(const floe_node *node) {
 static void follow_forwards(floe_node *node, int *source_count) {
   node_role *role = role_of(node);
   role->is_backward = is_named_backward(node);
-  if (brings_data(node) && node->output_count) {
+  if (floe_node_brings_data(node) && node->output_count) {
     start_source(node, source_count);
     return;
   }
@@ -252,7 +278,7 @@ static bool is_plumbing(const floe_node *node) {
   const floe_node *source = floe_node_is(node, "Identity") ? floe_node_input(node, 0)->node : node;
   floe_flow_role role = floe_node_flow_role(source);
   return role == FLOE_FLOW_SWITCH || (source == node && role && role != FLOE_FLOW_MERGE) ||
-         brings_data(node) ||
+         floe_node_brings_data(node) ||
          (source != node &&
           (node->control.uses || floe_bytes_ends_with(floe_bytes_of(node->name), "/pred_id")));
 }
@@ -321,15 +347,30 @@ floe_status floe_likely_outputs(floe_graph *graph, floe_arena *arena, floe_nodes
   return FLOE_OK;
 }
 
-static bool enters_source(const floe_use *edge, const void *argument) {
+static bool enters_pipeline(const floe_use *edge, const void *argument) {
   (void)argument;
-  return brings_data(edge->user);
+  return floe_node_reads_pipeline(edge->user);
 }
 
-floe_status floe_likely_inputs(floe_graph *graph, floe_nodes outputs, floe_arena *arena,
+// The nodes that the outputs need have links.
+static bool is_needed(const floe_value *value, floe_values outputs) {
+  bool needed = value->node->output_count == 1;
+  FLOE_EACH_USE (use, value) {
+    needed |= use->user->link != NULL;
+  }
+  for (size_t i = 0; !needed && i < outputs.count; i++) {
+    needed = outputs.items[i] == value;
+  }
+  return needed;
+}
+
+floe_status floe_likely_inputs(floe_graph *graph, floe_values outputs, floe_arena *arena,
                                floe_values *inputs) {
-  floe_nodes cone;
-  FLOE_TRY(floe_graph_cone(graph, outputs, enters_source, NULL, arena, &cone));
+  floe_nodes cone = {0};
+  for (size_t i = 0; i < outputs.count; i++) {
+    FLOE_TRY(FLOE_PUSH(arena, &cone, outputs.items[i]->node));
+  }
+  FLOE_TRY(floe_graph_cone(graph, cone, enters_pipeline, NULL, arena, &cone));
   FLOE_EACH_NODE (node, graph) {
     node->link = NULL;
   }
@@ -338,13 +379,21 @@ floe_status floe_likely_inputs(floe_graph *graph, floe_nodes outputs, floe_arena
   }
   *inputs = (floe_values){0};
   FLOE_EACH_NODE (node, graph) {
-    for (int i = 0; node->link && i < node->output_count && brings_data(node); i++) {
-      bool is_needed = node->output_count == 1;
-      FLOE_EACH_USE (use, &node->outputs[i]) {
-        is_needed |= use->user->link != NULL;
+    if (!node->link || !floe_node_brings_data(node)) {
+      continue;
+    }
+    for (int i = 0; i < node->output_count; i++) {
+      if (is_needed(&node->outputs[i], outputs)) {
+        FLOE_TRY(FLOE_PUSH(arena, inputs, &node->outputs[i]));
       }
-      FLOE_TRY(is_needed ? FLOE_PUSH(arena, inputs, &node->outputs[i]) : FLOE_OK);
     }
   }
   return FLOE_OK;
+}
+
+floe_status floe_value_key(floe_arena *arena, const floe_value *value, const char **key) {
+  if (value->index == 0) {
+    return floe_arena_text(arena, floe_bytes_of(value->node->name), key);
+  }
+  return floe_arena_printf(arena, key, "%s:%d", value->node->name, value->index);
 }

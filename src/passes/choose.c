@@ -83,6 +83,32 @@ static floe_status guess_output(floe_module *module, floe_endpoints *outputs) {
                    floe_buffer_text(&names), likely.count > LISTED ? ", and more" : "");
 }
 
+// Iterators and queues bring the data in training, and afterwards the caller does. Placeholders are
+// found later, when it is known which of them are needed.
+static floe_status guess_pipeline_inputs(floe_module *module, floe_signature *signature) {
+  FLOE_SCOPED_ARENA(scratch);
+  floe_values outputs = {0};
+  for (size_t i = 0; i < signature->outputs.count; i++) {
+    const char *name = signature->outputs.items[i].tensor;
+    floe_node *node;
+    floe_value *value = NULL;
+    FLOE_TRY_IN(floe_graph_node(module->main, name, &node), "output '%s'", name);
+    FLOE_TRY(floe_status_forgive(floe_graph_value(module->main, name, &value)));
+    FLOE_TRY(FLOE_PUSH(&scratch, &outputs, value ? value : &node->control));
+  }
+  floe_values inputs;
+  FLOE_TRY(floe_likely_inputs(module->main, outputs, &scratch, &inputs));
+  for (size_t i = 0; i < inputs.count; i++) {
+    if (floe_node_reads_pipeline(inputs.items[i]->node)) {
+      floe_endpoint input = {0};
+      FLOE_TRY(floe_value_key(&module->arena, inputs.items[i], &input.key));
+      input.tensor = input.key;
+      FLOE_TRY(FLOE_PUSH(&module->arena, &signature->inputs, input));
+    }
+  }
+  return FLOE_OK;
+}
+
 static void drop_internal_signatures(floe_serving *serving) {
   size_t kept = 0;
   for (size_t i = 0; i < serving->signatures.count; i++) {
@@ -97,8 +123,12 @@ floe_status floe_choose_signatures(floe_module *module, const floe_selection *se
   floe_serving *serving = &module->serving;
   drop_internal_signatures(serving);
   bool uses_signature = selection->signature || (serving->signatures.count && !selection->outputs);
-  *interface = (floe_interface){!uses_signature && !selection->inputs,
-                                !uses_signature || selection->outputs, selection->shapes != NULL};
+  *interface = (floe_interface){
+      .finds_inputs = !uses_signature && !selection->inputs,
+      .inputs_are_guessed = !uses_signature && !selection->inputs,
+      .outputs_are_typed = !uses_signature || selection->outputs,
+      .fixes_shapes = selection->shapes != NULL,
+  };
   if (!uses_signature) {
     serving->signatures.count = 0;
     FLOE_TRY(FLOE_PUSH(&module->arena, &serving->signatures,
@@ -107,11 +137,14 @@ floe_status floe_choose_signatures(floe_module *module, const floe_selection *se
     FLOE_TRY(pick_signature(serving, selection->signature));
   }
   floe_signature *signature = serving->signatures.items;
-  FLOE_TRY(selection->inputs ? spell_endpoints(module, selection->inputs, &signature->inputs)
-                             : FLOE_OK);
+  if (selection->inputs) {
+    FLOE_TRY(spell_endpoints(module, selection->inputs, &signature->inputs));
+  }
   if (selection->outputs) {
     FLOE_REQUIRE(selection->outputs[0], "--outputs names no tensor");
-    return spell_endpoints(module, selection->outputs, &signature->outputs);
+    FLOE_TRY(spell_endpoints(module, selection->outputs, &signature->outputs));
+  } else if (!uses_signature) {
+    FLOE_TRY(guess_output(module, &signature->outputs));
   }
-  return uses_signature ? FLOE_OK : guess_output(module, &signature->outputs);
+  return interface->inputs_are_guessed ? guess_pipeline_inputs(module, signature) : FLOE_OK;
 }

@@ -7,8 +7,9 @@
 
 #include "analysis/ends.h"
 #include "formats/literal.h"
-#include "formats/tensor_proto.h"
 #include "ir/order.h"
+#include "passes/declared_shapes.h"
+#include "passes/input_node.h"
 #include "passes/interface.h"
 #include "passes/rewrite.h"
 #include "passes/state.h"
@@ -135,48 +136,16 @@ static floe_status type_of_input(extractor *self, binding input, floe_dtype *dty
 static floe_status build_placeholder(extractor *self, binding *input) {
   floe_shape shape = floe_declared_shape(input->value);
   floe_shape recorded = floe_attr_as_shape(&input->endpoint->shape);
-  // A signature that says nothing of a shape looks like one that says scalar.
-  if (shape.rank < 0 && recorded.rank > 0 && !floe_node_is_placeholder(input->value->node)) {
+  // A file's signature, which also states a type, may say scalar where it means nothing.
+  bool is_recorded = recorded.rank > 0 || !input->endpoint->dtype;
+  if (shape.rank < 0 && is_recorded && !floe_node_is_placeholder(input->value->node)) {
     shape = recorded;
   }
   const char *name;
   floe_dtype dtype;
-  floe_attr_value declared;
   FLOE_TRY(type_of_input(self, *input, &dtype));
   FLOE_TRY(name_for_key(self->module, input->endpoint->key, &name));
-  FLOE_TRY(floe_attr_shape(&self->module->arena, &shape, &declared));
-  floe_attrs attrs = FLOE_ATTRS({"dtype", floe_attr_type(dtype)}, {"shape", declared});
-  FLOE_TRY(floe_build(self->graph, name, &(floe_node_spec){"Placeholder", .attrs = attrs},
-                      &input->node));
-  input->node->is_pinned = true;
-  return FLOE_OK;
-}
-
-static floe_status give_default(floe_node *input, floe_value *value) {
-  floe_attrs attrs = FLOE_ATTRS({"dtype", *floe_node_attr(input, "dtype")},
-                                {"shape", *floe_node_attr(input, "shape")});
-  input->is_fed = true;
-  return floe_node_become(input,
-                          &(floe_node_spec){"PlaceholderWithDefault", FLOE_INPUTS(value), attrs});
-}
-
-static bool fits_input(const floe_tensor *tensor, const floe_node *input) {
-  floe_shape shape = floe_placeholder_shape(input);
-  floe_status mismatch = floe_shape_merge(&shape, &tensor->shape);
-  floe_status_free(mismatch);
-  return !mismatch && tensor->dtype == input->outputs[0].dtype;
-}
-
-// In the graph, a signature's default also reaches loaders and forms that know of no such thing.
-static floe_status adopt_signature_default(const binding *input) {
-  FLOE_SCOPED_TENSOR(tensor);
-  floe_node *constant;
-  FLOE_TRY_IN(floe_tensor_proto_read(NULL, input->endpoint->default_value, &tensor), "its default");
-  if (!fits_input(tensor, input->node)) {
-    return FLOE_OK;
-  }
-  FLOE_TRY(floe_build_constant_beside(input->node, "default", tensor, &constant));
-  return give_default(input->node, constant->outputs);
+  return floe_input_build(self->graph, name, dtype, &shape, &input->node);
 }
 
 // The node of another signature's input that can serve for this one too, or NULL. It cannot where
@@ -211,7 +180,8 @@ static floe_status bind_input(extractor *self, size_t signature, floe_endpoint *
   if (!input.node) {
     FLOE_TRY(build_placeholder(self, &input));
     if (endpoint->default_value.size) {
-      FLOE_TRY(adopt_signature_default(&input));
+      // In the graph, it also reaches the loaders and the forms that know of no such thing.
+      FLOE_TRY(floe_input_read_default(input.node, endpoint->default_value));
     }
   }
   if (is_plain) {
@@ -273,8 +243,15 @@ static const binding *cut_at(const extractor *self, floe_value *value) {
 // Nothing waits for a node whose result is fed: it may well be one that cannot run.
 static bool leaves_cut(const floe_use *edge, const void *argument) {
   floe_node *source = edge->value->node;
-  bool is_control = edge->value->index == FLOE_CONTROL && source->output_count;
-  return cut_at(argument, is_control ? source->outputs : edge->value) != NULL;
+  if (edge->value->index != FLOE_CONTROL) {
+    return cut_at(argument, edge->value) != NULL;
+  }
+  for (int i = 0; i < source->output_count; i++) {
+    if (cut_at(argument, &source->outputs[i])) {
+      return i == 0 || floe_node_reads_pipeline(source);
+    }
+  }
+  return false;
 }
 
 static bool needs_no_copy(const floe_use *edge, const void *argument) {
@@ -399,7 +376,7 @@ static floe_status copy_signature(extractor *self, signature_bindings *signature
   for (size_t i = 0; i < signature->inputs.count; i++) {
     const binding *input = &signature->inputs.items[i];
     if (input->default_value) {
-      FLOE_TRY(give_default(input->node, copy_of(self, input->default_value)));
+      FLOE_TRY(floe_input_set_default(input->node, copy_of(self, input->default_value)));
     }
   }
   for (size_t i = 0; i < signature->outputs.count; i++) {
@@ -408,20 +385,14 @@ static floe_status copy_signature(extractor *self, signature_bindings *signature
   return FLOE_OK;
 }
 
-// Passes rely on an input's shape, so a default stays only if it is known to have the new one.
-static floe_status narrow_input(floe_node *input, const floe_shape *shape) {
-  floe_shape declared = floe_placeholder_shape(input);
-  floe_attr_value fixed;
-  FLOE_TRY(floe_shape_merge(&declared, shape));
-  FLOE_TRY(floe_attr_shape(&input->graph->module->arena, &declared, &fixed));
-  FLOE_TRY(floe_node_set_attr(input, "shape", fixed));
-  const floe_tensor *constant = floe_constant_default(input);
-  if (!floe_node_has_default(input) || (constant && fits_input(constant, input))) {
-    return FLOE_OK;
-  }
-  floe_attrs attrs = FLOE_ATTRS({"dtype", *floe_node_attr(input, "dtype")}, {"shape", fixed});
-  input->is_fed = false;
-  return floe_node_become(input, &(floe_node_spec){"Placeholder", .attrs = attrs});
+// The shape must agree with one that `source` declares. It replaces one that was only inferred,
+// since what that was inferred from is cut off.
+static floe_status narrow_input(floe_node *input, const floe_value *source,
+                                const floe_shape *wanted) {
+  floe_shape shape =
+      floe_node_brings_data(source->node) ? floe_placeholder_shape(input) : *FLOE_ANY_SHAPE;
+  FLOE_TRY(floe_shape_merge(&shape, wanted));
+  return floe_input_set_shape(input, &shape);
 }
 
 static floe_status fix_shape(extractor *self, const char *setting) {
@@ -436,7 +407,7 @@ static floe_status fix_shape(extractor *self, const char *setting) {
     if (bound) {
       is_bound = true;
       bound->endpoint->shape.kind = FLOE_ATTR_NONE;
-      FLOE_TRY(narrow_input(bound->node, &shape));
+      FLOE_TRY(narrow_input(bound->node, value, &shape));
     }
   }
   if (is_bound) {
@@ -444,7 +415,7 @@ static floe_status fix_shape(extractor *self, const char *setting) {
   }
   floe_node *input = floe_node_is_placeholder(value->node) ? value->node->link : NULL;
   FLOE_REQUIRE(input && floe_node_is_placeholder(input), "that is no input");
-  return narrow_input(input, &shape);
+  return narrow_input(input, value, &shape);
 }
 
 static floe_status point_endpoints(floe_module *module, bindings list, bool is_input) {
@@ -489,12 +460,44 @@ static floe_status extract(extractor *self, floe_compilation *compilation,
   return FLOE_OK;
 }
 
+// An input that was named, and declares no shape, gets the one that TensorFlow would hold it to.
+static floe_status shape_cuts(floe_compilation *compilation, floe_arena *arena) {
+  floe_module *module = compilation->module;
+  floe_dense_endpoints cuts = {0};
+  floe_values values = {0};
+  for (size_t i = 0; i < module->serving.signatures.count; i++) {
+    floe_endpoints inputs = module->serving.signatures.items[i].inputs;
+    for (size_t k = 0; k < inputs.count; k++) {
+      floe_endpoint *input = &inputs.items[k];
+      floe_value *value = NULL;
+      if (input->form == FLOE_FORM_DENSE && !input->dtype) {
+        FLOE_TRY(floe_status_forgive(floe_graph_value(module->main, input->tensor, &value)));
+      }
+      if (value && !floe_node_brings_data(value->node)) {
+        FLOE_TRY(FLOE_PUSH(arena, &cuts, input));
+        FLOE_TRY(FLOE_PUSH(arena, &values, value));
+      }
+    }
+  }
+  if (!cuts.count) {
+    return FLOE_OK;
+  }
+  floe_shape *shapes;
+  FLOE_TRY(FLOE_NEW(arena, shapes, cuts.count));
+  FLOE_TRY(floe_find_declared_shapes(compilation, values, shapes));
+  for (size_t i = 0; i < cuts.count; i++) {
+    FLOE_TRY(floe_attr_shape(&module->arena, &shapes[i], &cuts.items[i]->shape));
+  }
+  return FLOE_OK;
+}
+
 floe_status floe_extract_signatures(floe_compilation *compilation,
                                     const floe_selection *selection) {
   FLOE_SCOPED_ARENA(arena);
   floe_module *module = compilation->module;
   extractor self = {module, module->main, .arena = &arena};
   FLOE_TRY(floe_graph_create(module, &self.graph));
+  FLOE_TRY(shape_cuts(compilation, &arena));
   FLOE_EACH_NODE (node, self.source) {
     node->link = NULL;
   }

@@ -61,6 +61,22 @@ static floe_status add_input(floe_module *module, floe_signature *signature, flo
   return FLOE_PUSH(&module->arena, &signature->inputs, input);
 }
 
+// Each output still has its Identity, so an input that is an output counts as used.
+static floe_status drop_unused_inputs(floe_graph *graph, floe_endpoints *inputs) {
+  size_t kept = 0;
+  for (size_t i = 0; i < inputs->count; i++) {
+    floe_node *node;
+    FLOE_TRY(floe_graph_node(graph, inputs->items[i].tensor, &node));
+    if (floe_node_is_used(node)) {
+      inputs->items[kept++] = inputs->items[i];
+    } else {
+      floe_node_erase(node);
+    }
+  }
+  inputs->count = kept;
+  return FLOE_OK;
+}
+
 static floe_status settle_inputs(floe_compilation *compilation, floe_signature *signature,
                                  floe_dense_endpoints outputs, bool finds_inputs) {
   floe_arena *arena = &compilation->scratch;
@@ -135,6 +151,9 @@ floe_status floe_finish_interface(floe_compilation *compilation, const floe_inte
     floe_signature *signature = &module->serving.signatures.items[i];
     floe_dense_endpoints outputs = {0};
     FLOE_TRY(floe_endpoints_flatten(module, signature->outputs, &compilation->scratch, &outputs));
+    if (interface->inputs_are_guessed) {
+      FLOE_TRY(drop_unused_inputs(compilation->graph, &signature->inputs));
+    }
     FLOE_TRY(name_outputs(compilation, outputs, interface->outputs_are_typed));
     FLOE_TRY(settle_inputs(compilation, signature, outputs, interface->finds_inputs));
     FLOE_TRY(describe_inputs(compilation, signature));

@@ -16,7 +16,8 @@ typedef struct floe_selection {
 
 // What the passes in between must not forget.
 typedef struct floe_interface {
-  bool finds_inputs; // They are the placeholders that turn out to be needed.
+  bool finds_inputs;       // They are the placeholders that turn out to be needed.
+  bool inputs_are_guessed; // So those that turn out not to be needed go.
   bool outputs_are_typed;
   bool fixes_shapes;
 } floe_interface;

@@ -72,6 +72,57 @@ static void each_signature_keeps_its_own_default(void **state) {
   }
 }
 
+static const char pipelines[] =
+    "tfg.graph {\n"
+    "  %handle = Placeholder {dtype = !tf_type.resource}\n"
+    "  %next:3 = IteratorGetNext(%handle) {output_types = [f32, f32, f32],\n"
+    "      output_shapes = [#tf_type.shape<?>, #tf_type.shape<?x2>, #tf_type.shape<?>]}\n"
+    "  %training = Placeholder {dtype = i1}\n"
+    "  %x = PlaceholderWithDefault(%next#1) {shape = #tf_type.shape<?x2>}\n"
+    "  %branch:2 = Switch(%x, %training)\n"
+    "  %error = Sub(%branch#1, %next#2)\n"
+    "  %plain = Neg(%branch#0)\n"
+    "  %y:2 = Merge(%plain, %error)\n"
+    "  %queue = FIFOQueueV2 {component_types = [f32], shapes = [#tf_type.shape<3>]}\n"
+    "  %n = Const {value = dense<32> : tensor<i32>}\n"
+    "  %batch = QueueDequeueManyV2(%queue, %n) {component_types = [f32]}\n"
+    "  %z = Neg(%batch)\n"
+    "}\n";
+
+static void the_needed_results_of_an_iterator_or_a_queue_become_inputs(void **state) {
+  write_text("a.mlir", pipelines);
+  outcome result = SUCCEEDS("", "freeze", "a.mlir", "--outputs", "y", "--set", "training=false",
+                            "-o", "frozen", "--verify");
+  assert_holds(result.err, "input   next:1  float32 [?,2]");
+  assert_lacks(result.err, "next:2");
+  SUCCEEDS("[1,2]  -1, -2\n", "run", "frozen", "--feed", "next:1=[[1,2]]");
+  SUCCEEDS("batch  float32 [?,3]", "show", "a.mlir", "--outputs", "z");
+  SUCCEEDS("[1,3]  -1, -2, -3\n", "run", "a.mlir", "--outputs", "z", "--feed", "batch=[[1,2,3]]");
+}
+
+static const char layers[] = "tfg.graph {\n"
+                             "  %x = Placeholder {dtype = f32, shape = #tf_type.shape<1x4>}\n"
+                             "  %w = VariableV2 {dtype = f32, shape = #tf_type.shape<4x3>}\n"
+                             "  %h = MatMul(%x, %w) {T = f32}\n"
+                             "  %scale = Const {value = dense<2.0> : tensor<f32>}\n"
+                             "  %y = Mul(%h, %scale)\n"
+                             "  %values = Const {value = dense<[1.0, 1.0]> : tensor<2xf32>}\n"
+                             "  %unique:2 = Unique(%values)\n"
+                             "  %z = Neg(%unique#0)\n"
+                             "}\n";
+
+static void a_cut_has_the_shape_that_tensorflow_holds_it_to(void **state) {
+  write_text("a.mlir", layers);
+  outcome result = SUCCEEDS("", "freeze", "a.mlir", "--inputs", "h,scale,unique", "--outputs",
+                            "y,z", "-o", "a.pb");
+  assert_holds(result.err, "input   h  float32 [1,3]");
+  assert_holds(result.err, "scale  float32 []");
+  assert_holds(result.err, "unique  float32 [?]");
+  result = SUCCEEDS("", "freeze", "a.mlir", "--inputs", "h", "--outputs", "y", "--shape", "h=?,3",
+                    "-o", "b.pb");
+  assert_holds(result.err, "input   h  float32 [?,3]");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       COMMAND_TEST(an_input_with_a_constant_default_may_be_left_out),
@@ -79,6 +130,8 @@ int main(void) {
       COMMAND_TEST(a_default_that_needs_what_is_no_input_goes),
       COMMAND_TEST(a_fixed_shape_keeps_only_a_default_that_has_it),
       COMMAND_TEST(each_signature_keeps_its_own_default),
+      COMMAND_TEST(the_needed_results_of_an_iterator_or_a_queue_become_inputs),
+      COMMAND_TEST(a_cut_has_the_shape_that_tensorflow_holds_it_to),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,10 +1,10 @@
 #include "api/inspect/survey.h"
 
-#include "analysis/effects.h"
 #include "analysis/ends.h"
 #include "analysis/fact.h"
 #include "analysis/shapes.h"
 #include "api/specs.h"
+#include "passes/declared_shapes.h"
 
 typedef FLOE_VECTOR(floe_tensor_spec) spec_list;
 
@@ -12,26 +12,29 @@ static floe_status add_spec(floe_arena *arena, const floe_value *value, spec_lis
   floe_tensor_spec spec = {.dtype = floe_dtype_base(value->dtype)};
   floe_shape shape = floe_declared_shape(value);
   FLOE_TRY(floe_arena_printf(arena, &spec.name, "%s:%d", value->node->name, value->index));
-  spec.key = spec.name;
-  FLOE_TRY(value->index ? FLOE_OK
-                        : floe_arena_text(arena, floe_bytes_of(value->node->name), &spec.key));
+  FLOE_TRY(floe_value_key(arena, value, &spec.key));
   FLOE_TRY(floe_spec_set_shape(arena, &spec, &shape));
   return FLOE_PUSH(arena, list, spec);
 }
 
 static floe_status find_outputs(floe_survey *self, const char *const *named, floe_arena *scratch,
-                                floe_nodes *nodes) {
+                                floe_values *values) {
   floe_graph *graph = self->unit->module->main;
-  spec_list outputs = {0};
-  FLOE_TRY(named ? FLOE_OK : floe_likely_outputs(graph, scratch, nodes));
-  for (size_t i = 0; i < nodes->count; i++) {
-    FLOE_TRY(add_spec(self->arena, nodes->items[i]->outputs, &outputs));
+  floe_nodes likely = {0};
+  if (!named) {
+    FLOE_TRY(floe_likely_outputs(graph, scratch, &likely));
+  }
+  for (size_t i = 0; i < likely.count; i++) {
+    FLOE_TRY(FLOE_PUSH(scratch, values, likely.items[i]->outputs));
   }
   for (; named && *named; named++) {
     floe_value *value;
     FLOE_TRY(floe_graph_value(graph, *named, &value));
-    FLOE_TRY(FLOE_PUSH(scratch, nodes, value->node));
-    FLOE_TRY(add_spec(self->arena, value, &outputs));
+    FLOE_TRY(FLOE_PUSH(scratch, values, value));
+  }
+  spec_list outputs = {0};
+  for (size_t i = 0; i < values->count; i++) {
+    FLOE_TRY(add_spec(self->arena, values->items[i], &outputs));
   }
   self->summary->outputs = (floe_tensor_specs){outputs.items, outputs.count};
   return FLOE_OK;
@@ -40,7 +43,7 @@ static floe_status find_outputs(floe_survey *self, const char *const *named, flo
 static floe_status find_ends(floe_survey *self, const floe_options *options) {
   FLOE_SCOPED_ARENA(scratch);
   floe_graph *graph = self->unit->module->main;
-  floe_nodes outputs = {0};
+  floe_values outputs = {0};
   floe_values values = {0};
   spec_list inputs = {0};
   spec_list optional = {0};
@@ -170,39 +173,6 @@ floe_status floe_survey_simplify(floe_survey *survey) {
   return run_passes(survey, passes);
 }
 
-static floe_status describe_variable(const floe_node *variable, floe_attr attrs[2]) {
-  floe_shape shape = floe_variable_shape(variable);
-  attrs[0] = (floe_attr){"dtype", *floe_node_attr(variable, "dtype")};
-  attrs[1].name = "shape";
-  return floe_attr_shape(&variable->graph->module->arena, &shape, &attrs[1].value);
-}
-
-// Inference trusts the shapes of placeholders, and not those of variables.
-static floe_status stand_in_for_variable(floe_node *node) {
-  bool gathers = floe_node_is(node, "ResourceGather") && node->input_count == 2 &&
-                 !floe_node_int(node, "batch_dims", 0);
-  bool reads = gathers || (floe_node_is(node, "ReadVariableOp") && node->input_count);
-  const floe_node *variable = reads ? floe_node_input(node, 0)->node : node;
-  if (!floe_node_is_variable(variable) || floe_node_is(node, "VarHandleOp") ||
-      !floe_node_attr_of(variable, "dtype", FLOE_ATTR_TYPE)) {
-    return FLOE_OK;
-  }
-  floe_attr attrs[2];
-  floe_node_spec placeholder = {"Placeholder", .attrs = {attrs, 2}};
-  FLOE_TRY(describe_variable(variable, attrs));
-  if (!gathers) {
-    node->is_pinned = false;
-    return floe_node_become(node, &placeholder);
-  }
-  floe_node *table;
-  floe_value *indices = floe_node_input(node, 1);
-  FLOE_TRY(floe_build_beside(node, "table", &placeholder, &table));
-  floe_attrs types =
-      FLOE_ATTRS({"Tparams", attrs[0].value}, {"Tindices", floe_attr_type(indices->dtype)});
-  return floe_node_become(node,
-                          &(floe_node_spec){"Gather", FLOE_INPUTS(table->outputs, indices), types});
-}
-
 static floe_status shape_outputs(floe_survey *self) {
   floe_module *module = self->unit->module;
   floe_tensor_spec *specs = (floe_tensor_spec *)self->summary->outputs.items;
@@ -218,13 +188,6 @@ static floe_status shape_outputs(floe_survey *self) {
 }
 
 floe_status floe_survey_infer_shapes(floe_survey *survey) {
-  floe_compilation *compilation = &survey->unit->compilation;
-  floe_graphs graphs;
-  FLOE_EACH_NODE (node, compilation->graph) {
-    FLOE_TRY(stand_in_for_variable(node));
-  }
-  FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
-  FLOE_TRY(
-      floe_shapes_infer(graphs, compilation->context, FLOE_TRUST_VARIABLES, &compilation->scratch));
+  FLOE_TRY(floe_infer_declared_shapes(&survey->unit->compilation));
   return shape_outputs(survey);
 }
