@@ -69,13 +69,14 @@ static inline int64_t saturate_to(size_t size, bool is_unsigned, double value) {
   if (size == 4 && !(value > -0x1p31 && value < 0x1p32)) {
     return INT32_MIN;
   }
-  int64_t whole = truncate_to(size, is_unsigned, value);
   if (size >= 4) {
-    return whole;
+    return truncate_to(size, is_unsigned, value);
   }
-  int64_t codes = INT64_C(1) << 8 * size;
-  int64_t lowest = is_unsigned ? 0 : -codes / 2;
-  return FLOE_MIN(FLOE_MAX(whole, lowest), lowest + codes - 1);
+  int32_t codes = 1 << 8 * size;
+  int32_t lowest = is_unsigned ? 0 : -codes / 2;
+  int32_t whole = fabs(value) < 0x1p31 ? (int32_t)value : INT32_MIN;
+  whole = FLOE_MAX(whole, lowest);
+  return FLOE_MIN(whole, lowest + codes - 1);
 }
 
 #define LOOP(dtype, target_type, expression)                                                       \
