@@ -39,10 +39,8 @@ static bool parse_short(floe_bytes text, double *number) {
   return true;
 }
 
-bool floe_decimal_parse(floe_bytes text, double *number) {
-  if (text.size == 0 || parse_short(text, number)) {
-    return text.size != 0;
-  }
+// `number` is a float or a double.
+static bool parse_any(floe_bytes text, bool is_float, void *number) {
   FLOE_SCOPED_BUFFER(copy);
   char usual[64] = "";
   const char *start = usual;
@@ -54,9 +52,34 @@ bool floe_decimal_parse(floe_bytes text, double *number) {
   }
   char *end;
   locale_t previous = enter_c_locale();
-  *number = strtod(start, &end);
+  if (is_float) {
+    *(float *)number = strtof(start, &end);
+  } else {
+    *(double *)number = strtod(start, &end);
+  }
   leave_c_locale(previous);
   return (size_t)(end - start) == text.size;
+}
+
+bool floe_decimal_parse(floe_bytes text, double *number) {
+  return text.size && (parse_short(text, number) || parse_any(text, false, number));
+}
+
+// A number midway between two floats may have been rounded to there from either side. A subnormal
+// float would become 0 while a model runs.
+static bool narrows_safely(double number) {
+  bool is_midway = (float)nextafter(number, -INFINITY) != (float)nextafter(number, INFINITY);
+  return number == 0 || (fabs(number) >= FLT_MIN && !is_midway);
+}
+
+bool floe_decimal_parse_float(floe_bytes text, float *number) {
+  double wide = 0;
+  bool is_number = floe_decimal_parse(text, &wide);
+  if (is_number && !narrows_safely(wide)) {
+    return parse_any(text, true, number);
+  }
+  *number = (float)wide;
+  return is_number;
 }
 
 // Numbers of up to `digits` digits all survive the type, so no shorter precision need be tried.

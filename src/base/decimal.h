@@ -7,6 +7,9 @@
 // Reads all of `text` as strtod does in the C locale, or returns false.
 bool floe_decimal_parse(floe_bytes text, double *number);
 
+// As strtof. Narrowing a parsed double would round twice.
+bool floe_decimal_parse_float(floe_bytes text, float *number);
+
 typedef struct floe_decimal_text {
   char text[32];
 } floe_decimal_text;

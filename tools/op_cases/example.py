@@ -26,6 +26,7 @@ def example(lists: Any = None, **context: Any) -> Any:
 def examples(c: Cases) -> None:
     full = example(f=[1.5, 2], i=[-1, 300, 5, 6], s=[b"a"], s2=[b"x", b""], i2=[4])
     batch = [full, example(s=[b"b"], f=None, i2=[]), example(s=[b""], i=[1, 2]) + example(s=[b"c"])]
+    batch.append(full + example(f=None, i=None, s2=None))
     dense = {
         "dense_keys": ["f", "i", "s"],
         "dense_defaults": [[8.0, 9.0], np.int64(-7), np.array([], object)],

@@ -54,3 +54,7 @@ def cases(c: Cases) -> None:
             lambda x, cross=cross: cross([x, words, tf.sparse.from_dense(x + 1), words]),
             np.int64([[1, -1], [2, 3], [-4, 5]]),
         )
+    unordered = tf.compat.v1.SparseTensorValue([[1, 0], [0, 0], [2, 0]], ["x", "y", "z"], [3, 1])
+    c.graph(
+        lambda x: tf.ragged.cross([x, tf.SparseTensor.from_value(unordered)]), [["a"], ["b"], ["c"]]
+    )

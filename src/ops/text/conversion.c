@@ -45,7 +45,8 @@ static floe_status prepare_format(floe_kernel *kernel) {
   conversion_attrs *attrs = kernel->attrs;
   floe_dtype dtype = kernel->in_types[0];
   bool is_real = floe_dtype_is(dtype, FLOE_KIND_FLOAT | FLOE_KIND_COMPLEX);
-  FLOE_REQUIRE(is_real || !(attrs->scientific || attrs->shortest || attrs->precision >= 0),
+  bool has_float_options = attrs->scientific || attrs->shortest || attrs->precision >= 0;
+  FLOE_REQUIRE(is_real || dtype == FLOE_STRING || !has_float_options,
                "only floats have a precision or a notation");
   FLOE_REQUIRE(!attrs->scientific || !attrs->shortest, "only one notation can be chosen");
   FLOE_REQUIRE(strlen(attrs->fill) <= 1 && strchr(" +-0#", attrs->fill[0]),
@@ -70,8 +71,11 @@ static floe_status spell(floe_call *call, int64_t index, void *state, floe_buffe
     floe_buffer_append_text(text, *element ? "true" : "false");
   } else if (input->dtype == FLOE_STRING) {
     floe_bytes own = floe_call_strings(call, 0)[index];
-    floe_buffer_printf(text, "%*s", own.size < (size_t)width ? width - (int)own.size : 0, "");
+    int padding = own.size < (size_t)width ? width - (int)own.size : 0;
+    bool aligns_left = attrs->fill[0] == '-';
+    floe_buffer_printf(text, "%*s", aligns_left ? 0 : padding, "");
     floe_buffer_append(text, own.data, own.size);
+    floe_buffer_printf(text, "%*s", aligns_left ? padding : 0, "");
   } else if (floe_dtype_is(input->dtype, FLOE_KIND_INTEGER)) {
     floe_buffer_printf(text, attrs->format, width, -1, floe_tensor_integer(input, index));
   } else {
@@ -218,6 +222,20 @@ static floe_status csv_shape(floe_call *call) {
   return FLOE_OK;
 }
 
+static bool is_line_break(char character) {
+  return character == '\n' || character == '\r';
+}
+
+// Moves past the line breaks before a field. False if the record ends with them.
+static bool find_field(floe_bytes record, size_t *at) {
+  while (*at < record.size && is_line_break(record.data[*at])) {
+    if (++*at == record.size) {
+      return false;
+    }
+  }
+  return record.size && *at <= record.size;
+}
+
 // Reads the field at `*at`, and moves past the delimiter after it, or past the record's end.
 static floe_status take_field(const conversion_attrs *attrs, floe_bytes record, size_t *at,
                               floe_buffer *field) {
@@ -233,8 +251,8 @@ static floe_status take_field(const conversion_attrs *attrs, floe_bytes record, 
       }
       FLOE_REQUIRE(text[i] == '"', "a quote within quotes must be doubled");
     }
-    FLOE_REQUIRE(is_quoted || !(text[i] == '\n' || text[i] == '\r' ||
-                                (attrs->use_quote_delim && text[i] == '"')),
+    FLOE_REQUIRE(is_quoted ||
+                     !(is_line_break(text[i]) || (attrs->use_quote_delim && text[i] == '"')),
                  "a field with a quote or a line break must be quoted");
     floe_buffer_append_char(field, text[i]);
   }
@@ -263,7 +281,7 @@ static floe_status decode_record(floe_call *call, int64_t row, floe_buffer *fiel
   floe_bytes record = floe_call_strings(call, 0)[row];
   int stored = 0;
   size_t at = 0;
-  for (int64_t column = 0; record.size && at <= record.size; column++) {
+  for (int64_t column = 0; find_field(record, &at); column++) {
     if (stored == call->out_count) {
       FLOE_REQUIRE(chosen.count, "it has more than %d fields", stored);
       break;

@@ -198,6 +198,12 @@ static floe_status give_feature(floe_call *call, int kind, int index, floe_featu
   return floe_feature_dense_list(call, column, &element, first, attrs->has_lengths ? second : -1);
 }
 
+// TensorFlow's parsers differ on a key that comes again with nothing in it.
+static bool skips_empty_features(const dialect *form, int kind) {
+  bool is_single = form->rank == 0;
+  return !form->is_sequence && (is_single || kind == DENSE);
+}
+
 static floe_status parse_map(floe_call *call, int first_kind, uint32_t tag, int *operand) {
   const feature_group *groups = ((const example_attrs *)call->attrs)->groups + first_kind;
   size_t count = (size_t)groups[SPARSE].count + groups[DENSE].count + groups[RAGGED].count;
@@ -205,6 +211,9 @@ static floe_status parse_map(floe_call *call, int first_kind, uint32_t tag, int 
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), columns, count));
   for (int kind = 0, start = 0; kind < KINDS; start += groups[kind++].count) {
     FLOE_TRY(read_keys(call, &groups[kind], operand, columns + start));
+    for (int i = 0; i < groups[kind].count; i++) {
+      columns[start + i].skips_empty = skips_empty_features(call->kernel->op->variant, kind);
+    }
   }
   FLOE_TRY(floe_features_find(floe_call_scratch(call), call->in[0], tag, columns, count));
   for (int kind = 0; kind < KINDS; kind++) {

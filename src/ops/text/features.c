@@ -12,9 +12,9 @@ static floe_status find_entries(const floe_map *wanted, floe_bytes map, int64_t 
   floe_field value;
   while (floe_wire_next(&reader, &entry)) {
     if (entry.tag == FLOE_PB_FEATURES_FEATURE && floe_wire_entry(&reader, &entry, &key, &value)) {
-      floe_bytes *found = floe_map_find(wanted, key.bytes);
-      if (found) {
-        found[example] = value.bytes.data ? value.bytes : floe_bytes_of("");
+      const floe_feature_column *column = floe_map_find(wanted, key.bytes);
+      if (column && (value.bytes.size || !column->skips_empty)) {
+        column->found[example] = value.bytes.data ? value.bytes : floe_bytes_of("");
       }
     }
   }
@@ -28,9 +28,12 @@ floe_status floe_features_find(floe_arena *arena, const floe_tensor *messages, u
   for (size_t i = 0; i < count; i++) {
     void **slot;
     FLOE_TRY(floe_map_slot(arena, &wanted, columns[i].key, &slot));
-    columns[i].found = *slot;
-    FLOE_TRY(*slot ? FLOE_OK : FLOE_NEW(arena, columns[i].found, (size_t)messages->count));
-    *slot = columns[i].found;
+    if (*slot) {
+      columns[i].found = ((const floe_feature_column *)*slot)->found;
+    } else {
+      FLOE_TRY(FLOE_NEW(arena, columns[i].found, (size_t)messages->count));
+      *slot = &columns[i];
+    }
     columns[i].batch = messages->count;
     columns[i].has_batch_axis = messages->shape.rank > 0;
   }
@@ -38,8 +41,9 @@ floe_status floe_features_find(floe_arena *arena, const floe_tensor *messages, u
     floe_wire_reader reader = floe_wire_read(((const floe_bytes *)messages->data)[i]);
     floe_field field;
     while (floe_wire_next(&reader, &field)) {
-      FLOE_TRY_IN(field.tag == tag ? find_entries(&wanted, field.bytes, i) : FLOE_OK,
-                  "example %" PRId64, i);
+      if (field.tag == tag) {
+        FLOE_TRY_IN(find_entries(&wanted, field.bytes, i), "example %" PRId64, i);
+      }
     }
     FLOE_TRY_IN(floe_wire_finish(&reader), "example %" PRId64, i);
   }

@@ -7,6 +7,8 @@
 // What a batch has under one key.
 typedef struct floe_feature_column {
   floe_bytes key;
+  // An entry whose Feature has no list does not hide an earlier entry of the key.
+  bool skips_empty;
   floe_dtype dtype;
   int64_t batch;
   bool has_batch_axis;

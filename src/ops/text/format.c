@@ -54,6 +54,14 @@ static void show_element(const floe_tensor *tensor, int64_t index, floe_buffer *
   }
 }
 
+// What comes between two items along `axis`.
+static void show_spacing(int axis, int rank, floe_buffer *text) {
+  for (int line = axis + 1; line < rank; line++) {
+    floe_buffer_append_char(text, '\n');
+  }
+  floe_buffer_printf(text, "%*s", axis + 1 == rank ? 1 : axis + 1, "");
+}
+
 // Shows part `index` of those along the axes before `axis`, with `edge` items at either end.
 static void show_part(const floe_tensor *tensor, int axis, int64_t index, int64_t edge,
                       floe_buffer *text) {
@@ -62,14 +70,14 @@ static void show_part(const floe_tensor *tensor, int axis, int64_t index, int64_
     show_element(tensor, index, text);
     return;
   }
-  int64_t count = tensor->count ? tensor->shape.dims[axis] : 0;
+  int64_t count = tensor->shape.dims[axis];
   floe_buffer_append_char(text, '[');
   for (int64_t i = 0; i < count; i++) {
-    for (int line = axis + 1; i && line < rank; line++) {
-      floe_buffer_append_char(text, '\n');
+    bool starts_gap = i == edge && count - edge > edge;
+    if (i > 0 || starts_gap) {
+      show_spacing(axis, rank, text);
     }
-    floe_buffer_printf(text, "%*s", !i ? 0 : axis + 1 == rank ? 1 : axis + 1, "");
-    if (i == edge && count - edge > edge) {
+    if (starts_gap) {
       floe_buffer_append_text(text, "...");
       i = count - edge - 1;
     } else {
@@ -77,6 +85,18 @@ static void show_part(const floe_tensor *tensor, int axis, int64_t index, int64_
     }
   }
   floe_buffer_append_char(text, ']');
+}
+
+// TensorFlow cannot show complex numbers. It puts a mark for each, up to `limit`.
+static void show_marks(const floe_tensor *tensor, int64_t limit, floe_buffer *text) {
+  int64_t count = limit < 0 ? tensor->count : FLOE_MIN(limit, tensor->count);
+  bool has_brackets = tensor->shape.rank > 0;
+  floe_buffer_append_text(text, has_brackets ? "[" : "");
+  for (int64_t i = 0; i < count; i++) {
+    floe_buffer_append_text(text, i ? " ?" : "?");
+  }
+  floe_buffer_append_text(text, count < tensor->count ? "..." : "");
+  floe_buffer_append_text(text, has_brackets ? "]" : "");
 }
 
 static floe_status fill_template(floe_call *call, int64_t index, void *state, floe_buffer *text) {
@@ -94,10 +114,11 @@ static floe_status fill_template(floe_call *call, int64_t index, void *state, fl
     if (found) {
       const floe_tensor *tensor = call->in[i];
       if (floe_dtype_is(tensor->dtype, FLOE_KIND_COMPLEX)) {
-        return floe_fail_type(tensor->dtype);
+        show_marks(tensor, attrs->summarize, text);
+      } else {
+        show_part(tensor, 0, 0, tensor->count ? attrs->summarize : 0, text);
       }
       rest = floe_bytes_skip(rest, (size_t)(found - rest.data) + mark.size);
-      show_part(tensor, 0, 0, attrs->summarize, text);
     }
   }
   return FLOE_OK;

@@ -84,6 +84,9 @@ typedef struct {
   int64_t buckets;
   const int64_t *salt; // Only for the strong hash.
   bool is_seeded;      // The first generation starts from `hash_key`.
+  // A sparse entry that comes after those of a later row joins that row. Otherwise it ends the
+  // feature.
+  bool keeps_late_entries;
 } cross;
 
 static floe_status cross_shape(floe_call *call) {
@@ -110,9 +113,11 @@ static floe_status read_column(floe_call *call, cross *job, int index, int value
   job->batch = dims[0];
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), feature->starts, (size_t)job->batch + 1));
   for (int64_t row = 0, next = 0; row < job->batch; row++) {
-    while (is_sparse && next < feature->values->count &&
-           ((const int64_t *)call->in[indices]->data)[2 * next] == row) {
-      next++;
+    for (; is_sparse && next < feature->values->count; next++) {
+      int64_t own_row = ((const int64_t *)call->in[indices]->data)[2 * next];
+      if (own_row > row || (own_row < row && !job->keeps_late_entries)) {
+        break;
+      }
     }
     feature->starts[row + 1] = is_sparse ? next : (row + 1) * dims[1];
   }
@@ -278,7 +283,8 @@ static floe_status read_mixed_columns(floe_call *call, cross *job) {
 
 static floe_status cross_ragged(floe_call *call) {
   int64_t buckets = ((const hashing_attrs *)call->attrs)->num_buckets;
-  cross job = {.separator = {"_X_", 3}, .buckets = buckets, .is_seeded = true};
+  cross job = {
+      .separator = {"_X_", 3}, .buckets = buckets, .is_seeded = true, .keeps_late_entries = true};
   int64_t *splits;
   FLOE_TRY(read_mixed_columns(call, &job));
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), splits, (size_t)job.batch + 1));

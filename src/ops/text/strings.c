@@ -139,7 +139,12 @@ static floe_status segment_join(floe_call *call) {
   for (int64_t i = 0; i < call->in[0]->count; i++) {
     int64_t id = floe_tensor_integer(call->in[1], i / width);
     FLOE_REQUIRE(id >= 0 && id < segments, "segment %" PRId64 " is out of range", id);
-    FLOE_TRY(FLOE_PUSH(scratch, &groups[id * width + i % width], floe_call_strings(call, 0)[i]));
+    floe_pieces *group = &groups[id * width + i % width];
+    floe_bytes piece = floe_call_strings(call, 0)[i];
+    // TensorFlow puts no separator after the empty strings that a segment starts with.
+    if (piece.size || group->count) {
+      FLOE_TRY(FLOE_PUSH(scratch, group, piece));
+    }
   }
   for (int64_t i = 0; i < call->out[0]->count; i++) {
     FLOE_TRY(join_into(call, groups[i].items, (int64_t)groups[i].count, i));
@@ -207,12 +212,17 @@ static floe_status substring(floe_call *call) {
         floe_call_strings(call, 0)[broadcast_index(&call->in[0]->shape, &call->shapes[0], i)];
     int64_t at = broadcast_index(&call->in[1]->shape, &call->shapes[0], i);
     int64_t start = floe_tensor_integer(call->in[1], at);
+    int64_t count = floe_tensor_integer(call->in[2], at);
     int64_t size = measure(text, in_characters);
+    if (in_characters && text.size && continues_character(text.data[0])) {
+      size++; // Here, unlike in StringLength, stray bytes at the start count as a character.
+    }
+    FLOE_REQUIRE(!in_characters || start >= 0 || count >= 0,
+                 "a negative position cannot have a negative length in characters");
     FLOE_REQUIRE(start >= -size && start <= size,
                  "position %" PRId64 " is outside a string of length %" PRId64, start, size);
     text = floe_bytes_skip(text,
                            span(text, (uint64_t)(start < 0 ? start + size : start), in_characters));
-    int64_t count = floe_tensor_integer(call->in[2], at);
     text.size = span(text, (uint64_t)(in_characters ? FLOE_MAX(count, 0) : count), in_characters);
     ((floe_bytes *)call->out[0]->data)[i] = text;
   }
@@ -243,7 +253,9 @@ static floe_status split_at_any(floe_call *call, floe_bytes text, floe_pieces *t
       FLOE_TRY(FLOE_PUSH(floe_call_scratch(call), tokens, (floe_bytes){text.data + i, 1}));
     } else if (i == text.size || memchr(delimiters.data, text.data[i], delimiters.size)) {
       floe_bytes token = {text.data + start, i - start};
-      FLOE_TRY(token.size || !skips ? FLOE_PUSH(floe_call_scratch(call), tokens, token) : FLOE_OK);
+      if (token.size || !skips) {
+        FLOE_TRY(FLOE_PUSH(floe_call_scratch(call), tokens, token));
+      }
       start = i + 1;
     }
   }
@@ -254,9 +266,12 @@ static floe_status split_at_any(floe_call *call, floe_bytes text, floe_pieces *t
 static floe_status split_at_separator(floe_call *call, floe_bytes text, floe_pieces *tokens) {
   floe_bytes separator = *floe_call_strings(call, 1);
   int64_t limit = ((const string_attrs *)call->attrs)->maxsplit;
+  if (limit == 0) {
+    return FLOE_PUSH(floe_call_scratch(call), tokens, text);
+  }
   for (int64_t splits = 0;; splits++) {
     size_t size = 0;
-    bool is_last = limit > 0 && splits == limit;
+    bool is_last = splits == limit;
     if (!separator.size) {
       text =
           floe_bytes_skip(text, text.size ? (size_t)(floe_text_strip(text).data - text.data) : 0);

@@ -33,10 +33,8 @@ static bool parse_integer(floe_bytes text, floe_dtype dtype, void *target) {
 
 floe_status floe_parse_number(floe_bytes text, floe_dtype dtype, void *numbers, int64_t index) {
   bool is_number;
-  double real = 0;
   if (dtype == FLOE_FLOAT32) {
-    is_number = floe_decimal_parse(floe_text_strip(text), &real);
-    ((float *)numbers)[index] = (float)real;
+    is_number = floe_decimal_parse_float(floe_text_strip(text), (float *)numbers + index);
   } else if (dtype == FLOE_FLOAT64) {
     is_number = floe_decimal_parse(floe_text_strip(text), (double *)numbers + index);
   } else if (floe_dtype_is(dtype, FLOE_KIND_INTEGER)) {
