@@ -6,15 +6,18 @@
 // The transforms mix all the pixels of a tile, and all the taps of a filter. So the error of each
 // output follows the size of the whole tile's terms, where that of a plain sum follows its own. The
 // two differ at the edge of a mask, beside an outlier or a NaN, and under a filter with zero taps.
-// Two more products over the channels tell, for each tile and output channel, whether they do:
+// Three more products over the channels tell, for each tile and output channel, whether they do.
+// Take the sum of |x| over each of the tile's 3x3 windows, and |w| for each tap. Then:
 //
-//   typical = sum of (the mean over the tile's 3x3 windows of their sum of |x|) * (the mean |tap|)
-//   least   = sum of (the least such sum)                                       * (the least |tap|)
+//   typical = the sum over the channels of (mean window * mean tap)
+//   squares = the sum over the channels of (mean window * mean tap)^2
+//   least   = the sum over the channels of (least window * least tap)
 //
-// The error is some roundings of `typical`, and no output's terms add up to less than `least` in
-// magnitude. A tile is transformed only if `typical` is finite and at most a fixed multiple of
-// `least`. Any other is convolved directly. The choice rests on the tile's own pixels, and so never
-// on another image of the batch.
+// No output's terms add up to less than `least` in magnitude, and the error is some roundings of
+// `typical`. It is most where one channel is all of that, since the others are then rounded to its
+// precision, and `squares` shows this. A tile is transformed only if `typical` and the root of
+// `squares` are within fixed multiples of `least`. Any other is convolved directly. The choice
+// rests on the tile's own pixels, and so never on another image of the batch.
 //
 // Direct sums of integers are exact, and transformed ones are not. So taps that are integers or
 // short binary fractions add nothing to `least`.
@@ -26,9 +29,11 @@
 
 #define FLOE_WINOGRAD_POINTS 36
 
-// The operands of the two products above are stored as further points, before the transform's own.
+// The operands of the three products above are stored as further points, before the transform's
+// own.
 enum {
   FLOE_WINOGRAD_TYPICAL,
+  FLOE_WINOGRAD_SQUARES,
   FLOE_WINOGRAD_LEAST,
   FLOE_WINOGRAD_GUARDS
 };
@@ -65,7 +70,7 @@ typedef struct floe_winograd_loops {
   // Only the first `rows` and `columns` of the tile's outputs are inside the image.
   void (*input)(float *points, int64_t stride, const float *const *pixels, int64_t channels,
                 int64_t rows, int64_t columns);
-  // From the results of the two guarding products, which start at `guards`.
+  // From the results of the guarding products, which start at `guards`.
   bool (*is_accurate)(const float *guards, int64_t stride, int64_t channels);
   void (*output)(const float *points, int64_t stride, const floe_winograd_tile *tile);
 } floe_winograd_loops;

@@ -12,14 +12,12 @@
 #define Q 1.5F
 #define SIDE 6
 
-// How many times the least may go into the mean: over the taps of an output channel, and over the
-// windows of a tile. In trained ResNets on a photograph, taps come to between 3 and 12, and 99
-// tiles in 100 stay below the limit.
+// The limits of the guards. An output channel's mean taps may be TAP_SPREAD times its least ones.
+// Whatever that ratio is, the other two limits are multiplied by it. Trained ResNets have ratios
+// between 3 and 12, and on a photograph, 49 of their tiles in 50 are within the limits.
 #define TAP_SPREAD 32
-#define WINDOW_SPREAD 32
-// Both of a tile's guards are scaled by this. Then `typical` overflows before any point or output
-// of the transform can.
-#define HEADROOM 0x1p16F
+#define TYPICAL_LIMIT 32
+#define SQUARES_LIMIT 4
 // Multiples of the inverse of this count as short binary fractions.
 #define SHORT_DENOMINATOR 256
 
@@ -134,11 +132,11 @@ static void measure_taps(const float *taps, int64_t stride, floe_floats *mean, f
   *least = floe_select(are_short, floe_splat(0), smallest);
 }
 
-// The weights of `least` take in all the spread that is allowed, so that a tile's test is a plain
-// comparison. An output channel is allowed only as much for its taps as they really have.
+// The weights of `least` are multiplied by their output channel's ratio of mean to least taps.
 static bool filter_guards(float *guards, const float *taps, int64_t channels, int64_t width) {
   int64_t stride = channels * width;
   float *means = guards + FLOE_WINOGRAD_TYPICAL * stride;
+  float *squares = guards + FLOE_WINOGRAD_SQUARES * stride;
   float *leasts = guards + FLOE_WINOGRAD_LEAST * stride;
   for (int64_t column = 0; column < width; column += FLOE_LANES) {
     floe_floats all_means = floe_splat(0);
@@ -148,6 +146,7 @@ static bool filter_guards(float *guards, const float *taps, int64_t channels, in
       floe_floats least;
       measure_taps(taps + at, stride, &mean, &least);
       floe_store(means + at, mean);
+      floe_store(squares + at, mean * mean);
       floe_store(leasts + at, least);
       all_means += mean;
       all_leasts += least;
@@ -157,7 +156,7 @@ static bool filter_guards(float *guards, const float *taps, int64_t channels, in
       return false;
     }
     for (int64_t at = column; at < stride; at += width) {
-      floe_store(leasts + at, floe_load(leasts + at) * spread * WINDOW_SPREAD);
+      floe_store(leasts + at, floe_load(leasts + at) * spread);
     }
   }
   return true;
@@ -193,8 +192,10 @@ FLOE_INLINE void input_guards(int size, float *guards, int64_t stride, line sums
       }
     }
   }
-  floe_store(guards + FLOE_WINOGRAD_TYPICAL * stride, total * (HEADROOM / (float)(size * size)));
-  floe_store(guards + FLOE_WINOGRAD_LEAST * stride, least * HEADROOM);
+  floe_floats mean = total / (float)(size * size);
+  floe_store(guards + FLOE_WINOGRAD_TYPICAL * stride, mean);
+  floe_store(guards + FLOE_WINOGRAD_SQUARES * stride, mean * mean);
+  floe_store(guards + FLOE_WINOGRAD_LEAST * stride, least);
 }
 
 FLOE_INLINE void input_points(int size, float *points, int64_t stride, const float *const *pixels,
@@ -227,12 +228,16 @@ FLOE_INLINE void input_points(int size, float *points, int64_t stride, const flo
   }
 }
 
+// NaN fails every comparison, and the squares overflow long before the transform could.
 static bool is_accurate(const float *guards, int64_t stride, int64_t channels) {
   floe_ints holds = ~(floe_ints){0};
   for (int64_t i = 0; i < channels; i += FLOE_LANES) {
     floe_floats typical = floe_load(guards + FLOE_WINOGRAD_TYPICAL * stride + i);
+    floe_floats squares = floe_load(guards + FLOE_WINOGRAD_SQUARES * stride + i);
     floe_floats least = floe_load(guards + FLOE_WINOGRAD_LEAST * stride + i);
-    holds &= (typical <= least) & (least < INFINITY);
+    holds &= typical <= TYPICAL_LIMIT * least;
+    holds &= squares <= SQUARES_LIMIT * SQUARES_LIMIT * least * least;
+    holds &= squares < INFINITY;
   }
   return !floe_any_lane(~holds);
 }
