@@ -50,7 +50,7 @@ const cli_flag flags[] = {
     {"initializers", 0, "A,B", FLAG_LIST, AT(initializers), COMPILES,
      "Nodes to run once, after the model's own restore op and initializer"},
     {"exact", 0, NULL, FLAG_SWITCH, AT(options.exact), COMPILES | OPT,
-     "Fold no scale or shift into weights"},
+     "Take no shortcut that changes rounding: no folded scale, no Winograd transform"},
     {"keep-variables", 0, NULL, FLAG_SWITCH, AT(options.keep_variables), FREEZE,
      "Keep variables, with their values in the initializer (SavedModel only)"},
     {"keep", 0, "A,B", FLAG_LIST, AT(kept_variables), FREEZE,

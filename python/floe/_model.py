@@ -107,7 +107,7 @@ def load(model: Path, **options: Unpack[CompileOptions]) -> Model:
     assets: the folder of vocabulary files. By default the model's own.
     shape: fixes inputs' shapes, as in {"image": (1, 224, 224, 3)}.
     set: turns placeholders into constants, as in {"is_training": False}.
-    exact: folds no scale or shift into weights.
+    exact: takes no shortcut that changes rounding: no folded scale, no Winograd transform.
     threads: by default, the processors that the process may use.
     """
     return _load(model, options)

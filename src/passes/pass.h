@@ -37,7 +37,7 @@ struct floe_compilation {
   floe_graph *graph; // Its pinned nodes are what must be kept.
   floe_target target;
   bool keeps_sinks;     // No outputs were named, so every node that nothing uses counts as one.
-  bool is_exact;        // No scale or shift may be folded into weights.
+  bool is_exact;        // No scale or shift is folded into weights, and no filter is transformed.
   bool keeps_variables; // None becomes a constant.
   const char *const *kept_variables; // Nor do those of these names, which end with NULL.
   // For evaluating. Its environment's resources hold the model's state once that is loaded.
