@@ -1,12 +1,14 @@
 // Swish, hard swish and both kinds of gelu are all p(x) + q(x) g(r(x)), for polynomials p, q and r
 // and a curve g. Each value is brought into that form, so the order of the ops does not matter.
+//
+// Like terms are never merged, so Sigmoid(x) + 1e-9 and Relu((x + c) - c) are no activations.
 
 #include "passes/activation.h"
 
 #include <math.h>
 
 #define TERMS 4
-// Constants may be spelled with as few as six digits.
+// Constants that no float holds, such as 1/6 or the root of 2, may be spelled with six digits.
 #define TOLERANCE 4e-6
 
 typedef struct {
@@ -55,6 +57,10 @@ static bool is_constant(const form *value) {
   return !value->curve && is_near(value->offset, constant(value->offset.terms[0]).offset, 0);
 }
 
+static bool is_zero(const form *value) {
+  return is_constant(value) && value->offset.terms[0] == 0;
+}
+
 static polynomial times(polynomial a, double number) {
   for (int i = 0; i < TERMS; i++) {
     a.terms[i] *= number;
@@ -83,11 +89,13 @@ static form scaled(form value, double number) {
 }
 
 static bool add(form a, form b, form *sum) {
+  bool has_like_terms = false;
   *sum = a.curve ? a : b;
   for (int i = 0; i < TERMS; i++) {
     sum->offset.terms[i] = a.offset.terms[i] + b.offset.terms[i];
+    has_like_terms |= a.offset.terms[i] != 0 && b.offset.terms[i] != 0;
   }
-  return !a.curve || !b.curve;
+  return !has_like_terms && (!a.curve || !b.curve);
 }
 
 static bool multiply(form a, form b, form *product) {
@@ -145,7 +153,8 @@ static bool derive_binary(const floe_node *node, form a, form b, form *result) {
     return add(a, scaled(b, floe_node_is(node, "Sub") ? -1 : 1), result);
   }
   if (floe_node_is(node, "Mul")) {
-    return multiply(a, b, result);
+    // x * 0 is no zero, since x may be infinite.
+    return !is_zero(&a) && !is_zero(&b) && multiply(a, b, result);
   }
   double number = (is_constant(&b) ? b : a).offset.terms[0];
   if (floe_node_is(node, "Maximum") || floe_node_is(node, "Minimum")) {
@@ -182,38 +191,43 @@ static bool derive(void *state, const floe_node *node, const int *operands, int 
          is_constant(&in[2]) && clamp(in[0], in[1].offset.terms[0], in[2].offset.terms[0], result);
 }
 
-static bool is_like(const form *value, const form *model) {
-  return value->curve == model->curve && is_near(value->offset, model->offset, TOLERANCE) &&
-         is_near(value->factor, model->factor, TOLERANCE) &&
-         is_near(value->argument, model->argument, TOLERANCE);
+static bool is_like(const form *value, const form *model, double factor_tolerance,
+                    double argument_tolerance) {
+  return value->curve == model->curve && is_near(value->offset, model->offset, 0) &&
+         is_near(value->factor, model->factor, factor_tolerance) &&
+         is_near(value->argument, model->argument, argument_tolerance);
+}
+
+// x * clamp(x + 3, 0, 6) / 6, with the division before the clamp or after it.
+static bool is_hard_swish(const form *value) {
+  double high = value->high;
+  form model = {{{0}}, times(identity, 1 / high), {{high / 2, high / 6}}, CLAMP};
+  return value->curve == CLAMP && value->low == 0 && isfinite(high) &&
+         is_like(value, &model, high == 1 ? 0 : TOLERANCE, high == 6 ? 0 : TOLERANCE);
 }
 
 static floe_activation identify(form value) {
   static const struct {
     floe_activation activation;
     form model;
+    double argument_tolerance;
   } known[] = {
       {FLOE_ACTIVATION_TANH, {{{0}}, {{1}}, {{0, 1}}, TANH}},
       {FLOE_ACTIVATION_SIGMOID, {{{0.5}}, {{0.5}}, {{0, 0.5}}, TANH}},
       {FLOE_ACTIVATION_SWISH, {{{0, 0.5}}, {{0, 0.5}}, {{0, 0.5}}, TANH}},
-      {FLOE_ACTIVATION_GELU, {{{0, 0.5}}, {{0, 0.5}}, {{0, M_SQRT1_2}}, ERF}},
+      {FLOE_ACTIVATION_GELU, {{{0, 0.5}}, {{0, 0.5}}, {{0, M_SQRT1_2}}, ERF}, TOLERANCE},
       {FLOE_ACTIVATION_GELU_TANH,
-       {{{0, 0.5}}, {{0, 0.5}}, {{0, 0.7978845608, 0, 0.7978845608 * 0.044715}}, TANH}},
+       {{{0, 0.5}}, {{0, 0.5}}, {{0, 0.7978845608, 0, 0.7978845608 * 0.044715}}, TANH},
+       TOLERANCE},
       {FLOE_ACTIVATION_LEAKY_RELU, {{{0}}, {{1}}, {{0, 1}}, LEAK}},
       {FLOE_ACTIVATION_CLAMP, {{{0}}, {{1}}, {{0, 1}}, CLAMP}},
   };
   for (size_t i = 0; i < FLOE_COUNT(known); i++) {
-    if (is_like(&value, &known[i].model)) {
+    if (is_like(&value, &known[i].model, 0, known[i].argument_tolerance)) {
       return known[i].activation;
     }
   }
-  if (value.curve != CLAMP || value.low != 0) {
-    return FLOE_ACTIVATION_NONE;
-  }
-  form hard_swish = {
-      {{0}}, times(identity, 1 / value.high), {{value.high / 2, value.high / 6}}, CLAMP};
-  return isfinite(value.high) && is_like(&value, &hard_swish) ? FLOE_ACTIVATION_HARD_SWISH
-                                                              : FLOE_ACTIVATION_NONE;
+  return is_hard_swish(&value) ? FLOE_ACTIVATION_HARD_SWISH : FLOE_ACTIVATION_NONE;
 }
 
 bool floe_fusion_take_activation(floe_fusion *fusion, int rank, floe_epilogue *epilogue) {

@@ -5,18 +5,16 @@
 //   y = FusedBatchNorm(BiasAdd(Conv2D(x, w), b), ...)
 //     =>   y = BiasAdd(Conv2D(x, w * s), b * s + t)
 //
-// Safe where nothing else reads a value on the way, a norm is in inference mode, and all numbers
-// are finite. Weights that have other users are not stored twice.
+// Safe where nothing else reads a value on the way, a norm is in inference mode, and the numbers
+// keep to the rules of affine.h. Weights that have other users are not stored twice.
 
 #include <math.h>
 
+#include "passes/affine.h"
 #include "passes/linear.h"
 #include "passes/peephole.h"
 #include "passes/scaled_weights.h"
 #include "tensor/deferred.h"
-
-// A larger factor might take a weight past what a float holds.
-#define MAX_FACTOR 0x1p40
 
 // Bytes of shared weights that a plan may hold once for each user.
 #define RUNTIME_COPY ((size_t)64 << 10)
@@ -25,20 +23,13 @@
 #define MAX_CHANNELS (1 << 22)
 #define MAX_STEPS 32
 
-// x * scale + shift, for each channel.
-typedef struct {
-  double *scale;
-  double *shift;
-} affine;
-
 typedef struct {
   floe_linear linear;
   bool may_scale;
-  affine whole;               // Of the steps so far.
-  affine next;                // With the step that is being tried.
+  floe_affine whole;          // Of the steps so far.
+  floe_affine step;           // The one that is being tried.
   floe_use *steps[MAX_STEPS]; // The input by which each reads the value before it.
-  int step_count;
-  floe_linear last; // As the last step sees it.
+  floe_linear last;           // As the last step sees it.
 } chain;
 
 typedef struct {
@@ -80,12 +71,12 @@ static bool read_vector(const chain *self, const floe_node *node, int index, num
          read_floats(tensor, result);
 }
 
-static void compose(chain *self, int64_t channel, double scale, double shift) {
-  self->next.scale[channel] = self->whole.scale[channel] * scale;
-  self->next.shift[channel] = self->whole.shift[channel] * scale + shift;
+static void set_step(chain *self, int64_t channel, double scale, double shift) {
+  self->step.scale[channel] = scale;
+  self->step.shift[channel] = shift;
 }
 
-static bool try_arithmetic(chain *self, const floe_node *node, int side) {
+static bool read_arithmetic(chain *self, const floe_node *node, int side) {
   bool is_bias = floe_node_is(node, "BiasAdd") && side == 0;
   bool adds = is_bias || floe_node_is(node, "AddV2") || floe_node_is(node, "Add");
   bool subtracts = floe_node_is(node, "Sub");
@@ -96,19 +87,20 @@ static bool try_arithmetic(chain *self, const floe_node *node, int side) {
                 : read_broadcast(self, floe_node_input(node, !side), &operand))) {
     return false;
   }
+  self->step.is_batch_norm = false;
   double sign = subtracts && side == 1 ? -1 : 1;
   for (int64_t i = 0; i < self->linear.count; i++) {
     double number = number_at(operand, i);
     if (adds || subtracts) {
-      compose(self, i, sign, subtracts ? -sign * number : number);
+      set_step(self, i, sign, subtracts ? -sign * number : number);
     } else {
-      compose(self, i, divides ? 1 / number : number, 0);
+      set_step(self, i, divides ? 1 / number : number, 0);
     }
   }
   return true;
 }
 
-static bool try_norm(chain *self, const floe_node *node) {
+static bool read_norm(chain *self, const floe_node *node) {
   bool is_fused = floe_node_is_of_family(node, "FusedBatchNorm") && node->input_count == 5 &&
                   !floe_node_flag(node, "is_training", true) && !strstr(floe_node_op(node), "Grad");
   bool fits = is_fused || floe_node_is(node, "BatchNormWithGlobalNormalization");
@@ -131,27 +123,28 @@ static bool try_norm(chain *self, const floe_node *node) {
   for (int64_t i = 0; i < self->linear.count; i++) {
     double scale =
         (has_gain ? number_at(gain, i) : 1) / sqrt(number_at(variance, i) + epsilon->real);
-    compose(self, i, scale, number_at(offset, i) - number_at(mean, i) * scale);
+    double scaled_mean = number_at(mean, i) * scale;
+    if (fabs(scaled_mean) > FLOE_MAX_MOVED_SHIFT) {
+      return false;
+    }
+    set_step(self, i, scale, number_at(offset, i) - scaled_mean);
   }
+  self->step.is_batch_norm = true;
   return true;
 }
 
 static bool try_step(chain *self, floe_use *use) {
   int side = floe_use_index(use);
-  bool fits = self->step_count < MAX_STEPS &&
-              (try_arithmetic(self, use->user, side) || (side == 0 && try_norm(self, use->user)));
-  for (int64_t i = 0; fits && i < self->linear.count; i++) {
-    fits = fabs(self->next.scale[i]) < MAX_FACTOR && isfinite((float)self->next.shift[i]) &&
-           (self->may_scale || self->next.scale[i] == 1);
+  int index = self->whole.steps;
+  bool is_affine =
+      read_arithmetic(self, use->user, side) || (side == 0 && read_norm(self, use->user));
+  if (index == MAX_STEPS || !is_affine || (!self->may_scale && floe_affine_scales(&self->step)) ||
+      !floe_affine_append(&self->whole, &self->step)) {
+    return false;
   }
-  if (fits) {
-    affine spare = self->whole;
-    self->whole = self->next;
-    self->next = spare;
-    self->steps[self->step_count++] = use;
-    self->last = self->linear;
-  }
-  return fits;
+  self->steps[index] = use;
+  self->last = self->linear;
+  return true;
 }
 
 // The channels stay last if the last dimensions of the target hold just them.
@@ -201,14 +194,6 @@ static bool try_passage(chain *self, const floe_use *use) {
   return keeps;
 }
 
-static bool is_all(const double *items, int64_t count, double wanted) {
-  bool is = true;
-  for (int64_t i = 0; is && i < count; i++) {
-    is = items[i] == wanted;
-  }
-  return is;
-}
-
 static floe_status scale_weights(const chain *self, floe_node *node) {
   const floe_linear *linear = &self->linear;
   floe_value *weights = floe_node_input(node, 1);
@@ -247,30 +232,23 @@ static floe_status become_bias(const chain *self, const floe_use *step) {
 }
 
 static floe_status carry_out(const chain *self, floe_node *node) {
-  const floe_use *last = self->steps[self->step_count - 1];
-  bool scales = !is_all(self->whole.scale, self->linear.count, 1);
-  bool shifts = !is_all(self->whole.shift, self->linear.count, 0);
-  if (self->step_count == 1 && !scales && shifts &&
+  const floe_use *last = self->steps[self->whole.steps - 1];
+  bool scales = floe_affine_scales(&self->whole);
+  bool shifts = floe_affine_shifts(&self->whole);
+  if (self->whole.steps == 1 && !scales && shifts &&
       (floe_node_is(last->user, "BiasAdd") || !takes_bias_add(self))) {
     return FLOE_OK;
   }
-  FLOE_TRY(scales ? scale_weights(self, node) : FLOE_OK);
-  for (int i = 0; i < self->step_count; i++) {
-    const floe_use *step = self->steps[i];
-    FLOE_TRY(step == last && shifts ? become_bias(self, step)
-                                    : floe_node_remake_identity(step->user, step->value));
+  if (scales) {
+    FLOE_TRY(scale_weights(self, node));
   }
-  return FLOE_OK;
-}
-
-static floe_status start_chain(floe_arena *arena, chain *self) {
-  size_t count = (size_t)self->linear.count;
-  double *memory;
-  FLOE_TRY(FLOE_NEW(arena, memory, 4 * count));
-  self->whole = (affine){memory, memory + count};
-  self->next = (affine){memory + 2 * count, memory + 3 * count};
-  for (size_t i = 0; i < count; i++) {
-    self->whole.scale[i] = 1;
+  for (int i = 0; i < self->whole.steps; i++) {
+    const floe_use *step = self->steps[i];
+    if (step == last && shifts) {
+      FLOE_TRY(become_bias(self, step));
+    } else {
+      FLOE_TRY(floe_node_remake_identity(step->user, step->value));
+    }
   }
   return FLOE_OK;
 }
@@ -284,6 +262,21 @@ static bool may_scale(const floe_compilation *compilation, const floe_node *node
   return size <= FLOE_MAX(floe_tensor_file_size(weights), FLOE_MAX_FOLD_GROWTH);
 }
 
+static floe_status fold_chain(floe_arena *scratch, chain *self, floe_node *node) {
+  FLOE_TRY(floe_affine_create(scratch, self->linear.count, &self->whole));
+  FLOE_TRY(floe_affine_create(scratch, self->linear.count, &self->step));
+  for (const floe_node *end = node; floe_node_is_private(end); end = end->outputs[0].uses->user) {
+    floe_use *use = end->outputs[0].uses;
+    if (!floe_node_is_pure(use->user) || !(try_passage(self, use) || try_step(self, use))) {
+      break;
+    }
+  }
+  if (!self->whole.steps || !floe_affine_suits_weights(&self->whole, self->linear.weights)) {
+    return FLOE_OK;
+  }
+  return carry_out(self, node);
+}
+
 static floe_status fold_after(floe_compilation *compilation, floe_node *node) {
   chain self;
   if (!floe_linear_describe(node, &self.linear) || self.linear.count > MAX_CHANNELS) {
@@ -292,15 +285,7 @@ static floe_status fold_after(floe_compilation *compilation, floe_node *node) {
   floe_arena *scratch = &compilation->context->scratch;
   floe_arena mark = *scratch;
   self.may_scale = may_scale(compilation, node, self.linear.weights);
-  self.step_count = 0;
-  FLOE_TRY(start_chain(scratch, &self));
-  for (const floe_node *end = node; floe_node_is_private(end); end = end->outputs[0].uses->user) {
-    floe_use *use = end->outputs[0].uses;
-    if (!floe_node_is_pure(use->user) || !(try_passage(&self, use) || try_step(&self, use))) {
-      break;
-    }
-  }
-  floe_status status = self.step_count ? carry_out(&self, node) : FLOE_OK;
+  floe_status status = fold_chain(scratch, &self, node);
   floe_arena_rewind(scratch, &mark);
   return status;
 }

@@ -4,11 +4,16 @@
 //   y = BatchMatMul(Softmax(BatchMatMul(q, Transpose(k)) * s + m), v)
 //   =>   y = _FloeAttention(q, k, v, m)
 
+#include <math.h>
+
 #include "kernels/attention.h"
 #include "ops/fused/attention.h"
 #include "passes/fusion.h"
 
 #define MATRICES (FLOE_ATTENTION_OUTPUT + 1)
+
+// Scales are applied after the product. One outside this range may be what keeps that finite.
+#define SCALE_RANGE 0x1p10
 
 typedef struct {
   floe_fusion fusion; // In any order, until the end.
@@ -64,6 +69,10 @@ static bool is_dense(const attention *self, int matrix, const int64_t *axes) {
   return axes[last] == last || (matrix == FLOE_ATTENTION_KEY && axes[last - 1] == last);
 }
 
+static bool is_moderate(double scale) {
+  return fabs(scale) <= SCALE_RANGE && fabs(scale) >= 1 / SCALE_RANGE;
+}
+
 // Steps back over a multiplication or a division by a number.
 static floe_value *take_scale(attention *self, floe_value *value) {
   floe_node *node = value->node;
@@ -71,7 +80,8 @@ static floe_value *take_scale(attention *self, floe_value *value) {
   double number;
   for (int side = divides; (divides || floe_node_is(node, "Mul")) && side < 2; side++) {
     if (floe_node_sole_use(node) &&
-        floe_value_number(floe_node_input(node, side), self->rank, &number) && number != 0) {
+        floe_value_number(floe_node_input(node, side), self->rank, &number) &&
+        is_moderate(number)) {
       self->scale *= divides ? 1 / number : number;
       take(self, node);
       return floe_node_input(node, !side);

@@ -5,8 +5,11 @@
 //
 // Needs: scales folded, which stay apart from the weights again here.
 
+#include <math.h>
+
 #include "ops/fused/linear.h"
 #include "passes/activation.h"
+#include "passes/affine.h"
 #include "passes/scaled_weights.h"
 
 #define MAX_ATTRS 10
@@ -32,6 +35,7 @@ typedef struct {
   size_t attr_count;
   floe_value *operands[MAX_OPERANDS];
   size_t operand_count;
+  bool has_residual;
 } draft;
 
 static void add_attr(draft *self, const char *name, floe_attr_value value) {
@@ -216,12 +220,22 @@ static floe_value *find_addend(const draft *self, const floe_use **use) {
   return adds ? floe_node_input((*use)->user, !floe_use_index(*use)) : NULL;
 }
 
+static bool is_epsilon(const floe_tensor *bias) {
+  float largest = 0;
+  for (int64_t i = 0; i < bias->count; i++) {
+    largest = fmaxf(largest, fabsf(((const float *)bias->data)[i]));
+  }
+  return largest > 0 && largest * FLOE_EPSILON_RATIO < 1;
+}
+
+// The epilogue adds the bias before the residual. That would lose the epsilon of (p + r) + 1e-9.
 static bool take_bias(draft *self) {
   const floe_use *use;
   const floe_value *addend = find_addend(self, &use);
   floe_tensor *bias = addend ? floe_value_constant(addend) : NULL;
   if (!bias || bias->count != self->packing.channels ||
-      !floe_shape_ends_with(shape_so_far(self), &bias->shape) || !floe_value_floats(addend)) {
+      !floe_shape_ends_with(shape_so_far(self), &bias->shape) || !floe_value_floats(addend) ||
+      (self->has_residual && is_epsilon(bias))) {
     return false;
   }
   self->layer->bias = floe_tensor_retain(bias);
@@ -239,6 +253,7 @@ static void take_residual(draft *self) {
       floe_shape_compatible(shape_so_far(self), floe_value_shape(addend))) {
     add_attr(self, "is_alike", floe_attr_int(is_pair));
     add_operand(self, "residual", addend);
+    self->has_residual = true;
     take(self, use);
   }
 }

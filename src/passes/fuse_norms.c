@@ -59,9 +59,10 @@ static bool add(form a, form b, form *sum) {
   sum->of_mean = a.of_mean + b.of_mean;
   sum->of_one = a.of_one + b.of_one;
   sum->offset = a.offset ? a.offset : b.offset;
-  // Coefficients above 1 lead to no norm, and must not grow without end.
-  return a.kind == LINEAR && b.kind == LINEAR && !(a.offset && b.offset) &&
-         !(a.of_input * b.of_input > 0 || a.of_mean * b.of_mean > 0 || a.of_one * b.of_one > 0) &&
+  // Like terms either cancel, which the ops do only roughly, or lead to no norm.
+  bool has_like_terms = (a.of_input && b.of_input) || (a.of_mean && b.of_mean) ||
+                        (a.of_one && b.of_one) || (a.offset && b.offset);
+  return a.kind == LINEAR && b.kind == LINEAR && !has_like_terms &&
          (!has_terms(&a) || !has_terms(&b) || (a.deviation == b.deviation && a.gain == b.gain));
 }
 
@@ -159,8 +160,8 @@ static bool derive_with_number(const formulas *self, const floe_node *node, int 
     return side == 0 && number == 2 && square(value, result);
   }
   *result = value;
-  result->epsilon += (float)number;
-  return floe_node_is_addition(node) && value.kind == VARIANCE;
+  result->epsilon = (float)number;
+  return floe_node_is_addition(node) && value.kind == VARIANCE && value.epsilon == 0;
 }
 
 static bool read_operand(const formulas *self, const floe_node *node, const int *operands, int side,

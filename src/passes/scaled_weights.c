@@ -1,5 +1,8 @@
 #include "passes/scaled_weights.h"
 
+#include <float.h>
+#include <math.h>
+
 #include "base/arena.h"
 #include "tensor/deferred.h"
 
@@ -39,6 +42,14 @@ static void scale_all(float *restrict target, const misaligned_float *source, fl
   }
 }
 
+static bool has_overflowed(const float *scaled, const misaligned_float *source, size_t count) {
+  int has = 0;
+  for (size_t i = 0; i < count; i++) {
+    has |= (fabsf(scaled[i]) > FLT_MAX) & (fabsf(source[i]) <= FLT_MAX);
+  }
+  return has;
+}
+
 static floe_status scale_chunk(floe_sink *sink, const void *data, size_t size) {
   scaler *self = (scaler *)sink;
   const scaled_source *source = self->source;
@@ -54,6 +65,9 @@ static floe_status scale_chunk(floe_sink *sink, const void *data, size_t size) {
       scale_all(self->chunk + done, elements + done, source->factors[channel], count);
     }
   }
+  // Large weights are first read here, long after the fold was decided.
+  FLOE_REQUIRE(!has_overflowed(self->chunk, elements, total),
+               "a weight overflows when the scale after it is folded in: use the option 'exact'");
   return self->target->write(self->target, self->chunk, size);
 }
 

@@ -5,7 +5,8 @@
 #include "tensor/tensor.h"
 
 // A deferred tensor whose element i is that of the float32 `weights` times
-// factors[i / run % count]. Retains `weights`, and copies the factors.
+// factors[i / run % count]. Retains `weights`, and copies the factors. Reading it fails if
+// an element overflows.
 FLOE_MUST_USE floe_status floe_tensor_scale(floe_tensor *weights, const double *factors,
                                             int64_t count, int64_t run, floe_tensor **scaled);
 

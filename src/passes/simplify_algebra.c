@@ -5,6 +5,9 @@
 // Nothing is reassociated, and x * 0 is no zero. For floats x + 0.0 stays too, since it turns -0
 // into +0; a zero bias is a shift, and goes in `fold-scales`. An operand is neutral only where it
 // does not broadcast the other.
+//
+// The one exception is Log(Softmax(x)), which becomes LogSoftmax(x) as it does when TensorFlow runs
+// it. Models rely on that to stay finite.
 
 #include <math.h>
 
@@ -181,6 +184,19 @@ static floe_status decide_select(floe_compilation *compilation, floe_node *node,
   return FLOE_OK;
 }
 
+// Like TensorFlow, this leaves alone a Softmax that has other readers.
+static floe_status join_log_softmax(floe_compilation *compilation, floe_node *node,
+                                    const rule *self) {
+  (void)compilation;
+  (void)self;
+  const floe_node *softmax = private_source(node, 0, "Softmax");
+  if (!softmax) {
+    return FLOE_OK;
+  }
+  floe_node_spec spec = {"LogSoftmax", FLOE_INPUTS(floe_node_input(softmax, 0)), node->attrs};
+  return floe_node_remake(node, &spec);
+}
+
 static const rule rules[] = {
     {"Add", simplify_sum, -0.0, true},
     {"AddV2", simplify_sum, -0.0, true},
@@ -194,6 +210,7 @@ static const rule rules[] = {
     {"Neg", cancel_twin},
     {"LogicalNot", cancel_twin},
     {"Cast", cancel_cast},
+    {"Log", join_log_softmax},
     {"Select", decide_select},
     {"SelectV2", decide_select},
 };

@@ -1,5 +1,5 @@
 // No pass changes what a random module computes, over several calls, nor leaves one that fails to
-// verify or to survive a round trip.
+// verify or to survive a round trip. Two modules in three have small fixed shapes.
 //
 // FLOE_SEEDS=FIRST,COUNT picks other modules than the first few, and FLOE_KEEP_MODULES=FOLDER
 // leaves each there as SEED.mlir.
@@ -17,6 +17,8 @@
 #include "support/text_form.h"
 
 #define SEEDS 60
+// Loading alone is quick, so it gets more.
+#define LOADING_SEEDS 600
 // The last call fails any assertion that it meets.
 #define CALLS 5
 #define SEQUENCE 12
@@ -30,6 +32,7 @@ typedef struct {
   floe_arena *arena;
   uint64_t seed;
   uint64_t random;
+  int batch; // That the inputs declare, or 0 if it is open.
   const char *folder;
   const char *path;
   bool has_writes;
@@ -67,7 +70,7 @@ static floe_tensor *floats(trial *self, const floe_shape *shape) {
 }
 
 static void make_inputs(trial *self, int call) {
-  int64_t batch = 1 + (int64_t)random_below(&self->random, 3);
+  int64_t batch = self->batch ? self->batch : 1 + (int64_t)random_below(&self->random, 3);
   floe_tensor **inputs = self->inputs[call];
   *inputs++ = scalar(self, FLOE_INT32, &(int32_t){(int32_t)random_below(&self->random, 4)});
   *inputs++ = scalar(self, FLOE_BOOL, &(bool){call % 2});
@@ -184,7 +187,7 @@ static void reverse_nodes(floe_graph *graph) {
 }
 
 static void start_trial(trial *self) {
-  random_module made = random_module_make(self->arena, self->seed);
+  random_module made = random_module_make(self->arena, self->seed, self->batch);
   const char *kept = getenv("FLOE_KEEP_MODULES");
   self->folder = scratch_folder(self->arena);
   self->has_writes = made.has_writes;
@@ -204,13 +207,13 @@ static void start_trial(trial *self) {
   self->expected = run_file(self, self->path);
 }
 
-static void for_each_module(void (*check)(trial *self)) {
+static void for_each_module(uint64_t usual_count, void (*check)(trial *self)) {
   char *range = getenv("FLOE_SEEDS");
   uint64_t first = range ? strtoull(range, &range, 10) : 0;
-  uint64_t count = !range ? SEEDS : *range ? strtoull(range + 1, NULL, 10) : 1;
+  uint64_t count = !range ? usual_count : *range ? strtoull(range + 1, NULL, 10) : 1;
   for (uint64_t seed = first; seed < first + count; seed++) {
     FLOE_SCOPED_ARENA(arena);
-    trial self = {&arena, seed, ~seed, .steps = ""};
+    trial self = {&arena, seed, ~seed, .batch = (int)(seed % 3), .steps = ""};
     start_trial(&self);
     check(&self);
   }
@@ -319,31 +322,38 @@ static void check_frozen(trial *self, const char *name, floe_options options) {
   expect_the_same(self, run_file(self, path));
 }
 
-static void check_pipelines(trial *self) {
+static void check_loading(trial *self) {
   floe_model *model;
   note(self, "plan");
   succeed(self, floe_model_load(self->path, NULL, &model));
   succeed(self, floe_module_verify(model->unit->module));
   expect_the_same(self, run_model(self, model));
+}
+
+static void check_freezing(trial *self) {
   check_frozen(self, "frozen.pb", (floe_options){0});
   check_frozen(self, "frozen", (floe_options){.exact = self->seed % 2});
   check_frozen(self, "with_variables", (floe_options){.keep_variables = true});
 }
 
 static void each_pass_alone_keeps_behaviour(void **state) {
-  for_each_module(check_each_pass);
+  for_each_module(SEEDS, check_each_pass);
 }
 
 static void any_sequence_keeps_behaviour_and_round_trips(void **state) {
-  for_each_module(check_sequence);
+  for_each_module(SEEDS, check_sequence);
 }
 
 static void any_sequence_on_a_signature_keeps_behaviour(void **state) {
-  for_each_module(check_sequence_on_signature);
+  for_each_module(SEEDS, check_sequence_on_signature);
 }
 
-static void the_pipeline_of_each_target_keeps_behaviour(void **state) {
-  for_each_module(check_pipelines);
+static void a_fused_plan_behaves_as_the_unfused_graph(void **state) {
+  for_each_module(LOADING_SEEDS, check_loading);
+}
+
+static void freezing_keeps_behaviour(void **state) {
+  for_each_module(SEEDS, check_freezing);
 }
 
 int main(int count, char **arguments) {
@@ -351,7 +361,8 @@ int main(int count, char **arguments) {
       cmocka_unit_test(each_pass_alone_keeps_behaviour),
       cmocka_unit_test(any_sequence_keeps_behaviour_and_round_trips),
       cmocka_unit_test(any_sequence_on_a_signature_keeps_behaviour),
-      cmocka_unit_test(the_pipeline_of_each_target_keeps_behaviour),
+      cmocka_unit_test(a_fused_plan_behaves_as_the_unfused_graph),
+      cmocka_unit_test(freezing_keeps_behaviour),
   };
   cmocka_set_test_filter(count > 1 ? arguments[1] : "*");
   return cmocka_run_group_tests(tests, NULL, NULL);

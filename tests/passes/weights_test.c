@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mapping.h"
+#include "passes/affine.h"
 #include "passes/pass.h"
 #include "passes/scaled_weights.h"
 #include "support/module.h"
@@ -51,6 +52,32 @@ static void scaling_keeps_its_place_from_chunk_to_chunk(void **state) {
   assert_false(floe_tensor_is_loaded(weights));
 }
 
+static bool can_scale(floe_arena *arena, const floe_tensor *weights, double scale) {
+  floe_affine whole;
+  floe_affine step;
+  assert_ok(floe_affine_create(arena, 1, &whole));
+  assert_ok(floe_affine_create(arena, 1, &step));
+  step.scale[0] = scale;
+  return floe_affine_append(&whole, &step) && floe_affine_suits_weights(&whole, weights);
+}
+
+static void large_weights_are_judged_to_their_end(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  assert_true(can_scale(&arena, weights_ending_in(&arena, 0.3F), 0.1));
+  assert_false(can_scale(&arena, weights_ending_in(&arena, 3), 0.1));
+  assert_true(can_scale(&arena, weights_ending_in(&arena, 1e20F), 0x1p30));
+  assert_false(can_scale(&arena, weights_ending_in(&arena, 1e30F), 0x1p30));
+  assert_true(can_scale(&arena, weights_ending_in(&arena, 1e-20F), 0x1p-30));
+  assert_false(can_scale(&arena, weights_ending_in(&arena, 1e-30F), 0x1p-30));
+}
+
+static void a_weight_that_overflows_as_it_is_read_is_an_error(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  floe_tensor *scaled;
+  assert_ok(floe_tensor_scale(weights_ending_in(&arena, 3e38F), &(double){2}, 1, 1, &scaled));
+  assert_error(floe_tensor_load(own(&arena, scaled)), "a weight overflows");
+}
+
 static void weights_merge_only_if_equal_to_the_end(void **state) {
   FLOE_SCOPED_ARENA(arena);
   floe_module *module = module_from_text(&arena, "");
@@ -74,6 +101,8 @@ static void weights_merge_only_if_equal_to_the_end(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(scaling_keeps_its_place_from_chunk_to_chunk),
+      cmocka_unit_test(large_weights_are_judged_to_their_end),
+      cmocka_unit_test(a_weight_that_overflows_as_it_is_read_is_an_error),
       cmocka_unit_test(weights_merge_only_if_equal_to_the_end),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

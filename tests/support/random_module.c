@@ -18,6 +18,7 @@
 typedef struct {
   floe_arena *arena;
   uint64_t seed;
+  int batch; // Or 0, for any.
   int names;
   floe_buffer library;
   floe_names functions[2]; // Those that are free to be called again, without and with effects.
@@ -135,7 +136,7 @@ static void spell_elements(scope *self, floe_buffer *text, const char *type, boo
   if (count) {
     floe_buffer_append_char(text, ']');
   } else if (floe_text_equal(type, "f32")) {
-    floe_buffer_printf(text, "%.2f", is_positive ? below(self, 4) + 1 : below(self, 9) / 4.0 - 1);
+    floe_buffer_printf(text, "%.2f", is_positive ? below(self, 4) + 1 : below(self, 21) / 10.0 - 1);
   } else if (floe_text_equal(type, "i1")) {
     floe_buffer_append_text(text, below(self, 2) ? "true" : "false");
   } else {
@@ -434,6 +435,16 @@ static void fill(scope *self, int count) {
   }
 }
 
+// The first of the `shapes` leaves only the batch open, and the second more.
+static const char *declare_shape(scope *self, const char *const shapes[2], char kind) {
+  int batch = self->generator->batch;
+  if (!batch) {
+    return below(self, 6) ? shapes[!below(self, 4)] : "*";
+  }
+  bool has_batch = kind == 'I' || kind == 'M';
+  return has_batch ? spell(self, "%d%s", batch, shapes[0] + 1) : shapes[0];
+}
+
 // Returns the signature's list of them.
 static const char *add_inputs(scope *self) {
   static const struct {
@@ -455,7 +466,7 @@ static const char *add_inputs(scope *self) {
     const char *name = inputs[i].name;
     floe_buffer_printf(self->text,
                        "  %%%s = Placeholder {dtype = %s, shape = #tf_type.shape<%s>}\n", name,
-                       inputs[i].type, below(self, 6) ? inputs[i].shapes[!below(self, 4)] : "*");
+                       inputs[i].type, declare_shape(self, inputs[i].shapes, inputs[i].kind));
     offer(self, inputs[i].kind, spell(self, "%%%s", name));
     list = spell(self, "%s%s{key = \"%s\", tensor = \"%s:0\", dtype = %s}", list, i ? ", " : "",
                  name, name, inputs[i].type);
@@ -505,9 +516,9 @@ static const char *add_outputs(scope *self) {
   return list;
 }
 
-random_module random_module_make(floe_arena *arena, uint64_t seed) {
+random_module random_module_make(floe_arena *arena, uint64_t seed, int batch) {
   FLOE_SCOPED_BUFFER(text);
-  generator source = {arena, seed};
+  generator source = {arena, seed, batch};
   scope graph = {&source, &text, .has_effects = true};
   source.has_references = below(&graph, 2);
   source.reads_only = !below(&graph, 3);

@@ -19,4 +19,5 @@ typedef struct random_module {
   bool has_writes; // Whether anything but the initializer writes a variable.
 } random_module;
 
-random_module random_module_make(floe_arena *arena, uint64_t seed);
+// With a `batch` above 0, the inputs declare their whole shapes, and that batch.
+random_module random_module_make(floe_arena *arena, uint64_t seed, int batch);

@@ -1,6 +1,7 @@
 #include "support/random_recipes.h"
 
-#define WINDOW(padding) " {strides = [1, 1, 1, 1], padding = \"" padding "\"}"
+#define SAME " {strides = [1, 1, 1, 1], padding = \"SAME\"}"
+#define VALID " {strides = [1, 1, 1, 1], padding = \"VALID\"}"
 #define NORM(input, training)                                                                      \
   "@n:6 = FusedBatchNormV3(" input ", `?:2xf32`, `?:2xf32`, `?:2xf32`, `+:2xf32`) "                \
   "{is_training = " training ", epsilon = 0.1}"
@@ -12,6 +13,10 @@
 #define AS_ROWS "@q = Reshape($I, `[-1,4,8]:3xi32`);"
 #define AS_IMAGE(rows) "@ = Reshape(" rows ", `[-1,4,4,2]:4xi32`)"
 #define ROW_MEAN(input) "Mean(" input ", `-1:1xi32`) {keep_dims = true};"
+// A recurrent layer of the library, over the rows of an image.
+#define RECURRENT(cell, first, width)                                                              \
+  "@r:2 = tfg." cell "_layer($I, " first ", `?:8x" width "xf32`, `?:4x" width "xf32`, `?:" width   \
+  "xf32`);"
 #define WRITE(op, handle) "@t = Tanh($V);!@a = " op "(" handle ", @t)"
 
 const random_recipe random_recipes[] = {
@@ -75,26 +80,22 @@ const random_recipe random_recipes[] = {
     {'M', "@ = tfg.twice($M) {T = f32}"},
 
     {'I', "@e = Reshape($M, `[-1,4,1,1]:4xi32`);@ = AddV2($I, @e)"},
-    {'I',
-     "@c = Conv2D($I, `?:3x3x2x2xf32`)" WINDOW("SAME") ";" NORM("@c", "false") ";"
-                                                                               "@ = Tanh(@n#0)"},
-    {'I',
-     "@c = Conv2D($I, `?:1x1x2x2xf32`)" WINDOW("VALID") ";" NORM("@c", "true") ";"
-                                                                               "@ = Relu6(@n#0)"},
-    {'I', "@p = Pad($I, " RIM ");@c = Conv2D(@p, `?:3x3x2x2xf32`)" WINDOW(
-              "VALID") ";"
-                       "@b = BiasAdd(@c, `?:2xf32`);@a = AddV2(@b, $I);@ = Relu6(@a)"},
+    {'I', "@c = Conv2D($I, `?:3x3x2x2xf32`)" SAME ";" NORM("@c", "false") ";"
+                                                                          "@ = Tanh(@n#0)"},
+    {'I', "@c = Conv2D($I, `?:1x1x2x2xf32`)" VALID ";" NORM("@c", "true") ";"
+                                                                          "@ = Relu6(@n#0)"},
+    {'I', "@p = Pad($I, " RIM ");@c = Conv2D(@p, `?:3x3x2x2xf32`)" VALID
+          ";@b = BiasAdd(@c, `?:2xf32`);@a = AddV2(@b, $I);@ = Relu6(@a)"},
     {'I', "@p = Pad($I, `[[0,0],[2,0],[0,2],[0,0]]:4x2xi32`);"
-          "@c = DepthwiseConv2dNative(@p, `?:3x3x2x1xf32`)" WINDOW("VALID") ";" NORM(
-              "@c", "false") ";@ = Relu6(@n#0)"},
+          "@c = DepthwiseConv2dNative(@p, `?:3x3x2x1xf32`)" VALID
+          ";" NORM("@c", "false") ";@ = Relu6(@n#0)"},
     {'I', "@r = Relu($I);@p = Pad(@r, " RIM ");"
           "@ = MaxPool(@p) {ksize = [1, 3, 3, 1], strides = [1, 1, 1, 1], padding = \"VALID\"}"},
     {'I', "@p = Pad($I, " RIM ");"
           "@ = MaxPool(@p) {ksize = [1, 3, 3, 1], strides = [1, 1, 1, 1], padding = \"VALID\"}"},
     {'I', "@s = SpaceToBatchND($I, `2:2xi32`, `2:2x2xi32`);"
-          "@c = Conv2D(@s, `?:3x3x2x2xf32`)" WINDOW(
-              "VALID") ";"
-                       "@b = BatchToSpaceND(@c, `2:2xi32`, `0:2x2xi32`);@ = Tanh(@b)"},
+          "@c = Conv2D(@s, `?:3x3x2x2xf32`)" VALID
+          ";@b = BatchToSpaceND(@c, `2:2xi32`, `0:2x2xi32`);@ = Tanh(@b)"},
     {'I', "@t = Transpose($I, `[0,3,1,2]:4xi32`);@ = Transpose(@t, `[0,3,2,1]:4xi32`)"},
 
     {'M', "@m = " ROW_MEAN("$M") "@d = SquaredDifference($0, @m);@v = " ROW_MEAN(
@@ -120,17 +121,36 @@ const random_recipe random_recipes[] = {
           "@e = Erf(@d);@a = AddV2(@e, `1.0:f32`);@g = Mul(@h, @a);@ = Tanh(@g)"},
 
     {'I', "@m = Mean($I, `[1,2]:2xi32`) {keep_dims = true};"
-          "@c = Conv2D(@m, `?:1x1x2x2xf32`)" WINDOW(
-              "SAME") ";@s = Sigmoid(@c);@g = Mul($0, @s);"
-                      "@d = Conv2D(@g, `?:1x1x2x2xf32`)" WINDOW(
-                          "SAME") ";@a = AddV2(@d, @m);@ = Tanh(@a)"},
+          "@c = Conv2D(@m, `?:1x1x2x2xf32`)" SAME
+          ";@s = Sigmoid(@c);@g = Mul($0, @s);@d = Conv2D(@g, `?:1x1x2x2xf32`)" SAME
+          ";@a = AddV2(@d, @m);@ = Tanh(@a)"},
     {'I', "@g = Mul($I, `?:2xf32`);@a = AddV2(@g, `?:2xf32`);"
-          "@c = Conv2D(@a, `?:3x3x2x2xf32`)" WINDOW("SAME") ";@l = LeakyRelu(@c);" NORM(
-              "@l", "false") ";@ = Tanh(@n#0)"},
+          "@c = Conv2D(@a, `?:3x3x2x2xf32`)" SAME
+          ";@l = LeakyRelu(@c);" NORM("@l", "false") ";@ = Tanh(@n#0)"},
+    {'I', "@c = Conv2D($I, `?:3x3x1x2xf32`)" SAME
+          ";@t = AddV2(@c, `3.0:f32`);@r = Relu6(@t);@p = Mul(@c, @r);@h = Mul(@p, "
+          "`0.16666667:f32`);@ = Tanh(@h)"},
+
     {'I',
-     "@c = Conv2D($I, `?:3x3x1x2xf32`)" WINDOW(
-         "SAME") ";@t = AddV2(@c, `3.0:f32`);"
-                 "@r = Relu6(@t);@p = Mul(@c, @r);@h = Mul(@p, `0.16666667:f32`);@ = Tanh(@h)"},
+     "@e = Conv2D($I, `?:1x1x2x6xf32`)" SAME
+     ";@r = Relu6(@e);@d = DepthwiseConv2dNative(@r, `?:3x3x6x1xf32`)" SAME
+     ";@t = Tanh(@d);@c = Conv2D(@t, `?:1x1x6x2xf32`)" SAME ";@a = AddV2(@c, $I);@ = Tanh(@a)"},
+    {'I',
+     "@d = DepthwiseConv2dNative($I, `?:3x3x2x1xf32`)" SAME
+     ";@t = Tanh(@d);@m = Mean(@t, `[1,2]:2xi32`) {keep_dims = true};"
+     "@a = Conv2D(@m, `?:1x1x2x1xf32`)" SAME ";@r = Relu(@a);@b = Conv2D(@r, `?:1x1x1x2xf32`)" SAME
+     ";@s = Sigmoid(@b);@g = Mul(@t, @s);@ = Conv2D(@g, `?:1x1x2x2xf32`)" SAME},
+    {'M', "@c = Conv2D($I, `?:3x3x2x2xf32`)" SAME
+          ";@a = AddV2(@c, $I);@t = Tanh(@a);@s = Conv2D(@t, `?:1x1x2x1xf32`) {strides = [1, 2, 2, "
+          "1], padding = \"VALID\"};"
+          "@ = Reshape(@s, `[-1,4]:2xi32`)"},
+
+    // With a fixed batch, a first state of zeros is a constant.
+    {'M', "@ = ZerosLike($M)"},
+    {'M', "@z = ZerosLike($M);" RECURRENT("simple", "@z", "4") "@ = Identity(@r#0)"},
+    {'M', "@z = ZerosLike($M);" RECURRENT("gated", "@z", "8") "@ = Mean(@r#1, `0:i32`)"},
+    {'M', RECURRENT("simple", "$M", "4") "@ = Mean(@r#1, `0:i32`)"},
+    {'M', RECURRENT("gated", "$M", "8") "@ = Tanh(@r#0)"},
 
     {'L', "@ = Identity($V)"},
     {'L', "@ = ConcatV2($L, $V, `0:i32`)"},
@@ -171,7 +191,63 @@ const size_t random_recipe_count = sizeof random_recipes / sizeof *random_recipe
 
 #define OF_T "!tf_type.tensor {tfg.type_attr = \"T\""
 
-const char random_library[] =
+#define LIST_TYPE "!tf_type.variant"
+#define STEP_ARGUMENTS                                                                             \
+  "(%i: i32, %h: f32, %hs: " LIST_TYPE ", %xs: " LIST_TYPE ", %w: f32, %u: f32, %b: f32)"
+
+// Gives the last state and all states, as Keras writes it. `step` makes %next from %xw, %hu and %b.
+#define RECURRENT_LAYER(cell, step)                                                                \
+  "tfg.func @" cell                                                                                \
+  "_layer(%image: f32, %first: f32, %w: f32, %u: f32, %b: f32) -> (f32, f32) {\n"                  \
+  "  %zero = Const {value = dense<0> : tensor<i32>}\n"                                             \
+  "  %steps = Const {value = dense<4> : tensor<i32>}\n"                                            \
+  "  %dims = Const {value = dense<[-1, 4, 8]> : tensor<3xi32>}\n"                                  \
+  "  %order = Const {value = dense<[1, 0, 2]> : tensor<3xi32>}\n"                                  \
+  "  %of_x = Const {value = dense<[-1, 8]> : tensor<2xi32>}\n"                                     \
+  "  %of_h = Const {value = dense<[-1, 4]> : tensor<2xi32>}\n"                                     \
+  "  %rows = Reshape(%image, %dims)\n"                                                             \
+  "  %by_time = Transpose(%rows, %order)\n"                                                        \
+  "  %xs = TensorListFromTensor(%by_time, %of_x)\n"                                                \
+  "  %hs = TensorListReserve(%of_h, %steps) {element_dtype = f32}\n"                               \
+  "  %loop:7 = StatelessWhile(%zero, %first, %hs, %xs, %w, %u, %b)"                                \
+  " {cond = @has_steps, body = @" cell "_step}\n"                                                  \
+  "  %all = TensorListStack(%loop#2, %of_h) {element_dtype = f32}\n"                               \
+  "  return(%loop#1, %all)\n"                                                                      \
+  "}\n"                                                                                            \
+  "tfg.func @" cell "_step" STEP_ARGUMENTS " -> (i32, f32, " LIST_TYPE ", " LIST_TYPE              \
+  ", f32, f32, f32) {\n"                                                                           \
+  "  %one = Const {value = dense<1> : tensor<i32>}\n"                                              \
+  "  %of_x = Const {value = dense<[-1, 8]> : tensor<2xi32>}\n"                                     \
+  "  %x = TensorListGetItem(%xs, %i, %of_x) {element_dtype = f32}\n"                               \
+  "  %xw = MatMul(%x, %w)\n"                                                                       \
+  "  %hu = MatMul(%h, %u)\n" step "  %written = TensorListSetItem(%hs, %i, %next)\n"               \
+  "  %later = AddV2(%i, %one)\n"                                                                   \
+  "  return(%later, %next, %written, %xs, %w, %u, %b)\n"                                           \
+  "}\n"
+
+#define SIMPLE_STEP                                                                                \
+  "  %biased = BiasAdd(%xw, %b)\n"                                                                 \
+  "  %sum = AddV2(%biased, %hu)\n"                                                                 \
+  "  %next = Tanh(%sum)\n"
+
+#define GATED_STEP                                                                                 \
+  "  %sum = AddV2(%xw, %hu)\n"                                                                     \
+  "  %biased = BiasAdd(%sum, %b)\n"                                                                \
+  "  %halves:2 = Split(%one, %biased) {num_split = 2}\n"                                           \
+  "  %gate = Sigmoid(%halves#0)\n"                                                                 \
+  "  %candidate = Tanh(%halves#1)\n"                                                               \
+  "  %change = Sub(%candidate, %h)\n"                                                              \
+  "  %taken = Mul(%gate, %change)\n"                                                               \
+  "  %next = AddV2(%h, %taken)\n"
+
+#define RECURRENT_LAYERS RECURRENT_LAYER("simple", SIMPLE_STEP) RECURRENT_LAYER("gated", GATED_STEP)
+
+const char random_library[] = RECURRENT_LAYERS
+    "tfg.func @has_steps" STEP_ARGUMENTS " -> (i1) {\n"
+    "  %steps = Const {value = dense<4> : tensor<i32>}\n"
+    "  %more = Less(%i, %steps)\n"
+    "  return(%more)\n"
+    "}\n"
     "tfg.func generic @total(%xs: " OF_T ", tfg.number_attr = \"N\"}) -> (" OF_T "})\n"
     "    attributes {tfg.func_attrs = {N = {function_type = \"int\"}, "
     "T = {function_type = \"type\"}}} {\n"

@@ -26,5 +26,5 @@ typedef struct random_recipe {
 extern const random_recipe random_recipes[];
 extern const size_t random_recipe_count;
 
-// The generic functions that recipes call.
+// The functions that recipes call.
 extern const char random_library[];

@@ -2,8 +2,8 @@
 tfg.graph {
   %x = Placeholder {dtype = f32, shape = #tf_type.shape<*>}
   %sizes = Placeholder {dtype = i32, shape = #tf_type.shape<4>}
-  %s = Const {value = dense<[10.0, 100.0]> : tensor<2xf32>}
-  %planes = Const {value = dense<[[[10.0]], [[100.0]]]> : tensor<2x1x1xf32>}
+  %s = Const {value = dense<[4.0, 16.0]> : tensor<2xf32>}
+  %planes = Const {value = dense<[[[4.0]], [[16.0]]]> : tensor<2x1x1xf32>}
   %m = Const {value = dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>}
   %d = Const {value = dense<[[[[1.0], [2.0]]]]> : tensor<1x1x2x1xf32>}
   %w = Const {value = dense<[[[[1.0, 2.0], [3.0, 4.0]]]]> : tensor<1x1x2x2xf32>}
