@@ -1,7 +1,6 @@
 #include "passes/scaled_weights.h"
 
-#include <float.h>
-#include <math.h>
+#include <fenv.h>
 
 #include "base/arena.h"
 #include "tensor/deferred.h"
@@ -42,19 +41,12 @@ static void scale_all(float *restrict target, const misaligned_float *source, fl
   }
 }
 
-static bool has_overflowed(const float *scaled, const misaligned_float *source, size_t count) {
-  int has = 0;
-  for (size_t i = 0; i < count; i++) {
-    has |= (fabsf(scaled[i]) > FLT_MAX) & (fabsf(source[i]) <= FLT_MAX);
-  }
-  return has;
-}
-
 static floe_status scale_chunk(floe_sink *sink, const void *data, size_t size) {
   scaler *self = (scaler *)sink;
   const scaled_source *source = self->source;
   const misaligned_float *elements = data;
   size_t total = size / sizeof(float);
+  feclearexcept(FE_OVERFLOW);
   for (size_t done = 0, count; done < total; done += count, self->position += count) {
     size_t channel = self->position / source->run % source->count;
     if (source->run == 1) {
@@ -66,7 +58,7 @@ static floe_status scale_chunk(floe_sink *sink, const void *data, size_t size) {
     }
   }
   // Large weights are first read here, long after the fold was decided.
-  FLOE_REQUIRE(!has_overflowed(self->chunk, elements, total),
+  FLOE_REQUIRE(!fetestexcept(FE_OVERFLOW),
                "a weight overflows when the scale after it is folded in: use the option 'exact'");
   return self->target->write(self->target, self->chunk, size);
 }
