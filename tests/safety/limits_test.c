@@ -119,6 +119,24 @@ static void folds_that_need_much_work_are_left_undone(void **state) {
                      "MatrixDeterminant");
 }
 
+// The text is 100,000 spaces. With itself put in at every place, it would be 10 GB.
+static void costly_regular_expressions_are_left_unfolded(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  const char *graph;
+  assert_ok(floe_arena_printf(&arena, &graph,
+                              CONST("x", STRING, NO_DIMS, "string_val: '%*s'")
+                                  CONST("any", STRING, NO_DIMS, "string_val: '.'")
+                                      NODE("y", "RegexReplace", IN("x") IN("any") IN("x")),
+                              100000, ""));
+  assert_left_undone(graph, "RegexReplace");
+  assert_ok(floe_arena_printf(
+      &arena, &graph,
+      CONST("x", STRING, NO_DIMS, "string_val: '%*s'")
+          NODE("y", "StaticRegexFullMatch", IN("x") ATTR("pattern", "s: '[\\\\pL ]{0,300}'")),
+      1000000, ""));
+  assert_left_undone(graph, "StaticRegexFullMatch");
+}
+
 // Each sum expands 64 MiB, which are free again before the next.
 static void folding_stops_when_its_total_is_spent(void **state) {
   FLOE_SCOPED_ARENA(arena);
@@ -204,6 +222,7 @@ int main(void) {
       cmocka_unit_test(the_docs_list_each_limit_with_its_value),
       cmocka_unit_test(folds_that_need_much_memory_are_left_undone),
       cmocka_unit_test(folds_that_need_much_work_are_left_undone),
+      cmocka_unit_test(costly_regular_expressions_are_left_unfolded),
       cmocka_unit_test(folding_stops_when_its_total_is_spent),
       cmocka_unit_test(an_initializer_may_not_take_much),
       cmocka_unit_test(scratch_memory_is_bounded),
