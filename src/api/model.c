@@ -108,7 +108,8 @@ static floe_status name_like(floe_unit *unit, floe_tensor_specs specs, const cha
 static floe_status follow(floe_unit *unit, const floe_model *like, floe_options *options) {
   FLOE_TRY(filter_settings(unit, &options->values));
   FLOE_TRY(filter_settings(unit, &options->shapes));
-  if (unit->module->serving.signatures.count && !options->outputs) {
+  if (unit->module->serving.is_present && unit->module->serving.signatures.count &&
+      !options->outputs) {
     return FLOE_OK;
   }
   options->signature = NULL;

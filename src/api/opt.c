@@ -80,6 +80,10 @@ static floe_status prepare(floe_unit *unit, const floe_options *options) {
   }
   FLOE_TRY(options->signature ? check_signature(&module->serving, options->signature) : FLOE_OK);
   FLOE_TRY(floe_module_verify(module));
+  if (!module->serving.is_present && (options->inputs || options->outputs)) {
+    // The signature of a frozen graph only notes what was chosen last time.
+    module->serving.signatures.count = 0;
+  }
   FLOE_TRY(pin_serving(unit));
   FLOE_TRY(pin_named(module->main, options->inputs, true));
   unit->compilation.keeps_sinks = !options->outputs;

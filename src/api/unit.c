@@ -155,7 +155,7 @@ void floe_unit_trim(floe_unit *unit) {
 bool floe_unit_reads(const floe_unit *unit, const char *path) {
   const floe_model_files *files = &unit->files;
   if (floe_path_same(path, files->model_file) ||
-      (files->assets && floe_path_lies_under(path, files->assets))) {
+      floe_may_hold_asset(files, unit->environment.assets_are_chosen, path)) {
     return true;
   }
   floe_checkpoint *checkpoint = NULL;

@@ -28,5 +28,7 @@ FLOE_MUST_USE floe_status floe_export_saved_model(const floe_module *module,
                                                   const floe_export_options *options,
                                                   floe_rope *rope);
 
+void floe_export_signature_def(const floe_signature *signature, floe_rope *rope);
+
 // For this folder: fails if the rope lacked memory, or is too large for a message.
 FLOE_MUST_USE floe_status floe_export_finish(const floe_rope *rope);

@@ -5,6 +5,7 @@
 #include "convert/mlir/mlir.h"
 #include "convert/recognize.h"
 #include "convert/serving_import.h"
+#include "convert/signature_note.h"
 #include "formats/checkpoint.h"
 #include "proto/text.h"
 
@@ -90,7 +91,8 @@ static floe_status import_wire(floe_mapping *wire, floe_model_kind kind,
                                const floe_load_options *options, floe_module **module) {
   floe_import_options import = {options->for_execution};
   if (kind == FLOE_MODEL_GRAPH_DEF) {
-    return floe_import_graph_def(wire, wire->bytes, &import, module);
+    FLOE_TRY(floe_import_graph_def(wire, wire->bytes, &import, module));
+    return floe_signature_note_import(*module);
   }
   floe_field meta_graph = {.bytes = wire->bytes};
   floe_field graph;
@@ -121,11 +123,15 @@ static floe_status import_file(floe_arena *scratch, floe_mapping *mapping,
   if (files->kind == FLOE_MODEL_MLIR) {
     return floe_mlir_parse(mapping, module);
   }
-  if (is_text) {
-    FLOE_TRY(floe_proto_from_text(messages[files->kind], mapping->bytes, &mapping));
-    FLOE_TRY(floe_arena_own(scratch, mapping, floe_object_release));
+  if (!is_text) {
+    return import_wire(mapping, files->kind, options, module);
   }
-  return import_wire(mapping, files->kind, options, module);
+  floe_mapping *wire;
+  FLOE_TRY(floe_proto_from_text(messages[files->kind], mapping->bytes, &wire));
+  FLOE_TRY(floe_arena_own(scratch, wire, floe_object_release));
+  FLOE_TRY(import_wire(wire, files->kind, options, module));
+  return files->kind == FLOE_MODEL_GRAPH_DEF ? floe_signature_note_parse(*module, mapping->bytes)
+                                             : FLOE_OK;
 }
 
 // The checkpoint of the same name; else the folder's, unless that has a graph of its own.

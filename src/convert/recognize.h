@@ -11,8 +11,5 @@ FLOE_MUST_USE floe_status floe_locate_model(floe_arena *arena, const char *path,
 FLOE_MUST_USE floe_status floe_recognize_model(const char *file, floe_bytes contents,
                                                floe_model_kind *kind, bool *is_text);
 
-// What a file is called whose name ends as those of another framework do, else NULL.
-const char *floe_foreign_format(floe_bytes name);
-
-// Whether a file's name has the ending, in either case.
-bool floe_has_ending(floe_bytes name, const char *ending);
+// Whether the file is meant to be part of a checkpoint, sound or not.
+bool floe_is_checkpoint_file(const char *file, floe_bytes contents);

@@ -1,10 +1,13 @@
 #include "convert/save.h"
 
 #include "convert/export.h"
+#include "convert/foreign.h"
 #include "convert/mlir/mlir.h"
-#include "convert/recognize.h"
+#include "convert/signature_note.h"
 #include "formats/checkpoint.h"
 #include "proto/text.h"
+
+#define OVERWRITES_IN "writing '%s' would overwrite an input in '%s'; name another output"
 
 // What the source has besides its model file. Each is NULL where it has none.
 typedef struct {
@@ -15,12 +18,12 @@ typedef struct {
 
 floe_status floe_output_form(const char *path, floe_model_form *form) {
   floe_bytes name = floe_path_base(path);
-  const char *foreign = floe_foreign_format(name);
+  const floe_foreign_format *foreign = floe_foreign_by_name(name);
   if (foreign) {
     return floe_fail(FLOE_UNSUPPORTED,
                      "'%s' is the name of %s, which floe does not write; name a .pb, a .pbtxt, an "
                      ".mlir or a folder for a SavedModel",
-                     path, foreign);
+                     path, foreign->name);
   }
   if (floe_has_ending(name, ".pb") || floe_has_ending(name, ".graphdef")) {
     *form = FLOE_OUTPUT_BINARY;
@@ -61,8 +64,38 @@ static floe_status spare_input(const char *path, const char *input) {
   return FLOE_OK;
 }
 
-static floe_status spare_inputs(const char *path, const floe_model_files *source,
+static bool model_mentions(const floe_model_files *source, floe_bytes name) {
+  floe_mapping *model;
+  floe_status status = floe_mapping_open(source->model_file, &model);
+  if (status) {
+    floe_status_free(status);
+    return true;
+  }
+  bool mentions = memmem(model->bytes.data, model->bytes.size, name.data, name.size) != NULL;
+  floe_object_release(model);
+  return mentions;
+}
+
+static bool has_assets_folder(const char *folder) {
+  FLOE_SCOPED_BUFFER(path);
+  floe_buffer_printf(&path, "%s/assets", folder);
+  return path.failed || if_folder(floe_buffer_text(&path));
+}
+
+bool floe_may_hold_asset(const floe_model_files *source, bool assets_are_chosen, const char *path) {
+  if (!source->assets || !floe_path_lies_under(path, source->assets)) {
+    return false;
+  }
+  if (!assets_are_chosen) {
+    return true;
+  }
+  // No other folder than a SavedModel's, or an empty one, is ever replaced.
+  return if_folder(path) ? has_assets_folder(path) : model_mentions(source, floe_path_base(path));
+}
+
+static floe_status spare_inputs(const char *path, const floe_save_options *options,
                                 const companions *found) {
+  const floe_model_files *source = options->source;
   FLOE_TRY(spare_input(path, source->model_file));
   // The model file may be a link to elsewhere.
   FLOE_TRY(spare_input(path, source->folder));
@@ -70,13 +103,14 @@ static floe_status spare_inputs(const char *path, const floe_model_files *source
   for (size_t i = 0; files && i < files->count; i++) {
     FLOE_TRY(spare_input(path, files->items[i]));
   }
-  const char *folders[] = {found->assets, found->extra_assets};
-  for (size_t i = 0; i < FLOE_COUNT(folders); i++) {
-    FLOE_TRY(spare_input(path, folders[i]));
-    FLOE_REQUIRE(!folders[i] || !floe_path_lies_under(path, folders[i]),
-                 "writing '%s' would overwrite an input in '%s'; name another output", path,
-                 folders[i]);
-  }
+  FLOE_TRY(spare_input(path, found->assets));
+  FLOE_TRY(spare_input(path, found->extra_assets));
+  // Where the folder is copied, all that is in it counts.
+  bool is_copied = options->with_assets && !options->graph_only;
+  FLOE_REQUIRE(!floe_may_hold_asset(source, options->assets_are_chosen && !is_copied, path),
+               OVERWRITES_IN, path, source->assets);
+  FLOE_REQUIRE(!found->extra_assets || !floe_path_lies_under(path, found->extra_assets),
+               OVERWRITES_IN, path, found->extra_assets);
   return FLOE_OK;
 }
 
@@ -104,7 +138,7 @@ static floe_status open_output(floe_arena *arena, const char *path,
                              options->cancel, options->meter};
   if (options->source) {
     FLOE_TRY(find_companions(arena, options, found));
-    FLOE_TRY(spare_inputs(path, options->source, found));
+    FLOE_TRY(spare_inputs(path, options, found));
   }
   if (!how.is_folder && !options->graph_only) {
     FLOE_TRY(check_nothing_is_left(arena, path, options, found));
@@ -183,6 +217,10 @@ static floe_status write_model(floe_module *module, floe_model_form form,
     FLOE_TRY(form == FLOE_OUTPUT_SAVED_MODEL ? floe_export_saved_model(module, &how, &rope)
                                              : floe_export_graph_def(module, &how, &rope));
   }
+  if (form == FLOE_OUTPUT_BINARY) {
+    floe_signature_note_export(module, &rope);
+    FLOE_TRY(floe_export_finish(&rope));
+  }
   if (form == FLOE_OUTPUT_BINARY || form == FLOE_OUTPUT_SAVED_MODEL) {
     *size = floe_rope_size(&rope);
     return floe_output_write(output, form == FLOE_OUTPUT_BINARY ? NULL : "saved_model.pb", &rope);
@@ -194,6 +232,7 @@ static floe_status write_model(floe_module *module, floe_model_form form,
   } else {
     floe_bytes wire;
     FLOE_TRY(floe_rope_flatten(&rope, &rope.arena, &wire));
+    FLOE_TRY(floe_signature_note_print(module, &writer->sink));
     FLOE_TRY(floe_proto_to_text(FLOE_MESSAGE_GRAPH_DEF, wire, &writer->sink));
   }
   *size = floe_writer_position(writer);

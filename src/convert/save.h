@@ -38,6 +38,10 @@ typedef struct floe_save_options {
 // The form that a name asks for. Refuses the endings of other formats. Touches no file.
 FLOE_MUST_USE floe_status floe_output_form(const char *path, floe_model_form *form);
 
+// Whether replacing `path` might destroy an asset. All in a model's own folder of them counts. One
+// that the user chose may hold anything, and there only a file that the model names does.
+bool floe_may_hold_asset(const floe_model_files *source, bool assets_are_chosen, const char *path);
+
 // Refuses what floe_module_save would refuse whatever the module, and writes nothing.
 FLOE_MUST_USE floe_status floe_save_check(const char *path, const floe_save_options *options);
 

@@ -96,15 +96,19 @@ static void export_defaults(floe_rope *rope, const floe_endpoints *inputs) {
   }
 }
 
-static void export_signature(floe_rope *rope, const floe_signature *signature) {
-  floe_wire_mark entry =
-      floe_export_begin_entry(rope, FLOE_PB_META_GRAPH_DEF_SIGNATURE_DEF, signature->key);
-  floe_wire_mark value = floe_wire_begin(rope, FLOE_PB_MAP_VALUE);
+void floe_export_signature_def(const floe_signature *signature, floe_rope *rope) {
   export_endpoints(rope, FLOE_PB_SIGNATURE_DEF_INPUTS, &signature->inputs);
   export_endpoints(rope, FLOE_PB_SIGNATURE_DEF_OUTPUTS, &signature->outputs);
   floe_export_text(rope, FLOE_PB_SIGNATURE_DEF_METHOD_NAME, signature->method_name);
   export_defaults(rope, &signature->inputs);
   floe_wire_put_raw(rope, signature->unknown_fields);
+}
+
+static void export_signature(floe_rope *rope, const floe_signature *signature) {
+  floe_wire_mark entry =
+      floe_export_begin_entry(rope, FLOE_PB_META_GRAPH_DEF_SIGNATURE_DEF, signature->key);
+  floe_wire_mark value = floe_wire_begin(rope, FLOE_PB_MAP_VALUE);
+  floe_export_signature_def(signature, rope);
   floe_wire_end(rope, value);
   floe_wire_end(rope, entry);
 }

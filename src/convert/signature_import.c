@@ -235,12 +235,20 @@ static floe_status sort_by_key(void *items, size_t count, size_t size) {
   return FLOE_OK;
 }
 
+static floe_status sort_endpoints(const floe_serving *serving, floe_endpoints endpoints) {
+  FLOE_SCOPED_ARENA(scratch);
+  floe_endpoint *sorted = endpoints.items;
+  if (!serving->is_present) {
+    FLOE_TRY(FLOE_NEW(&scratch, sorted, endpoints.count));
+    floe_copy(sorted, endpoints.items, endpoints.count * sizeof *sorted);
+  }
+  return sort_by_key(sorted, endpoints.count, sizeof *sorted);
+}
+
 floe_status floe_sort_signatures(floe_serving *serving) {
   for (size_t i = 0; i < serving->signatures.count; i++) {
-    floe_signature *signature = &serving->signatures.items[i];
-    FLOE_TRY(sort_by_key(signature->inputs.items, signature->inputs.count, sizeof(floe_endpoint)));
-    FLOE_TRY(
-        sort_by_key(signature->outputs.items, signature->outputs.count, sizeof(floe_endpoint)));
+    FLOE_TRY(sort_endpoints(serving, serving->signatures.items[i].inputs));
+    FLOE_TRY(sort_endpoints(serving, serving->signatures.items[i].outputs));
   }
   return sort_by_key(serving->signatures.items, serving->signatures.count, sizeof(floe_signature));
 }

@@ -11,6 +11,6 @@ FLOE_MUST_USE floe_status floe_import_signature(floe_importer *importer, floe_by
 FLOE_MUST_USE floe_status floe_import_bundle_signatures(floe_importer *importer,
                                                         floe_bytes message);
 
-// Sorts the signatures, and the inputs and outputs of each, by key. Fails on a key that comes
-// twice.
+// Sorts the signatures, and the inputs and outputs of each, by key. Those of a bare graph keep
+// the order that freezing gave them. Fails on a key that comes twice.
 FLOE_MUST_USE floe_status floe_sort_signatures(floe_serving *serving);

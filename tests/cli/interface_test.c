@@ -123,6 +123,44 @@ static void a_cut_has_the_shape_that_tensorflow_holds_it_to(void **state) {
   assert_holds(result.err, "input   h  float32 [?,3]");
 }
 
+static void a_frozen_graph_remembers_its_inputs_and_outputs_in_order(void **state) {
+  write_text("a.pbtxt", COMPUTED_DEFAULTS);
+  const char *const forms[] = {"f.pb", "f.pbtxt", "f.mlir"};
+  for (size_t i = 0; i < FLOE_COUNT(forms); i++) {
+    SUCCEEDS("", "freeze", "a.pbtxt", "--inputs", "x,b", "--outputs", "y,square:0", "-o", forms[i]);
+    SUCCEEDS("", "opt", forms[i], "-o", "copy.pb", "--force");
+    const char *expected = "y  float32 [1]  18\nsquare:0  float32 [1]  9\n";
+    SUCCEEDS(expected, "run", forms[i], "--feed", "x=[3]");
+    SUCCEEDS(expected, "run", "copy.pb", "--feed", "x=[3]");
+    FAILS("the inputs are 'x' (float32 [?]), 'b'", "run", forms[i]);
+    SUCCEEDS("square  float32 [1]  9\n", "run", forms[i], "--outputs", "square", "--feed", "x=[3]");
+  }
+}
+
+static void a_frozen_graph_that_was_extended_forgets_them(void **state) {
+  write_text("a.pbtxt", VECTOR("x") FLOATS("y", "Neg", IN("x")));
+  SUCCEEDS("", "freeze", "a.pbtxt", "-o", "f.pbtxt");
+  const char *text;
+  assert_ok(floe_arena_printf(test_arena(), &text, "%s%s", read_text("f.pbtxt"),
+                              FLOATS("z", "Square", IN("y"))));
+  write_text("f.pbtxt", text);
+  SUCCEEDS("z  float32 [1]  9\n", "run", "f.pbtxt", "--feed", "x=[3]");
+}
+
+static void an_output_beside_the_assets_is_replaced_but_no_asset_is(void **state) {
+  write_text("labels.pbtxt", "oak");
+  write_text("a.pbtxt", CONST("path", STRING, "", "string_val: 'labels.pbtxt'")
+                            NODE("y", "ReadFile", IN("path")));
+  for (int i = 0; i < 2; i++) {
+    SUCCEEDS("", "freeze", "a.pbtxt", "--assets", ".", "--force", "-o", "f.pb");
+    SUCCEEDS("", "freeze", "a.pbtxt", "--assets", ".", "--force", "-o", "frozen");
+    SUCCEEDS("", "run", "a.pbtxt", "--assets", ".", "--force", "-o", "y.npz");
+  }
+  FAILS("would overwrite an input", "freeze", "a.pbtxt", "--assets", ".", "--force", "-o",
+        "labels.pbtxt");
+  assert_string_equal(read_text("labels.pbtxt"), "oak");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       COMMAND_TEST(an_input_with_a_constant_default_may_be_left_out),
@@ -132,6 +170,9 @@ int main(void) {
       COMMAND_TEST(each_signature_keeps_its_own_default),
       COMMAND_TEST(the_needed_results_of_an_iterator_or_a_queue_become_inputs),
       COMMAND_TEST(a_cut_has_the_shape_that_tensorflow_holds_it_to),
+      COMMAND_TEST(a_frozen_graph_remembers_its_inputs_and_outputs_in_order),
+      COMMAND_TEST(a_frozen_graph_that_was_extended_forgets_them),
+      COMMAND_TEST(an_output_beside_the_assets_is_replaced_but_no_asset_is),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

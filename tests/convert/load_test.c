@@ -69,7 +69,14 @@ static void refuses_other_files_by_name(void **state) {
       {"m.pb", "\x08\x07\x3a\x02\x08\x01", "ONNX"},
       {"checkpoint", "model_checkpoint_path: \"m\"\n", "--checkpoint"},
       {"m.pb", "\x0a\x7f\x01", "truncated"},
-      {"m.pb", "<html>", "no SavedModel"}};
+      {"m.pb", "\xef\xbb\xbf\n\n<!DOCTYPE HTML><p>tfg.graph", "web page"},
+      {"m.pb", "<?xml version='1.0'?><Error>", "XML"},
+      {"m.xml", "<?xml version='1.0'?><net name='m'>", "OpenVINO"},
+      {"model.json", "{\"format\": \"graph-model\", \"modelTopology\": {}}", "TensorFlow.js"},
+      {"m.ckpt", "PK\x03\x04 archive/data.pkl", "PyTorch"},
+      {"m.pkl", "\x80\x04\x95", "pickle"},
+      {"m.pb", "\3757zXZ", "xz archive"},
+      {"m.pb", "a shopping list", "no SavedModel"}};
   FLOE_SCOPED_ARENA(arena);
   for (size_t i = 0; i < FLOE_COUNT(files); i++) {
     assert_refused(put(&arena, files[i][0], floe_bytes_of(files[i][1])), files[i][2]);

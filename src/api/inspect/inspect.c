@@ -5,6 +5,8 @@
 #include "api/inspect/census.h"
 #include "api/inspect/json.h"
 #include "api/inspect/survey.h"
+#include "base/mapping.h"
+#include "convert/foreign.h"
 #include "convert/recognize.h"
 #include "formats/checkpoint.h"
 
@@ -98,12 +100,29 @@ static floe_status survey_graphs(owned_inspection *self, const char *path, floe_
   return FLOE_OK;
 }
 
-// A damaged model must not pass for the checkpoint that lies beside it.
+// What cannot be opened is not said to be one.
+static bool is_part_of_checkpoint(const char *file) {
+  floe_mapping *mapping;
+  floe_status status = floe_mapping_open(file, &mapping);
+  if (status) {
+    floe_status_free(status);
+    return false;
+  }
+  bool is_part =
+      floe_is_checkpoint_file(file, mapping->bytes) && !floe_is_lfs_pointer(mapping->bytes);
+  floe_object_release(mapping);
+  return is_part;
+}
+
+// A damaged model must not pass for the checkpoint that lies beside it, nor another kind of file
+// for a damaged checkpoint.
 static floe_status find_lone_checkpoint(floe_arena *arena, const char *path, const char **prefix) {
-  const char *file = NULL;
-  bool is_folder = floe_path_kind_of(path) == FLOE_PATH_FOLDER;
-  FLOE_TRY(is_folder ? floe_status_forgive(floe_locate_model(arena, path, &file)) : FLOE_OK);
-  if ((file && floe_path_kind_of(file) == FLOE_PATH_FILE) ||
+  const char *file = path;
+  if (floe_path_kind_of(path) == FLOE_PATH_FOLDER) {
+    FLOE_TRY(floe_status_forgive(floe_locate_model(arena, path, &file)));
+  }
+  bool is_file = file && floe_path_kind_of(file) == FLOE_PATH_FILE;
+  if ((is_file && !is_part_of_checkpoint(file)) ||
       floe_bytes_ends_with(floe_bytes_of(path), ".meta")) {
     return FLOE_OK;
   }

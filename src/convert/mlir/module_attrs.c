@@ -301,9 +301,10 @@ floe_status floe_mlir_read_module_attrs(floe_mlir_reader *reader) {
   FLOE_TRY(check_version(reader));
   FLOE_TRY(
       floe_mlir_read_record(reader, &(floe_mlir_record){module_fields}, reader->importer.module));
-  FLOE_MLIR_TRY(reader, place, floe_sort_signatures(serving));
-  serving->is_present |= serving->signatures.count || serving->saver.restore_op ||
+  // A bare graph that was frozen has one signature.
+  serving->is_present |= serving->signatures.count > 1 || serving->saver.restore_op ||
                          serving->initializers.count || serving->assets.count ||
                          serving->other_fields.size;
+  FLOE_MLIR_TRY(reader, place, floe_sort_signatures(serving));
   return FLOE_OK;
 }
