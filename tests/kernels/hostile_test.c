@@ -292,21 +292,29 @@ static bounded batch_norm(sample *self) {
       gain.name, offset.name, mean.name, variance.name);
 }
 
-static bounded attend(sample *self, bounded queries, int64_t count) {
+static bounded attend(sample *self, bounded queries, int64_t count, bool has_bias) {
   const int64_t *dims = queries.shape.dims;
   bounded keys = INPUT_OF(dims[0], dims[1], count, dims[3]);
   bounded values = INPUT_OF(dims[0], dims[1], count, 3);
   bounded scores = bounded_product(&self->graph, queries, keys, true);
-  bounded shares = bounded_softmax(&self->graph, MUL(scores, SCALAR(0.25F)));
+  scores = MUL(scores, SCALAR(0.25F));
+  if (has_bias) {
+    scores = ADD(scores, INPUT_OF(dims[0], 1, dims[2], count));
+  }
+  bounded shares = bounded_softmax(&self->graph, scores);
   return bounded_product(&self->graph, shares, values, false);
 }
 
 static bounded attention(sample *self) {
-  return attend(self, INPUT_OF(2, 2, 9, 20), 37);
+  return attend(self, INPUT_OF(2, 2, 9, 20), 37, false);
+}
+
+static bounded biased_attention(sample *self) {
+  return attend(self, INPUT_OF(2, 2, 9, 20), 37, true);
 }
 
 static bounded long_attention(sample *self) {
-  return attend(self, INPUT_OF(1, 1, 2, 2), 20000);
+  return attend(self, INPUT_OF(1, 1, 2, 2), 20000, false);
 }
 
 static bounded long_softmax(sample *self) {
@@ -337,15 +345,59 @@ static bounded large_average_pool(sample *self) {
   return average_pool(self, 120);
 }
 
-static bounded lstm_cell(sample *self) {
-  bounded x = INPUT_OF(3, 21);
-  bounded state = INPUT_OF(3, 21);
-  bounded gates[4];
+// Its window takes in all the channels.
+static bounded response_norm(sample *self) {
+  bounded x = INPUT_OF(2, 4, 5, 19);
+  bounded squares = bounded_reduce(&self->graph, "Sum", MUL(x, x), 3, 4);
+  bounded equal = MUL(x, APPLY("Rsqrt", ADD(squares, SCALAR(1))));
+  return bounded_node(&self->graph, equal, "LRN(%s) {depth_radius = 18}", x.name);
+}
+
+// An LSTM cell as elementwise ops, and the operands that LSTMBlockCell takes for it.
+typedef struct {
+  bounded x;
+  bounded state;
+  bounded weights[4];
+  bounded output;
+} cell;
+
+static cell make_cell(sample *self) {
+  cell made;
+  made.x = INPUT_OF(3, 21);
+  made.state = INPUT_OF(3, 21);
+  bounded gates[4]; // The input gate, the candidate, the forget gate and the output gate.
   for (int i = 0; i < 4; i++) {
-    gates[i] = APPLY(i ? "Sigmoid" : "Tanh", shift(self, dense(self, x, 21)));
+    made.weights[i] = WEIGHTS(21, 21);
+    bounded sum = bounded_product(&self->graph, made.x, made.weights[i], false);
+    gates[i] = APPLY(i == 1 ? "Tanh" : "Sigmoid", sum);
   }
-  bounded kept = MUL(gates[1], state);
-  return MUL(gates[3], APPLY("Tanh", ADD(kept, MUL(gates[2], gates[0]))));
+  bounded kept = MUL(gates[2], made.state);
+  made.output = MUL(gates[3], APPLY("Tanh", ADD(kept, MUL(gates[0], gates[1]))));
+  return made;
+}
+
+static bounded lstm_cell(sample *self) {
+  return make_cell(self).output;
+}
+
+// The previous output is zero, so the weights that it meets do not matter.
+static bounded lstm_block_cell(sample *self) {
+  cell made = make_cell(self);
+  const bounded *weights = made.weights;
+  floe_buffer_printf(
+      self->graph.text,
+      "\n%%down = Const {value = dense<0> : tensor<i32>}\n"
+      "%%across = Const {value = dense<1> : tensor<i32>}\n"
+      "%%previous = Const {value = dense<0.0> : tensor<3x21xf32>}\n"
+      "%%peep = Const {value = dense<0.0> : tensor<21xf32>}\n"
+      "%%bias = Const {value = dense<0.0> : tensor<84xf32>}\n"
+      "%%half = ConcatV2(%s, %s, %s, %s, %%across)\n"
+      "%%weights = ConcatV2(%%half, %%half, %%down)\n"
+      "%%cell:7 = LSTMBlockCell(%s, %s, %%previous, %%weights, %%peep, %%peep, %%peep, "
+      "%%bias) {forget_bias = 0.0 : f32, cell_clip = -1.0 : f32}",
+      weights[0].name, weights[1].name, weights[2].name, weights[3].name, made.x.name,
+      made.state.name);
+  return bounded_node(&self->graph, made.output, "Identity(%%cell#6)");
 }
 
 typedef struct {
@@ -386,13 +438,16 @@ static const network networks[] = {
     NETWORK(root_mean_square_norm, ONE_KIND, FLOE_LAYER_NORM_OP),
     NETWORK(batch_norm, ONE_KIND),
     NETWORK(attention, ONE_KIND, FLOE_ATTENTION_OP),
+    NETWORK(biased_attention, ONE_KIND, FLOE_ATTENTION_OP),
     NETWORK(long_attention, ONE_KIND, FLOE_ATTENTION_OP),
     NETWORK(long_softmax, ONE_KIND),
     NETWORK(sum_of_rows, ONE_KIND),
     NETWORK(mean_of_columns, ONE_KIND),
     NETWORK(small_average_pool, ONE_KIND),
     NETWORK(large_average_pool, ONE_KIND),
+    NETWORK(response_norm, ONE_KIND),
     NETWORK(lstm_cell, ONE_KIND),
+    NETWORK(lstm_block_cell, ONE_KIND),
 };
 
 static const floe_tensor *run(const trial *model, floe_tensor *const *inputs) {
