@@ -6,7 +6,7 @@ find_program(PATCHELF patchelf REQUIRED)
 
 set(carried_libraries ${LIBRARIES_STATIC_LIBRARIES})
 list(REMOVE_DUPLICATES carried_libraries)
-list(REMOVE_ITEM carried_libraries m z)
+list(REMOVE_ITEM carried_libraries atomic m rt z)
 
 # Sets `archive` to the library's static archive, if it has one that can go into `target`. Some of
 # Debian's are compiled for programs only.
@@ -35,6 +35,21 @@ function(copy_privately library)
   set(copy ${CMAKE_CURRENT_BINARY_DIR}/${name} PARENT_SCOPE)
 endfunction()
 
+# Gives the symbols of `copy` a prefix, in `target` too once that is linked. Sets `copy` to the
+# library that `target` then needs.
+function(rename_symbols target)
+  execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only --format=just-symbols ${copy}
+                  OUTPUT_VARIABLE names COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX REPLACE "([^\n]+)" "\\1 floe\\1" pairs "${names}")
+  cmake_path(GET copy FILENAME name)
+  set(renamed ${CMAKE_CURRENT_BINARY_DIR}/renamed/${name})
+  file(WRITE ${renamed}.map "${pairs}")
+  set(rename ${PATCHELF} --rename-dynamic-symbols ${renamed}.map)
+  execute_process(COMMAND ${rename} --output ${renamed} ${copy} COMMAND_ERROR_IS_FATAL ANY)
+  add_custom_command(TARGET ${target} POST_BUILD COMMAND ${rename} $<TARGET_FILE:${target}> VERBATIM)
+  set(copy ${renamed} PARENT_SCOPE)
+endfunction()
+
 # Links each library statically where it can. The others are installed into `destination`, which is
 # at `relative_path` from the installed target.
 function(carry_libraries target destination relative_path)
@@ -45,6 +60,10 @@ function(carry_libraries target destination relative_path)
     else()
       copy_privately(${library})
       target_link_libraries(${target} PRIVATE ${copy})
+      # TensorFlow exports another version of RE2, which a process may have loaded for all to see.
+      if(library STREQUAL re2)
+        rename_symbols(${target})
+      endif()
       install(FILES ${copy} DESTINATION ${destination} COMPONENT wheel)
     endif()
   endforeach()

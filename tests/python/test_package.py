@@ -44,6 +44,11 @@ def test_the_module_exports_nothing_that_could_clash():
     assert names.split() == ["PyInit__native"]
 
 
+def test_no_other_re2_can_stand_in_for_the_module_s_own():
+    names = output_of("nm", "-D", "--undefined-only", "--format=just-symbols", _native.__file__)
+    assert [name for name in names.split() if "re2" in name and not name.startswith("floe")] == []
+
+
 def test_importing_loads_little_but_numpy():
     script = (
         "import sys, numpy; old = set(sys.modules); import floe; print(*set(sys.modules) - old)"
