@@ -1,5 +1,6 @@
 #include "analysis/effects.h"
 
+#include "analysis/xla.h"
 #include "ops/control/branch.h"
 #include "ops/op.h"
 
@@ -121,6 +122,10 @@ bool floe_node_is_pure(const floe_node *node) {
   const floe_op *op = floe_op_of(node);
   if ((def ? def->is_stateful : !op) || (op && (op->traits & (STATE_TRAITS | FLOE_OP_CHECKS))) ||
       floe_node_is_of_family(node, "Placeholder") || node->is_fed) {
+    return false;
+  }
+  if (node->graph->function && floe_graph_is_compiled(node->graph) &&
+      !floe_xla_computes_alike(node)) {
     return false;
   }
   for (int i = 0; i < node->input_count; i++) {

@@ -33,6 +33,14 @@ static inline bool floe_value_is_handle(const floe_value *value) {
   return value->dtype == FLOE_RESOURCE || floe_dtype_is_reference(value->dtype);
 }
 
+// Whether the node's op is one of `ops`, which end with NULL.
+static inline bool floe_node_is_among(const floe_node *node, const char *const *ops) {
+  while (*ops && !floe_node_is(node, *ops)) {
+    ops++;
+  }
+  return *ops != NULL;
+}
+
 // Whether result 0 is the resource that the node's container and name stand for. Unlike the trait,
 // this covers ops that floe cannot run, such as queues.
 bool floe_node_names_resource(const floe_node *node);
@@ -55,7 +63,8 @@ floe_access floe_use_access(const floe_use *use);
 bool floe_node_has_side_effect(const floe_node *node);
 
 // Whether the results follow from the inputs alone, and nothing is lost if the node does not run.
-// Placeholders, control flow and nodes that run functions are not pure.
+// Placeholders, control flow and nodes that run functions are not pure. Nor is an op that XLA
+// will compile and may compute in a way of its own.
 bool floe_node_is_pure(const floe_node *node);
 
 // `graphs` must hold all bodies that their nodes own. The result lives in `arena`.

@@ -101,6 +101,8 @@ static floe_status freeze(freezer *self, const char *path, const char *output,
   FLOE_TRY_IN(compile(self, path, options), "'%s'", path);
   // A bare graph says nothing of how to serve it, in any form.
   module->serving.is_present = unit->compilation.target == FLOE_TARGET_SAVED_MODEL;
+  // An op that is given the path of one asset may read those beside it, so all go along.
+  self->saving.with_assets = module->serving.assets.count > 0;
   self->saving.add_files = self->weights.count ? write_weights : NULL;
   self->saving.add_files_argument = self;
   self->figures.nodes_after = count_nodes(module);

@@ -93,14 +93,6 @@ static int count_private(const floe_value *value, const floe_dimension origins[F
   return count;
 }
 
-static floe_status build_scalar(floe_node *user, const char *role, floe_dtype dtype, int64_t number,
-                                floe_value **value) {
-  FLOE_SCOPED_TENSOR(tensor);
-  FLOE_TRY(floe_tensor_new(dtype, FLOE_SCALAR, &tensor));
-  floe_convert(dtype, tensor->data, FLOE_INT64, &number, 1);
-  return floe_build_operand(user, role, tensor, value);
-}
-
 // Shape(value)[axis].
 static floe_status build_dimension(floe_node *user, floe_dimension dimension, floe_value **value) {
   floe_attr_value int32 = floe_attr_type(FLOE_INT32);
@@ -143,16 +135,16 @@ static floe_status fill_directly(floe_node *node) {
   floe_value *number;
   floe_node *pack;
   for (int axis = 0; axis < shape->rank; axis++) {
-    FLOE_TRY(origins[axis].value
-                 ? build_dimension(node, origins[axis], &dims[axis])
-                 : build_scalar(node, "dimension", FLOE_INT32, shape->dims[axis], &dims[axis]));
+    FLOE_TRY(origins[axis].value ? build_dimension(node, origins[axis], &dims[axis])
+                                 : floe_build_scalar(node, "dimension", FLOE_INT32,
+                                                     shape->dims[axis], &dims[axis]));
   }
   floe_node_spec join = {
       "Pack",
       {dims, (size_t)shape->rank},
       FLOE_ATTRS({"T", floe_attr_type(FLOE_INT32)}, {"N", floe_attr_int(shape->rank)})};
   FLOE_TRY(floe_build_beside(node, "dims", &join, &pack));
-  FLOE_TRY(build_scalar(node, "value", like->dtype, floe_node_is(node, "OnesLike"), &number));
+  FLOE_TRY(floe_build_scalar(node, "value", like->dtype, floe_node_is(node, "OnesLike"), &number));
   return floe_node_remake(node, &(floe_node_spec){"Fill", FLOE_INPUTS(pack->outputs, number),
                                                   FLOE_ATTRS({"T", floe_attr_type(like->dtype)})});
 }

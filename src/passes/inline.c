@@ -4,8 +4,10 @@
 //   y = PartitionedCall(x) {f = square}   =>   y = Mul(x, x)
 //
 // A call stays if it is recursive, or if only a function can name the results of an unknown op in
-// it. Keeps: the order of effects, and the names of pinned nodes.
+// it. So does one that XLA must compile, for `inline-compiled` to judge.
+// Keeps: the order of effects, and the names of pinned nodes.
 
+#include "analysis/xla.h"
 #include "ir/instantiate.h"
 #include "passes/caller_edit.h"
 #include "passes/pass.h"
@@ -74,11 +76,15 @@ static floe_status resolve(floe_node *node, int index, bool is_private, floe_fun
 
 static floe_status refer_to(floe_node *node, const floe_attr_value *references, int count) {
   if (node->opcode->function || floe_node_is(node, "BatchFunction")) {
+    bool is_compiled = floe_node_is_compiled_call(node);
     floe_attr_value none = floe_attr_list(NULL, 0);
     FLOE_TRY(floe_node_set_attrs(node, (floe_attrs)FLOE_ATTRS({"Tin", none}, {"Tout", none})));
     floe_bytes op = floe_bytes_of("StatefulPartitionedCall");
     FLOE_TRY(floe_module_opcode(node->graph->module, op, &node->opcode));
     FLOE_TRY(floe_node_adopt_types(node));
+    if (is_compiled) {
+      FLOE_TRY(floe_node_set_attr(node, FLOE_MUST_COMPILE, floe_attr_bool(true)));
+    }
   }
   if (floe_text_equal(floe_caller_attr(node, 0), "branches")) {
     return floe_node_set_attr(node, "branches", floe_attr_list(references, (size_t)count));
@@ -111,7 +117,8 @@ static floe_status specialize(inliner *self, pending_call call) {
 static floe_status expand(inliner *self, pending_call call) {
   bool done;
   FLOE_TRY_AT(call.node, is_recursive(call, &done));
-  if (!done && floe_node_call_form(call.node) == FLOE_CALLS_ONCE) {
+  if (!done && floe_node_call_form(call.node) == FLOE_CALLS_ONCE &&
+      !floe_node_is_compiled_call(call.node)) {
     floe_function *function;
     floe_nodes callers = {0};
     origin *inner;

@@ -67,6 +67,14 @@ floe_status floe_build_indices(floe_node *user, const char *role, floe_dtype dty
   return floe_build_operand(user, role, tensor, value);
 }
 
+floe_status floe_build_scalar(floe_node *user, const char *role, floe_dtype dtype, int64_t number,
+                              floe_value **value) {
+  FLOE_SCOPED_TENSOR(tensor);
+  FLOE_TRY(floe_tensor_new(dtype, FLOE_SCALAR, &tensor));
+  floe_convert(dtype, tensor->data, FLOE_INT64, &number, 1);
+  return floe_build_operand(user, role, tensor, value);
+}
+
 bool floe_shape_can_be_spelled(const floe_shape *shape) {
   int unknown = 0;
   bool is_empty = false;

@@ -34,6 +34,10 @@ bool floe_node_permutation(const floe_node *node, floe_indices *order);
 FLOE_MUST_USE floe_status floe_build_indices(floe_node *user, const char *role, floe_dtype dtype,
                                              const int64_t *items, int count, floe_value **value);
 
+// As floe_build_operand, for a scalar of any type that converts.
+FLOE_MUST_USE floe_status floe_build_scalar(floe_node *user, const char *role, floe_dtype dtype,
+                                            int64_t number, floe_value **value);
+
 // Whether a Reshape can give this shape by a constant, even to an empty tensor.
 bool floe_shape_can_be_spelled(const floe_shape *shape);
 

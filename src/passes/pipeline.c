@@ -4,7 +4,8 @@
 // model cannot make them quadratic.
 #define MAX_ROUNDS 12
 
-static const char *const prepare[] = {"inline", "strip-annotations", "pin-defaults", "prune", NULL};
+static const char *const prepare[] = {
+    "inline", "strip-annotations", "pin-defaults", "follow-xla", "inline-compiled", "prune", NULL};
 
 // State is loaded only for what is left after this.
 static const char *const decide[] = {"constant-fold", "fold-branches", "embed-files", NULL};
@@ -20,6 +21,8 @@ static const char *const simplify[] = {
     "fold-branches",
     "fold-shapes",
     "simplify-algebra",
+    "remove-dropout",
+    "inline-compiled",
     "prune",
     "remove-identities",
     "fold-dilation",
@@ -30,7 +33,8 @@ static const char *const simplify[] = {
 
 static const char *const tidy[] = {"constant-fold", "prune", NULL};
 
-static const char *const embed[] = {"embed-tables", "initialize-variables-in-session-init", NULL};
+static const char *const embed[] = {"keep-initializers", "embed-tables",
+                                    "initialize-variables-in-session-init", "relay-controls", NULL};
 
 // What these make only floe can run, so `floe opt` does not know them.
 static const floe_pass fuse[] = {
@@ -52,11 +56,7 @@ static floe_status run_passes(floe_compilation *compilation, const char *const *
   return FLOE_OK;
 }
 
-floe_status floe_pipeline_optimize(floe_compilation *compilation) {
-  FLOE_TRY(run_passes(compilation, prepare));
-  uint64_t prepared = compilation->module->edits;
-  FLOE_TRY(run_passes(compilation, decide));
-  FLOE_TRY(prepared == compilation->module->edits ? FLOE_OK : floe_run_pass(compilation, "prune"));
+static floe_status run_rounds(floe_compilation *compilation) {
   size_t idle = 0;
   for (size_t i = 0; i < MAX_ROUNDS * FLOE_COUNT(simplify) && idle < FLOE_COUNT(simplify); i++) {
     const char *name = simplify[i % FLOE_COUNT(simplify)];
@@ -66,6 +66,18 @@ floe_status floe_pipeline_optimize(floe_compilation *compilation) {
     idle = edits == compilation->module->edits ? idle + 1 : 0;
   }
   return FLOE_OK;
+}
+
+floe_status floe_pipeline_optimize(floe_compilation *compilation) {
+  FLOE_TRY(run_passes(compilation, prepare));
+  uint64_t prepared = compilation->module->edits;
+  FLOE_TRY(run_passes(compilation, decide));
+  FLOE_TRY(prepared == compilation->module->edits ? FLOE_OK : floe_run_pass(compilation, "prune"));
+  FLOE_TRY(run_rounds(compilation));
+  // The layout changes last, when layers have their final form and their operands are constants.
+  uint64_t simplified = compilation->module->edits;
+  FLOE_TRY(floe_run_pass(compilation, "channels-last"));
+  return simplified == compilation->module->edits ? FLOE_OK : run_rounds(compilation);
 }
 
 floe_status floe_pipeline_embed(floe_compilation *compilation) {

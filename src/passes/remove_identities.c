@@ -36,6 +36,19 @@ static bool is_strict(const floe_node *node) {
          (role == FLOE_FLOW_NONE || role == FLOE_FLOW_SWITCH);
 }
 
+// TensorFlow takes a call, a branch or a loop apart, so that it may give a result before its
+// effects are done, or without them.
+static bool may_outlast_results(const floe_node *node) {
+  if (!floe_caller_owns(node)) {
+    return floe_node_call_form(node) != FLOE_CALLS_NOTHING;
+  }
+  bool may = false;
+  for (int i = 0; i < floe_caller_count(node); i++) {
+    may |= floe_caller_body(node, i)->returns->control_count > 0;
+  }
+  return may;
+}
+
 static void imply(const remover *self, const floe_node *source, const floe_node *node) {
   if (source->id < self->id_limit) {
     self->implied_for[source->id] = node;
@@ -50,7 +63,8 @@ static void find_implied(const remover *self, const floe_node *node) {
     for (int i = 0; is_strict(user) && i < floe_node_edge_count(user) && count <= EDGES_SEARCHED;
          i++) {
       queue[count++] = floe_node_edge(user, i)->value->node;
-      if (user != node || i < node->input_count) {
+      bool is_control = i >= user->input_count;
+      if (is_control ? user != node : !may_outlast_results(queue[count - 1])) {
         imply(self, queue[count - 1], node);
       }
     }

@@ -7,6 +7,7 @@
 // Safe for the arguments of a loop only where its body returns them unchanged. In a file no weight
 // is stored twice. Needs: nodes that own their functions. `prune` removes what this leaves unused.
 
+#include "analysis/xla.h"
 #include "ops/control/branch.h"
 #include "ops/op.h"
 #include "passes/peephole.h"
@@ -86,12 +87,18 @@ static bool may_sink(const caller *self, int index, const floe_tensor *constant)
   if (self->compilation->target == FLOE_TARGET_RUNTIME) {
     return true;
   }
+  // Grappler would compute random numbers from a constant seed, and not as XLA does.
+  if (floe_node_is_compiled_call(self->node) && floe_dtype_is(constant->dtype, FLOE_KIND_INTEGER)) {
+    return false;
+  }
   int copies = !floe_node_is_private(operand->node) || (self->is_loop && self->node->is_pinned);
   for (int body = 0; body < self->body_count; body++) {
     copies += is_read(self, body, index);
   }
   size_t size = floe_tensor_file_size(constant);
-  return size <= (copies > 1 ? SMALL : MAX_SUNK);
+  // XLA would compile a weight into its program, which is slow.
+  bool takes_weights = copies <= 1 && !floe_node_is_compiled_call(self->node);
+  return size <= (takes_weights ? MAX_SUNK : SMALL);
 }
 
 static floe_status sink(const caller *self, int index, floe_tensor *constant) {

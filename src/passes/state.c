@@ -25,7 +25,8 @@ static floe_status find_wanted(loader *self) {
   for (size_t i = 0; i < graphs.count; i++) {
     FLOE_EACH_NODE (node, graphs.items[i]) {
       bool is_first = false;
-      if (floe_node_names_resource(node)) {
+      // A kind of resource that floe lacks is left to `keep-initializers`.
+      if (floe_node_names_resource(node) && floe_op_of(node)) {
         FLOE_TRY(floe_resource_set_add(self->arena, &self->wanted_keys, node, &is_first));
       }
       FLOE_TRY(is_first ? FLOE_PUSH(self->arena, &self->wanted, node) : FLOE_OK);

@@ -1,9 +1,11 @@
 // Drops what spoke of the machine or the graph that a node came from: its device, its colocation,
 // its recorded shapes, debug information and other hints, all of which start with an underscore.
 //
-// Keeps: hints that pick a kernel or a lowering, and all that an unknown op has but its colocation.
-// In a GraphDef a loop over tensor lists is not lowered, since tf2onnx reads it only as a While.
+// Keeps: hints that pick a kernel, a lowering or XLA, and all that an unknown op has but its
+// colocation. In a GraphDef a loop over tensor lists is not lowered, since tf2onnx reads it only as
+// a While.
 
+#include "analysis/xla.h"
 #include "passes/pass.h"
 
 #define LOWERING "_lower_using_switch_merge"
@@ -19,6 +21,12 @@ static bool carries_lists(const floe_node *node) {
 static bool is_annotation(const floe_node *node, const char *name) {
   if (!node->opcode->def || node->opcode->function) {
     return floe_text_equal(name, "_class") || floe_text_equal(name, "_output_shapes");
+  }
+  if (floe_text_equal(name, FLOE_MUST_COMPILE)) {
+    return !floe_node_is_compiled_call(node);
+  }
+  if (floe_text_equal(name, "_xla_propagate_compile_time_consts")) {
+    return !floe_graph_is_compiled(node->graph);
   }
   return name[0] == '_' && !floe_text_equal(name, "_kernel") && !floe_text_equal(name, LOWERING) &&
          !floe_op_def_attr(node->opcode->def, name);

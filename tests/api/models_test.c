@@ -28,9 +28,7 @@ static bool holds_op(floe_module *module, const char *op) {
 }
 
 static void assert_lean(floe_arena *arena, const char *path, const model_case *sample) {
-  static const char *const never[] = {
-      "VariableV2", "VarHandleOp", "ReadVariableOp", "PartitionedCall", "StatefulPartitionedCall",
-      "RestoreV2"};
+  static const char *const never[] = {"VariableV2", "VarHandleOp", "ReadVariableOp", "RestoreV2"};
   floe_module *module = NULL;
   floe_model_files files;
   assert_ok(floe_module_load(path, &(floe_load_options){0}, &module, &files));
@@ -38,6 +36,9 @@ static void assert_lean(floe_arena *arena, const char *path, const model_case *s
   for (size_t i = 0; i < FLOE_COUNT(never); i++) {
     assert_false(holds_op(module, never[i]));
   }
+  bool has_call =
+      holds_op(module, "PartitionedCall") || holds_op(module, "StatefulPartitionedCall");
+  assert_int_equal(has_call, model_case_has(sample, "compiled"));
   const json_t *expect = json_object_get(sample->spec, "expect");
   size_t i;
   const json_t *op;
@@ -84,7 +85,7 @@ static void freeze_to_graphs(floe_arena *arena, const model_case *sample) {
   static const char *const names[] = {"frozen.pb", "frozen.pbtxt", "frozen.mlir"};
   const char *folder = scratch_folder(arena);
   floe_options options = sample->options;
-  options.verify = true;
+  options.verify = !model_case_has(sample, "compiled");
   for (size_t i = 0; i < FLOE_COUNT(names); i++) {
     const char *path = path_in(arena, folder, names[i]);
     floe_status status = floe_freeze(sample->model, path, &options, NULL);
@@ -112,7 +113,7 @@ static void freeze_to_saved_models(floe_arena *arena, const model_case *sample) 
     const char *path = path_in(arena, scratch_folder(arena), "frozen");
     floe_options options = sample->options;
     options.keep_variables = keeps;
-    options.verify = true;
+    options.verify = !model_case_has(sample, "compiled");
     assert_ok(floe_freeze(sample->model, path, &options, NULL));
     assert_int_equal(floe_path_kind_of(path_in(arena, path, "variables/variables.index")),
                      FLOE_PATH_MISSING);

@@ -227,9 +227,10 @@ static const char *save(const trial *self, floe_unit *unit, const char *name) {
 
 // A pass that refuses a module must leave it as it was.
 static void apply(trial *self, floe_unit *unit, const char *name) {
-  bool may_refuse =
-      floe_text_equal(name, "readonly-references-to-resources") ||
-      (floe_text_equal(name, "embed-tables") && unit->compilation.target == FLOE_TARGET_MODULE);
+  bool is_for_freezing =
+      floe_text_equal(name, "embed-tables") || floe_text_equal(name, "keep-initializers");
+  bool may_refuse = floe_text_equal(name, "readonly-references-to-resources") ||
+                    (is_for_freezing && unit->compilation.target == FLOE_TARGET_MODULE);
   const char *before = may_refuse ? print_mlir(self->arena, unit->module) : NULL;
   note(self, name);
   floe_status status = floe_unit_run_pass(unit, name);
