@@ -1,4 +1,4 @@
-// What a model or a checkpoint holds. No weight is read, so their size costs no time.
+// What a model or a checkpoint holds. Large weights are not read, so their size costs no time.
 
 #ifndef FLOE_INSPECT_H
 #define FLOE_INSPECT_H
@@ -38,8 +38,10 @@ typedef struct floe_weights {
 
 // Something that stands in the way of freezing or running.
 typedef struct floe_obstacle {
-  const char *kind;    // "op", "state", "placeholder", "checkpoint", "asset" or "invalid".
-  const char *subject; // The name of that op, variable, placeholder or file.
+  // "op", "state", "training", "table", "placeholder", "selection", "checkpoint", "asset" or
+  // "invalid".
+  const char *kind;
+  const char *subject; // The name of that op, variable, node or file.
   const char *message; // What follows from it, and what to do.
 } floe_obstacle;
 

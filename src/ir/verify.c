@@ -42,6 +42,11 @@ static floe_status check_operand_types(const floe_node *node, const floe_op_def 
   for (int i = 0; i < count; i++) {
     const floe_value *value = floe_node_input(node, i);
     FLOE_REQUIRE(value, "%s %d is not connected", noun, i);
+    FLOE_REQUIRE(!floe_dtype_is_reference(types[i]) || !floe_node_is(value->node, "Const"),
+                 "%s %d must be a reference to a variable, but '%s' is a constant. TensorFlow 1's "
+                 "freezer breaks a graph so if it still updates variables, as a batch norm does in "
+                 "training; freeze from the checkpoint's .meta file or the SavedModel instead",
+                 noun, i, value->node->name);
     FLOE_REQUIRE(accepts(types[i], value->dtype), "%s %d must be %s%s, but '%s' gives %s%s", noun,
                  i, reference_mark(types[i]), floe_dtype_name(floe_dtype_base(types[i])),
                  value->node->name, reference_mark(value->dtype),

@@ -162,6 +162,78 @@ static void weights_are_never_read_but_missing_files_are_noticed(void **state) {
       "");
 }
 
+static void what_fails_to_freeze_or_load_is_in_the_way(void **state) {
+  assert_obstacle(
+      inspect_text("tfg.graph {\n%x = Placeholder {dtype = f32}\n%a = Sin(%x)\n%b = Cos(%x)\n}"),
+      "selection", "g.mlir");
+  assert_obstacle(
+      inspect_text(
+          "tfg.graph {\n%x = Placeholder {dtype = f32}\n"
+          "%y = MaxPool(%x) {ksize = [1, 2], strides = [1, 1, 1, 1], padding = \"SAME\"}\n}"),
+      "invalid", "g.mlir");
+  const floe_graph_summary *graph =
+      inspect("digits/model", &(floe_options){.checkpoint = TRAINED})->graphs;
+  assert_obstacle(graph, "invalid", "digits/model");
+  const char *data = "copy/variables/variables.data-00000-of-00001";
+  SUCCEEDS("", "opt", "digits/model", "-o", "copy");
+  assert_int_equal(truncate(data, 2000), 0);
+  assert_int_equal(inspect("copy", NULL)->graphs->obstacle_count, 1);
+  write_text(data, "version https://git-lfs.github.com/spec/v1\n");
+  SUCCEEDS("git lfs pull", "show", "copy");
+}
+
+static void a_table_that_nothing_fills_is_named(void **state) {
+  const char *text = "tfg.graph {\n"
+                     "  %x = Placeholder {dtype = i64}\n"
+                     "  %words = HashTableV2 {key_dtype = i64, value_dtype = i64}\n"
+                     "  %none = Const {value = dense<0> : tensor<i64>}\n"
+                     "  %y = LookupTableFindV2(%words, %x, %none)\n"
+                     "  %keys = Const {value = dense<[1]> : tensor<1xi64>}\n"
+                     "  %fill = LookupTableImportV2(%words, %keys, %keys)\n}";
+  assert_obstacle(inspect_text(text), "table", "words");
+  assert_int_equal(
+      inspect("g.mlir", &(floe_options){.initializers = WORDS("fill")})->graphs->obstacle_count, 0);
+}
+
+static void a_dropout_is_in_training_mode_if_its_rate_is_fixed_above_zero(void **state) {
+  const char *text = "tfg.graph {\n"
+                     "  %x = Placeholder {dtype = f32}\n"
+                     "  %rate = Placeholder {dtype = f32}\n"
+                     "  %shape = Shape(%x)\n"
+                     "  %noise = RandomUniform(%shape) {dtype = f32}\n"
+                     "  %dropout.mask = GreaterEqual(%noise, %rate)\n"
+                     "  %kept = Cast(%dropout.mask) {DstT = f32}\n"
+                     "  %y = Mul(%x, %kept)\n}";
+  assert_int_equal(inspect_text(text)->obstacle_count, 0);
+  assert_obstacle(inspect("g.mlir", &(floe_options){.values = WORDS("rate=0.5")})->graphs,
+                  "training", "mask");
+  assert_int_equal(
+      inspect("g.mlir", &(floe_options){.values = WORDS("rate=0")})->graphs->obstacle_count, 0);
+}
+
+static void a_batch_norm_is_in_training_mode_unless_an_input_can_switch_it_off(void **state) {
+  const char *text = "tfg.graph {\n"
+                     "  %x = Placeholder {dtype = f32}\n"
+                     "  %training = Placeholder {dtype = i1}\n"
+                     "  %one = Const {value = dense<[1.0]> : tensor<1xf32>}\n"
+                     "  %way:2 = Switch(%x, %training)\n"
+                     "  %norm:6 = FusedBatchNormV3(%way#1, %one, %one, %one, %one)\n"
+                     "  %y:2 = Merge(%way#0, %norm#0)\n}";
+  assert_int_equal(inspect_text(text)->obstacle_count, 0);
+  assert_obstacle(inspect("g.mlir", &(floe_options){.values = WORDS("training=true")})->graphs,
+                  "training", "norm");
+}
+
+static void what_cannot_be_shown_is_called_what_it_is(void **state) {
+  write_text("m.tflite", "\x1c\x01\x01\x01TFL3");
+  FAILS("this is a TFLite file", "show", "m.tflite");
+  write_text("m.pb", "\x0a\x7f\x01");
+  assert_lacks(FAILS("truncated", "show", "m.pb").err, "checkpoint");
+  write_text("m.mlir", "tfg.graph {\n%mean = Const {value = dense<0.0> : tensor<f32>}\n"
+                       "%p = Placeholder {dtype = i1}\n%way:2 = RefSwitch(%mean, %p) {T = f32}\n}");
+  FAILS("freeze from the checkpoint", "show", "m.mlir");
+}
+
 static void a_checkpoint_lists_its_tensors_by_name(void **state) {
   floe_weights tensors = inspect(TRAINED ".index", NULL)->tensors;
   // A 3 by 2 matrix and its bias, each with Adam's two slots, and Adam's two powers.
@@ -264,6 +336,11 @@ int main(void) {
       COMMAND_TEST(an_iterator_stands_for_the_inputs),
       COMMAND_TEST(obstacles_are_those_that_the_outputs_meet),
       COMMAND_TEST(weights_are_never_read_but_missing_files_are_noticed),
+      COMMAND_TEST(what_fails_to_freeze_or_load_is_in_the_way),
+      COMMAND_TEST(a_table_that_nothing_fills_is_named),
+      COMMAND_TEST(a_dropout_is_in_training_mode_if_its_rate_is_fixed_above_zero),
+      COMMAND_TEST(a_batch_norm_is_in_training_mode_unless_an_input_can_switch_it_off),
+      COMMAND_TEST(what_cannot_be_shown_is_called_what_it_is),
       COMMAND_TEST(a_checkpoint_lists_its_tensors_by_name),
       COMMAND_TEST(a_picture_has_inlined_layers_and_no_constants),
       COMMAND_TEST(flat_names_group_by_their_words),

@@ -42,6 +42,9 @@ static floe_status examine(floe_survey *survey) {
   FLOE_TRY(floe_survey_count(survey));
   FLOE_TRY(floe_survey_simplify(survey));
   FLOE_TRY(floe_survey_find_obstacles(survey));
+  if (!survey->view.all_nodes) {
+    FLOE_TRY(floe_survey_find_training(survey));
+  }
   return survey->summary->outputs.count ? floe_status_forgive(floe_survey_infer_shapes(survey))
                                         : FLOE_OK;
 }
@@ -96,6 +99,7 @@ static floe_status survey_graphs(owned_inspection *self, const char *path, floe_
     graphs[i].tags = tags[0];
     options.tags = tags[0] ? tags : NULL;
     FLOE_TRY(survey_graph(&self->inspection, &survey, path, &options));
+    FLOE_TRY(floe_survey_rehearse(&survey, path, &options));
   }
   return FLOE_OK;
 }

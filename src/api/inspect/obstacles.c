@@ -3,6 +3,8 @@
 #include "analysis/effects.h"
 #include "analysis/ends.h"
 #include "api/inspect/survey.h"
+#include "base/mapping.h"
+#include "convert/foreign.h"
 #include "formats/checkpoint.h"
 #include "ops/control/branch.h"
 #include "ops/op.h"
@@ -75,6 +77,36 @@ static floe_status find_unfed(floe_survey *self) {
   return FLOE_OK;
 }
 
+static floe_status check_file(const char *file) {
+  if (floe_path_kind_of(file) != FLOE_PATH_FILE) {
+    return floe_fail(FLOE_NOT_FOUND, "the checkpoint's file '%s' is missing", file);
+  }
+  floe_mapping *mapping;
+  FLOE_TRY(floe_mapping_open(file, &mapping));
+  bool is_pointer = floe_is_lfs_pointer(mapping->bytes);
+  floe_object_release(mapping);
+  FLOE_REQUIRE(!is_pointer, "'%s' is a Git LFS pointer; run 'git lfs pull' to fetch the weights",
+               file);
+  return FLOE_OK;
+}
+
+static floe_status check_files(const char *prefix) {
+  FLOE_SCOPED_ARENA(scratch);
+  const char *index;
+  FLOE_TRY(floe_arena_printf(&scratch, &index, "%s.index", prefix));
+  if (floe_path_kind_of(index) == FLOE_PATH_FILE) {
+    FLOE_TRY(check_file(index));
+  }
+  floe_checkpoint *checkpoint;
+  FLOE_TRY(floe_checkpoint_open(prefix, &checkpoint));
+  FLOE_TRY(floe_arena_own(&scratch, checkpoint, floe_object_release));
+  const floe_names *files = floe_checkpoint_files(checkpoint);
+  for (size_t i = 0; i < files->count; i++) {
+    FLOE_TRY(check_file(files->items[i]));
+  }
+  return FLOE_OK;
+}
+
 static floe_status check_checkpoint(floe_survey *self, const floe_node *variable) {
   const floe_state_source *state = &self->unit->compilation.state;
   if (!state->checkpoint) {
@@ -86,16 +118,8 @@ static floe_status check_checkpoint(floe_survey *self, const floe_node *variable
                                            "name one with --checkpoint",
                                            floe_resource_name(variable));
   }
-  floe_checkpoint *checkpoint = NULL;
-  floe_status status = floe_checkpoint_open(state->checkpoint, &checkpoint);
-  for (size_t i = 0; !status && i < floe_checkpoint_files(checkpoint)->count; i++) {
-    const char *file = floe_checkpoint_files(checkpoint)->items[i];
-    if (floe_path_kind_of(file) != FLOE_PATH_FILE) {
-      status = floe_fail(FLOE_NOT_FOUND, "the checkpoint's file '%s' is missing", file);
-    }
-  }
-  floe_object_release(checkpoint);
-  return floe_survey_tolerate(self, "checkpoint", state->checkpoint, status);
+  return floe_survey_tolerate(self, "checkpoint", state->checkpoint,
+                              check_files(state->checkpoint));
 }
 
 static floe_status find_state(floe_survey *self, floe_graphs graphs, floe_arena *scratch) {

@@ -1,5 +1,5 @@
-// One graph of a model, cut down to what its outputs need, without its state ever being loaded.
-// The steps below are taken in their order.
+// One graph of a model, cut down to what its outputs need. The steps below are taken in their
+// order.
 
 #pragma once
 
@@ -30,9 +30,17 @@ FLOE_MUST_USE floe_status floe_survey_simplify(floe_survey *survey);
 
 FLOE_MUST_USE floe_status floe_survey_find_obstacles(floe_survey *survey);
 
+// Notes batch norms and dropouts that were left in training mode.
+FLOE_MUST_USE floe_status floe_survey_find_training(floe_survey *survey);
+
 // Takes variables at the shapes that they declare, after which floe_value_shape answers, and the
 // summary's outputs have their shapes. The graph is of no use for computing any more.
 FLOE_MUST_USE floe_status floe_survey_infer_shapes(floe_survey *survey);
+
+// Freezes and plans the model anew in memory, unless an obstacle shows that this fails, and notes
+// what goes wrong. Only this step loads state, and it does not use the survey's unit.
+FLOE_MUST_USE floe_status floe_survey_rehearse(floe_survey *survey, const char *path,
+                                               const floe_options *options);
 
 // Notes an obstacle, with copies of its texts.
 FLOE_MUST_USE FLOE_PRINTF(4) floe_status
