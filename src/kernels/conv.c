@@ -3,6 +3,8 @@
 
 #include "kernels/conv.h"
 
+#include <math.h>
+
 #include "kernels/depthwise.h"
 #include "kernels/product.h"
 #include "kernels/winograd.h"
@@ -96,14 +98,21 @@ static bool is_pointwise(const floe_conv_axis *axis) {
          axis->input == axis->output;
 }
 
-// A depthwise filter is packed as one row, which leaves it as it is.
 static floe_panels filter_layout(floe_isa isa, const floe_conv *conv) {
   int64_t depth = floe_shape_count(
       FLOE_SHAPE(conv->height.filter, conv->width.filter, conv->input_channels / conv->groups));
-  if (is_depthwise(conv)) {
-    return (floe_panels){isa, 1, 1, floe_dim_multiply(depth, conv->output_channels)};
-  }
   return (floe_panels){isa, depth, conv->groups, conv->output_channels / conv->groups};
+}
+
+bool floe_conv_filter_is_finite(const floe_conv *conv, const void *filter) {
+  int64_t count = filter_layout(FLOE_ISA_BASELINE, conv).depth * conv->output_channels;
+  int non_finite = 0;
+  for (int64_t i = 0; i < count; i++) {
+    float tap;
+    memcpy(&tap, floe_skip_floats(filter, i), sizeof tap);
+    non_finite |= !(fabsf(tap) < INFINITY);
+  }
+  return !non_finite;
 }
 
 floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *conv,
@@ -138,6 +147,19 @@ floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *
   return floe_product_run(machine, &product);
 }
 
+// The depthwise kernel skips the taps that fall on padding. A tap that is not finite must give NaN
+// there, so such a filter goes through the general kernel, which multiplies the padding too.
+static floe_status run_depthwise(const floe_machine *machine, const floe_conv *conv) {
+  const void *filter = conv->packed ? conv->packed->data : conv->filter;
+  if (conv->packed ? conv->packed->is_finite : floe_conv_filter_is_finite(conv, filter)) {
+    return floe_depthwise_run(machine, conv, filter);
+  }
+  floe_conv general = *conv;
+  general.filter = filter;
+  general.packed = NULL;
+  return floe_conv_run_volumes(machine, &general, &FLOE_UNIT_AXIS);
+}
+
 floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
   if (!conv->batch || !conv->height.output || !conv->width.output || !conv->output_channels) {
     return FLOE_OK;
@@ -161,7 +183,7 @@ floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
     return floe_gemm_run(machine, &gemm);
   }
   if (is_depthwise(conv)) {
-    return floe_depthwise_run(machine, conv, conv->packed ? conv->packed->data : conv->filter);
+    return run_depthwise(machine, conv);
   }
   if (conv->packed && conv->packed->winograd && floe_winograd_fits(conv)) {
     return floe_winograd_run(machine, conv);
@@ -172,6 +194,14 @@ floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
 floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
                            const floe_tensor *filter, floe_packed **packed) {
   floe_panels layout = filter_layout(machine->isa, conv);
+  if (is_depthwise(conv)) {
+    // As one row, which leaves the filter as it is.
+    layout =
+        (floe_panels){machine->isa, 1, 1, floe_dim_multiply(layout.depth, conv->output_channels)};
+    FLOE_TRY(floe_pack(machine, &layout, filter, false, packed));
+    (*packed)->is_finite = floe_conv_filter_is_finite(conv, (*packed)->data);
+    return FLOE_OK;
+  }
   floe_packed *made;
   FLOE_TRY(floe_pack(machine, &layout, filter, false, &made));
   int size = floe_winograd_choose(machine->isa, conv);

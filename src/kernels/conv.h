@@ -40,8 +40,8 @@ typedef struct floe_conv {
 // memory.
 FLOE_MUST_USE floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv);
 
-// The same with one more axis before the height, in the images and in the filter. No size is 0, a
-// group has several channels, and the filter is not packed.
+// The same with one more axis before the height, in the images and in the filter. No size is 0, and
+// the filter is not packed.
 FLOE_MUST_USE floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *conv,
                                                 const floe_conv_axis *depth);
 
@@ -50,3 +50,6 @@ FLOE_MUST_USE floe_status floe_conv_run_volumes(const floe_machine *machine, con
 // padding. A deferred tensor is streamed, not loaded. The caller frees the result.
 FLOE_MUST_USE floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
                                          const floe_tensor *filter, floe_packed **packed);
+
+// Whether no tap of `filter`, which has the sizes in `conv`, is infinite or NaN.
+bool floe_conv_filter_is_finite(const floe_conv *conv, const void *filter);

@@ -42,6 +42,7 @@ floe_status floe_packed_new(const floe_panels *layout, floe_packed **packed) {
   made->layout = *layout;
   made->winograd_size = 0;
   made->winograd = NULL;
+  made->is_finite = false;
   *packed = made;
   return FLOE_OK;
 }

@@ -20,6 +20,7 @@ struct floe_packed {
   // A 3x3 filter may have a transformed copy (see winograd.h), which it owns.
   floe_packed *winograd; // Or NULL.
   int winograd_size;     // The side of that copy's output tiles.
+  bool is_finite;        // Set only for a depthwise filter: no tap is infinite or NaN.
   _Alignas(64) float data[];
 };
 

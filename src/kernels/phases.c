@@ -1,7 +1,5 @@
 #include "kernels/phases.h"
 
-#include <math.h>
-
 #include "kernels/move.h"
 
 // Pixels for each channel of the source.
@@ -23,24 +21,14 @@ static phase phase_of(const floe_conv_axis *axis, int64_t first) {
       tap + (taps - 1) * axis->stride};
 }
 
-// A phase pads the images with zeros, which would turn a tap that is not finite into NaN in pixels
-// that it never reaches.
-static bool has_finite_filter(const floe_conv *conv) {
-  const float *filter = conv->filter;
-  int64_t count =
-      conv->height.filter * conv->width.filter * conv->input_channels * conv->output_channels;
-  int non_finite = 0;
-  for (int64_t i = 0; i < count; i++) {
-    non_finite |= !(fabsf(filter[i]) < INFINITY);
-  }
-  return !non_finite;
-}
-
+// A phase pads the images with zeros, so the filter must be finite: an infinite tap would put NaN
+// into pixels that it never reaches.
 bool floe_phases_pay(const floe_conv *conv) {
   int64_t pixels = conv->batch * conv->height.output * conv->width.output;
   return conv->groups == 1 && conv->height.dilation == 1 && conv->width.dilation == 1 &&
          conv->height.stride <= conv->height.filter && conv->width.stride <= conv->width.filter &&
-         pixels >= LEAST_PIXELS * conv->output_channels && has_finite_filter(conv);
+         pixels >= LEAST_PIXELS * conv->output_channels &&
+         floe_conv_filter_is_finite(conv, conv->filter);
 }
 
 // The phase's taps in reverse, each with its matrix transposed.

@@ -403,14 +403,11 @@ static bounded lstm_block_cell(sample *self) {
 typedef struct {
   const char *name;
   bounded (*build)(sample *self);
-  // The kinds of weights before this one are tried. An infinite one is only for a network in which
-  // it meets no padding, which TensorFlow multiplies on some paths and skips on others.
-  weight_kind weights_end;
-  const char *fused_op; // What the plan must run, or NULL.
+  weight_kind weights_end; // The kinds of weights before this one are tried.
+  const char *fused_op;    // What the plan must run, or NULL.
 } network;
 
 #define ONE_KIND (RANDOM + 1)
-#define FINITE_KINDS ONE_INFINITE
 #define ALL_KINDS WEIGHT_KIND_COUNT
 #define NETWORK(build, ...)                                                                        \
   { #build, build, __VA_ARGS__ }
@@ -425,11 +422,11 @@ static const network networks[] = {
     NETWORK(dense_with_residual, ONE_KIND, FLOE_PRODUCT_OP),
     NETWORK(dense_with_swish, EVEN + 1, FLOE_PRODUCT_OP),
     NETWORK(dense_with_gelu, EVEN + 1, FLOE_PRODUCT_OP),
-    NETWORK(large_tiles, FINITE_KINDS, FLOE_CONVOLUTION_OP),
-    NETWORK(small_tiles, FINITE_KINDS, FLOE_CONVOLUTION_OP),
+    NETWORK(large_tiles, ALL_KINDS, FLOE_CONVOLUTION_OP),
+    NETWORK(small_tiles, ALL_KINDS, FLOE_CONVOLUTION_OP),
     NETWORK(convolution_with_residual, ONE_KIND, FLOE_CONVOLUTION_OP),
-    NETWORK(strided_convolution, EVEN + 1, FLOE_CONVOLUTION_OP),
-    NETWORK(depthwise_convolution, EVEN + 1, FLOE_CONVOLUTION_OP),
+    NETWORK(strided_convolution, ALL_KINDS, FLOE_CONVOLUTION_OP),
+    NETWORK(depthwise_convolution, ALL_KINDS, FLOE_CONVOLUTION_OP),
     NETWORK(transposed_convolution, ALL_KINDS),
     NETWORK(block, EVEN + 1, FLOE_BLOCK_OP),
     NETWORK(gated_block, ONE_KIND, FLOE_BLOCK_OP),

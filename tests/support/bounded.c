@@ -18,6 +18,7 @@ typedef struct {
   bool has_fractions;
 } sum;
 
+static const bounded_number zero = {0};
 static const bounded_number one = {1};
 
 static bool is_integer(bounded_number x) {
@@ -331,12 +332,16 @@ bounded bounded_convolution(bounded_graph *graph, const char *op, bounded x, bou
   for (int64_t pixel = 0; pixel < floe_shape_span(small, 0, 3); pixel++) {
     for (int64_t tap = 0; tap < floe_shape_span(&filter.shape, 0, 2); tap++) {
       int64_t under = pixel_under_tap(large, small, &filter.shape, stride, pixel, tap);
-      for (int64_t row = 0; under >= 0 && row < rows; row++) {
+      // A convolution multiplies its padding, and its transpose drops what falls there.
+      if (under < 0 && is_transposed) {
+        continue;
+      }
+      for (int64_t row = 0; row < rows; row++) {
         for (int64_t column = 0; column < columns; column++) {
           int64_t in_large = under * rows + row;
           int64_t in_small = pixel * small->dims[3] + (is_depthwise ? row : column);
-          add_term(&sums[is_transposed ? in_large : in_small],
-                   x.items[is_transposed ? in_small : in_large],
+          int64_t source = is_transposed ? in_small : in_large;
+          add_term(&sums[is_transposed ? in_large : in_small], under < 0 ? zero : x.items[source],
                    filter.items[(tap * rows + row) * columns + column]);
         }
       }
