@@ -144,5 +144,5 @@ static int measure(cli_trial *trial, const cli_arguments *arguments) {
 }
 
 int run_bench(const cli_arguments *arguments) {
-  return with_trial(arguments, true, measure);
+  return with_trial(arguments, UNFED_IS_MADE_UP, measure);
 }

@@ -19,6 +19,7 @@ typedef struct word_list {
 typedef struct cli_arguments {
   const char *operands[2]; // Models, mostly.
   const char *output;
+  const char *expect; // It stands in for the last operand.
   floe_options options;
   floe_view view;
   word_list tags;

@@ -23,8 +23,10 @@ const cli_command commands[] = {
      "floe bench saved_model --threads 1\n"
      "floe bench frozen.pb --feed image=cat.npy --profile\n",
      run_bench},
-    {"compare", COMPARE, 2, "A B", "Run two models on the same inputs, and show how they differ",
-     "floe compare saved_model frozen.pb --feed image=cat.npy\n", run_compare},
+    {"compare", COMPARE, 2, "A B", "Show how a model differs from another, or from saved outputs",
+     "floe compare saved_model frozen.pb --feed image=cat.npy\n"
+     "floe compare saved_model --feed inputs.npz --expect outputs.npz\n",
+     run_compare},
     {"opt", OPT, 1, "MODEL [--passes A,B] [-o OUT]", "Run single passes, or convert between forms",
      "floe opt graph.pb -o graph.mlir\n"
      "floe opt graph.mlir --passes constant-fold -o folded.mlir\n",

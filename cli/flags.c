@@ -58,7 +58,9 @@ const cli_flag flags[] = {
     {"verify", 0, NULL, FLAG_SWITCH, AT(options.verify), FREEZE,
      "Run source and result, and write nothing if they differ"},
     {"tolerance", 0, "SHARE", FLAG_AMOUNT, AT(tolerance), COMPARE,
-     "Of a value plus its tensor's largest (default: 1e-4)"},
+     "Of a value plus its tensor's median size (default: 1e-4)"},
+    {"expect", 0, "OUT.npz", FLAG_TEXT, AT(expect), COMPARE,
+     "The right outputs by key, in place of a second model"},
     {"seconds", 0, "TIME", FLAG_AMOUNT, AT(seconds), BENCH, "How long to measure (default: 1.5)"},
     {"profile", 0, NULL, FLAG_SWITCH, AT(profile), BENCH,
      "Show the time of each op, and the slowest nodes"},
@@ -188,14 +190,15 @@ int parse_flags(const cli_command *command, int count, char **words, cli_argumen
   if (status != EXIT_DONE || arguments->help || arguments->list_passes) {
     return status;
   }
-  if (count - optind != command->operand_count) {
-    return count - optind < command->operand_count
+  int operand_count = command->operand_count - (arguments->expect != NULL);
+  if (count - optind != operand_count) {
+    return count - optind < operand_count
                ? fail_usage(command->name, "too few words for 'floe %s %s'", command->name,
                             command->synopsis)
                : fail_usage(command->name, "'%s' is one word too many",
-                            words[optind + command->operand_count]);
+                            words[optind + operand_count]);
   }
-  for (int i = 0; i < command->operand_count; i++) {
+  for (int i = 0; i < operand_count; i++) {
     arguments->operands[i] = words[optind + i];
   }
   arguments->options.tags = arguments->tags.items;

@@ -55,5 +55,5 @@ int run_run(const cli_arguments *arguments) {
         output);
   }
   floe_status status = output ? floe_file_check(output, arguments->options.force) : FLOE_OK;
-  return status ? conclude(status) : with_trial(arguments, false, run_once);
+  return status ? conclude(status) : with_trial(arguments, UNFED_IS_ERROR, run_once);
 }

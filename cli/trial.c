@@ -16,7 +16,14 @@ floe_status run_trial(cli_trial *trial) {
   return floe_model_run(trial->model, trial->inputs, trial->outputs);
 }
 
-int with_trial(const cli_arguments *arguments, bool makes_up_inputs,
+static floe_status feed(cli_trial *trial, const char *const *feeds, cli_unfed unfed) {
+  if (unfed == UNFED_STAYS_NULL) {
+    return floe_model_read_feeds(trial->model, feeds, trial->inputs);
+  }
+  return floe_model_feed(trial->model, feeds, unfed == UNFED_IS_MADE_UP, trial->inputs);
+}
+
+int with_trial(const cli_arguments *arguments, cli_unfed unfed,
                int (*use)(cli_trial *trial, const cli_arguments *arguments)) {
   cli_trial trial = {0};
   start_progress(arguments, "loading");
@@ -31,7 +38,7 @@ int with_trial(const cli_arguments *arguments, bool makes_up_inputs,
   int result = trial.inputs ? EXIT_DONE : fail("out of memory");
   if (trial.inputs) {
     trial.outputs = trial.inputs + trial.input_count;
-    status = floe_model_feed(trial.model, arguments->feeds.items, makes_up_inputs, trial.inputs);
+    status = feed(&trial, arguments->feeds.items, unfed);
     result = status ? conclude(status) : use(&trial, arguments);
     release_all(trial.inputs, trial.input_count + trial.output_count);
   }

@@ -12,8 +12,15 @@ typedef struct cli_trial {
   size_t output_count;
 } cli_trial;
 
+// What becomes of an input that is not fed and has no default.
+typedef enum cli_unfed {
+  UNFED_IS_ERROR,
+  UNFED_IS_MADE_UP,
+  UNFED_STAYS_NULL
+} cli_unfed;
+
 // Loads the first model of the arguments, feeds it, and hands it to `use`. Gives an exit status.
-int with_trial(const cli_arguments *arguments, bool makes_up_inputs,
+int with_trial(const cli_arguments *arguments, cli_unfed unfed,
                int (*use)(cli_trial *trial, const cli_arguments *arguments));
 
 // Releases the outputs of the last run, if any, and runs again.

@@ -4,6 +4,7 @@
 #define FLOE_FLOE_H
 
 #include "floe/checkpoint.h"
+#include "floe/compare.h"
 #include "floe/freeze.h"
 #include "floe/inspect.h"
 #include "floe/model.h"

@@ -55,18 +55,24 @@ FLOE_API FLOE_MUST_USE floe_status floe_model_feed(const floe_model *model,
 // Whether `path` is one of the files that the model, or one of `feeds`, is read from.
 FLOE_API bool floe_model_reads(const floe_model *model, const char *const *feeds, const char *path);
 
-// Floats agree if they differ by at most this share of the value plus that of the tensor's largest.
+// Floats agree if they differ by at most this share of the value plus that of the tensor's median
+// size, or by no more than rounding is seen to move them.
 #define FLOE_DEFAULT_TOLERANCE 1e-4
 
+// How one output differs, over all runs of a comparison.
 typedef struct floe_difference {
   const char *key;    // Lives as long as the first model.
   double largest;     // Absolute. Infinite where types or shapes differ, or a string does.
-  int64_t mismatches; // Elements past the tolerance.
-  int64_t count;
+  int64_t mismatches; // Elements past the tolerance, in the first run that has any.
+  int64_t count;      // Elements in that run, or else in the first.
+  int64_t finite;     // Elements of all runs that were neither NaN nor infinite.
+  char node[512];     // With mismatches, the node of the second model at which the two part.
 } floe_difference;
 
-// Runs both models on `inputs`, which are those of `first`, and fills one difference for each of
-// its outputs. Inputs and outputs are paired by key, or else by name.
+// Runs both models several times, and fills one difference for each output of `first`. `inputs` are
+// those of `first`: one that is NULL and has no default is made up, and open dimensions are also
+// tried at other sizes. Random ops draw alike on both sides. Inputs and outputs are paired by key,
+// or else by name. Fails if nothing differs only because outputs are empty or not finite.
 FLOE_API FLOE_MUST_USE floe_status floe_model_compare(floe_model *first, floe_model *second,
                                                       floe_tensor *const *inputs, double tolerance,
                                                       floe_difference *differences);

@@ -7,7 +7,8 @@
 
 from floe._arrays import Spec
 from floe._checkpoint import list_checkpoint, read_checkpoint
-from floe._model import Difference, Model, compare, load
+from floe._compare import Difference, compare
+from floe._model import Model, load
 from floe._native import VERSION as _VERSION
 from floe._native import Error
 from floe._transform import Report, freeze, list_passes, opt

@@ -1,10 +1,10 @@
-"""Loading, running and comparing models."""
+"""Loading and running models."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from floe import _native
 from floe._arrays import Array, Spec, invalid, to_array, to_specs, to_tensor
@@ -83,18 +83,6 @@ class Model:
         return f"<floe.Model {list(self.inputs)} -> {list(self.outputs)}>"
 
 
-class Difference(NamedTuple):
-    """How one output differs between two models.
-
-    `largest` is absolute, and infinite where types, shapes or strings differ. `mismatches` of its
-    `size` elements are past the tolerance.
-    """
-
-    largest: float
-    mismatches: int
-    size: int
-
-
 def load(model: Path, **options: Unpack[CompileOptions]) -> Model:
     """Load a SavedModel, a `.meta` file with its checkpoint, a GraphDef or a `.mlir` file.
 
@@ -117,25 +105,3 @@ def _load(model: Path, options: CompileOptions, *like: Handle) -> Model:
     path, settings = os.fsencode(model), encode(options, CompileOptions)
     source = Source(path, settings)
     return Model(_native.load(path, settings, *like), source)
-
-
-def compare(
-    first: Path | Model,
-    second: Path | Model,
-    feed: Mapping[str, Any] | None = None,
-    *,
-    tolerance: float = _native.DEFAULT_TOLERANCE,
-    **options: Unpack[CompileOptions],
-) -> dict[str, Difference]:
-    """Run two models on the same inputs, and tell how each output of the first differs.
-
-    Inputs that `feed` lacks are made up. Floats agree if they differ by at most `tolerance` times
-    the sum of the value and the tensor's largest. The options are those of `load`; `second` takes
-    those that apply to it, so it may be a frozen form of `first`.
-    """
-    if not tolerance >= 0:
-        raise invalid(f"the tolerance cannot be {tolerance}")
-    first = first if isinstance(first, Model) else _load(first, options)
-    second = second if isinstance(second, Model) else _load(second, options, first._handle)
-    rows = _native.compare(first._handle, second._handle, first._arrange(feed), tolerance)
-    return {key: Difference(*rows[i]) for key, i in first._places.items()}

@@ -43,13 +43,22 @@ static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *capsule) {
                        export_specs(floe_model_outputs(model)));
 }
 
-static PyObject *find_input(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *find_key(PyObject *arguments,
+                          floe_status (*find)(const floe_model *, const char *, size_t *)) {
   floe_model *model;
   const char *key;
   size_t index;
   bool is_found = PyArg_ParseTuple(arguments, "O&y", read_model, &model, &key) &&
-                  succeeded(floe_model_find_input(model, key, &index));
+                  succeeded(find(model, key, &index));
   return is_found ? PyLong_FromSize_t(index) : NULL;
+}
+
+static PyObject *find_input(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  return find_key(arguments, floe_model_find_input);
+}
+
+static PyObject *find_output(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  return find_key(arguments, floe_model_find_output);
 }
 
 static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -69,47 +78,45 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
   return end_work(&call, status) ? export_tensors(&outputs) : NULL;
 }
 
-static floe_status make_up_the_rest(const floe_model *model, tensor_list *inputs,
-                                    tensor_list *spares) {
-  floe_status status = floe_model_feed(model, NULL, true, spares->items);
-  for (size_t i = 0; i < inputs->count; i++) {
-    if (!inputs->items[i]) {
-      inputs->items[i] = spares->items[i];
-      spares->items[i] = NULL;
-    }
+static PyObject *export_differences(const floe_difference *differences, size_t count) {
+  PyObject *list = PyList_New((Py_ssize_t)count);
+  for (size_t i = 0; list && i < count; i++) {
+    fill_list(&list, i,
+              Py_BuildValue("dLLN", differences[i].largest, (long long)differences[i].mismatches,
+                            (long long)differences[i].count, export_text(differences[i].node)));
   }
-  return status;
+  return list;
 }
 
+// The other side is a model, or a list with a tensor for each output.
 static PyObject *compare(PyObject *Py_UNUSED(module), PyObject *arguments) {
   SCOPED_TENSORS(inputs);
-  SCOPED_TENSORS(spares);
+  SCOPED_TENSORS(expected);
   floe_model *first;
-  floe_model *second;
+  floe_model *second = NULL;
+  PyObject *other;
   PyObject *feeds;
   double tolerance;
-  if (!PyArg_ParseTuple(arguments, "O&O&Od", read_model, &first, read_model, &second, &feeds,
-                        &tolerance) ||
-      !borrow_tensors(&inputs, feeds, floe_model_inputs(first)) ||
-      !reserve_tensors(&spares, inputs.count)) {
+  if (!PyArg_ParseTuple(arguments, "O&OOd", read_model, &first, &other, &feeds, &tolerance) ||
+      !borrow_tensors(&inputs, feeds, floe_model_inputs(first))) {
     return NULL;
   }
-  size_t count = floe_model_outputs(first).count;
-  floe_difference *differences = PyMem_Calloc(count, sizeof *differences);
+  floe_tensor_specs outputs = floe_model_outputs(first);
+  bool is_read =
+      PyList_Check(other) ? borrow_tensors(&expected, other, outputs) : read_model(other, &second);
+  if (!is_read) {
+    return NULL;
+  }
+  floe_difference *differences = PyMem_Calloc(outputs.count, sizeof *differences);
   if (!differences) {
     return PyErr_NoMemory();
   }
   work call;
   begin_work(&call);
-  floe_status status = make_up_the_rest(first, &inputs, &spares);
-  status =
-      status ? status : floe_model_compare(first, second, inputs.items, tolerance, differences);
-  PyObject *list = end_work(&call, status) ? PyList_New((Py_ssize_t)count) : NULL;
-  for (size_t i = 0; list && i < count; i++) {
-    fill_list(&list, i,
-              Py_BuildValue("dLL", differences[i].largest, (long long)differences[i].mismatches,
-                            (long long)differences[i].count));
-  }
+  floe_status status =
+      second ? floe_model_compare(first, second, inputs.items, tolerance, differences)
+             : floe_model_expect(first, inputs.items, expected.items, tolerance, differences);
+  PyObject *list = end_work(&call, status) ? export_differences(differences, outputs.count) : NULL;
   PyMem_Free(differences);
   return list;
 }
@@ -118,6 +125,7 @@ PyMethodDef model_functions[] = {
     {"load", load, METH_VARARGS},
     {"describe", describe, METH_O},
     {"find_input", find_input, METH_VARARGS},
+    {"find_output", find_output, METH_VARARGS},
     {"run", run, METH_VARARGS},
     {"compare", compare, METH_VARARGS},
     {0},

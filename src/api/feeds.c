@@ -1,13 +1,35 @@
 // Getting tensors for a model's inputs: checking given ones, reading typed ones, making some up.
 
-#include "api/model.h"
+#include "api/feeds.h"
+
 #include "api/specs.h"
+#include "api/verify/made_up.h"
+#include "floe/compare.h"
 #include "formats/literal.h"
 #include "formats/npy.h"
 #include "tensor/convert.h"
 
-// What a made-up input has where its shape leaves a dimension open, but for the first.
-#define MADE_UP_LENGTH 32
+typedef struct {
+  size_t count;
+  floe_tensor *items[];
+} tensor_array;
+
+static void release_array(void *resource) {
+  tensor_array *array = resource;
+  for (size_t i = 0; i < array->count; i++) {
+    floe_tensor_release(array->items[i]);
+  }
+}
+
+floe_status floe_tensors_reserve(floe_arena *arena, size_t count, floe_tensor ***tensors) {
+  tensor_array *array = floe_arena_allocate(arena, count + 1, sizeof(floe_tensor *));
+  if (!array) {
+    return floe_no_memory();
+  }
+  array->count = count;
+  *tensors = array->items;
+  return floe_arena_own(arena, array, release_array);
+}
 
 static floe_status check_fit(const floe_tensor *wide, floe_tensor *narrow) {
   FLOE_SCOPED_TENSOR(back);
@@ -105,11 +127,11 @@ static floe_status find_spec(floe_tensor_specs specs, const char *side, const ch
 }
 
 floe_status floe_model_find_input(const floe_model *model, const char *key, size_t *index) {
-  return find_spec(model->inputs, "input", key, index);
+  return find_spec(floe_model_inputs(model), "input", key, index);
 }
 
 floe_status floe_model_find_output(const floe_model *model, const char *key, size_t *index) {
-  return find_spec(model->outputs, "output", key, index);
+  return find_spec(floe_model_outputs(model), "output", key, index);
 }
 
 // One string fills a shape of any rank whose dimensions can all be 1.
@@ -194,12 +216,13 @@ static floe_status read_archive(const floe_model *model, const char *path, floe_
   for (size_t i = 0; i < names.count; i++) {
     FLOE_SCOPED_TENSOR(tensor);
     size_t index = 0;
-    bool is_plain = names.count == 1 && model->inputs.count == 1;
+    bool is_plain = names.count == 1 && floe_model_inputs(model).count == 1;
     FLOE_TRY_IN(is_plain ? FLOE_OK : floe_model_find_input(model, names.items[i], &index), "'%s'",
                 path);
-    FLOE_REQUIRE(!inputs[index], "input '%s' is fed twice", model->inputs.items[index].key);
+    FLOE_REQUIRE(!inputs[index], "input '%s' is fed twice",
+                 floe_model_inputs(model).items[index].key);
     FLOE_TRY(floe_npz_read(path, names.items[i], &tensor));
-    FLOE_TRY(floe_input_admit(&model->inputs.items[index], tensor, &inputs[index]));
+    FLOE_TRY(floe_input_admit(&floe_model_inputs(model).items[index], tensor, &inputs[index]));
   }
   return FLOE_OK;
 }
@@ -213,64 +236,63 @@ static floe_status read_feed(const floe_model *model, const char *feed, floe_ten
   if (!text && floe_bytes_ends_with(floe_bytes_of(feed), ".npz")) {
     return read_archive(model, feed, inputs);
   }
-  FLOE_REQUIRE(text || model->inputs.count == 1, "a feed needs the form KEY=VALUE, unlike '%s'",
-               feed);
+  FLOE_REQUIRE(text || floe_model_inputs(model).count == 1,
+               "a feed needs the form KEY=VALUE, unlike '%s'", feed);
   if (text) {
     FLOE_TRY(floe_arena_text(&scratch, (floe_bytes){feed, (size_t)(text - feed)}, &key));
     FLOE_TRY(floe_model_find_input(model, key, &index));
   }
-  const floe_tensor_spec *spec = &model->inputs.items[index];
+  const floe_tensor_spec *spec = &floe_model_inputs(model).items[index];
   FLOE_REQUIRE(!inputs[index], "input '%s' is fed twice", spec->key);
   FLOE_TRY_IN(read_value(spec, text ? text + 1 : feed, &tensor), "input '%s'", spec->key);
   return floe_input_admit(spec, tensor, &inputs[index]);
 }
 
-// Floats lie in [0, 1), and integers are 0 or 1, which nearly any index may be. Flags are false,
-// since they mostly switch training on.
-static floe_status make_up(const floe_tensor_spec *spec, uint64_t seed, floe_tensor **tensor) {
-  floe_shape shape = spec->rank < 0 ? *FLOE_SCALAR : floe_spec_shape(spec);
-  for (int axis = 0; axis < shape.rank; axis++) {
-    shape.dims[axis] = shape.dims[axis] >= 0 ? shape.dims[axis] : axis ? MADE_UP_LENGTH : 1;
+static void clear_inputs(const floe_model *model, floe_tensor **inputs) {
+  for (size_t i = 0; i < floe_model_inputs(model).count; i++) {
+    floe_tensor_clear(&inputs[i]);
   }
-  FLOE_TRY(floe_tensor_new(spec->dtype, &shape, tensor));
-  size_t size = floe_dtype_size(spec->dtype);
-  double scale = spec->dtype == FLOE_BOOL ? 0 : kind_of(spec->dtype) == FLOE_KIND_INTEGER ? 2 : 1;
-  for (int64_t i = 0; spec->dtype != FLOE_STRING && i < (*tensor)->count; i++) {
-    double number = (double)(floe_hash(&i, sizeof i, seed) >> 40) * 0x1p-24 * scale;
-    floe_convert(spec->dtype, (char *)(*tensor)->data + (size_t)i * size, FLOE_FLOAT64, &number, 1);
+}
+
+floe_status floe_model_read_feeds(const floe_model *model, const char *const *feeds,
+                                  floe_tensor **inputs) {
+  for (size_t i = 0; i < floe_model_inputs(model).count; i++) {
+    inputs[i] = NULL;
+  }
+  for (; feeds && *feeds; feeds++) {
+    floe_status status = read_feed(model, *feeds, inputs);
+    if (status) {
+      clear_inputs(model, inputs);
+      return status;
+    }
   }
   return FLOE_OK;
 }
 
-static floe_status feed_all(const floe_model *model, const char *const *feeds, bool makes_up,
-                            floe_tensor **inputs) {
-  for (; feeds && *feeds; feeds++) {
-    FLOE_TRY(read_feed(model, *feeds, inputs));
-  }
-  for (size_t i = 0; i < model->inputs.count; i++) {
-    const floe_tensor_spec *spec = &model->inputs.items[i];
+static floe_status complete_inputs(const floe_model *model, bool makes_up, floe_tensor **inputs) {
+  floe_recipe recipe = floe_usual_recipe();
+  for (size_t i = 0; i < floe_model_inputs(model).count; i++) {
+    const floe_tensor_spec *spec = &floe_model_inputs(model).items[i];
     if (inputs[i] || spec->has_default) {
       continue;
     }
     if (!makes_up) {
       FLOE_SCOPED_BUFFER(list);
-      list_specs(model->inputs, "input", &list);
+      list_specs(floe_model_inputs(model), "input", &list);
       return floe_fail(FLOE_INVALID, "input '%s' is not fed; give it with --feed %s=FILE.npy; %s",
                        spec->key, spec->key, floe_buffer_text(&list));
     }
-    FLOE_TRY_IN(make_up(spec, i, &inputs[i]), "input '%s'", spec->key);
+    FLOE_TRY_IN(floe_make_up(model, spec, &recipe, &inputs[i]), "input '%s'", spec->key);
   }
   return FLOE_OK;
 }
 
 floe_status floe_model_feed(const floe_model *model, const char *const *feeds, bool makes_up,
                             floe_tensor **inputs) {
-  for (size_t i = 0; i < model->inputs.count; i++) {
-    inputs[i] = NULL;
-  }
-  floe_status status = feed_all(model, feeds, makes_up, inputs);
-  for (size_t i = 0; status && i < model->inputs.count; i++) {
-    floe_tensor_clear(&inputs[i]);
+  FLOE_TRY(floe_model_read_feeds(model, feeds, inputs));
+  floe_status status = complete_inputs(model, makes_up, inputs);
+  if (status) {
+    clear_inputs(model, inputs);
   }
   return status;
 }

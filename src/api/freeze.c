@@ -3,7 +3,7 @@
 #include "analysis/effects.h"
 #include "api/report.h"
 #include "api/unit.h"
-#include "api/verify.h"
+#include "api/verify/frozen.h"
 #include "base/suggest.h"
 #include "passes/package.h"
 #include "passes/pipeline.h"
@@ -16,6 +16,7 @@ typedef struct {
   floe_save_options saving;
   floe_checkpoint_items weights;
   floe_report figures;
+  floe_verifier verifier;
 } freezer;
 
 static size_t count_nodes(const floe_module *module) {
@@ -63,7 +64,7 @@ static floe_status check_is_variable(floe_graph *graph, const char *name) {
                    floe_suggestions_text(&suggestions, &hint));
 }
 
-static floe_status compile(freezer *self, const char *path, const floe_options *options) {
+static floe_status compile(freezer *self, const floe_options *options) {
   floe_compilation *compilation = &self->unit->compilation;
   floe_interface interface;
   for (const char *const *name = options->kept_variables; name && *name; name++) {
@@ -71,15 +72,15 @@ static floe_status compile(freezer *self, const char *path, const floe_options *
   }
   compilation->kept_variables = options->kept_variables;
   FLOE_TRY(floe_unit_select(self->unit, options, &interface));
+  if (options->verify) {
+    FLOE_TRY(floe_verifier_prepare(&self->verifier));
+  }
   FLOE_TRY(floe_pipeline_optimize(compilation));
   FLOE_TRY(floe_finish_interface(compilation, &interface));
   FLOE_TRY(compilation->target == FLOE_TARGET_GRAPH ? floe_refuse_state(compilation) : FLOE_OK);
   FLOE_TRY(floe_pipeline_embed(compilation));
   measure_source(self);
   FLOE_TRY(floe_drop_unused_functions(compilation));
-  if (options->verify) {
-    FLOE_TRY_IN(floe_verify_frozen(self->unit, path, options), "verifying");
-  }
   if (compilation->target == FLOE_TARGET_SAVED_MODEL && !compilation->keeps_variables) {
     FLOE_TRY(floe_move_weights_out(compilation, FLOE_MAX_MESSAGE_BYTES - ROOM_FOR_NODES,
                                    &self->weights));
@@ -98,13 +99,16 @@ static floe_status freeze(freezer *self, const char *path, const char *output,
   if (unit->files.kind != FLOE_MODEL_SAVED_MODEL && !module->serving.tags.count) {
     FLOE_TRY(FLOE_PUSH(&module->arena, &module->serving.tags, "serve"));
   }
-  FLOE_TRY_IN(compile(self, path, options), "'%s'", path);
+  self->verifier = (floe_verifier){unit, path, options};
+  FLOE_TRY_IN(compile(self, options), "'%s'", path);
   // A bare graph says nothing of how to serve it, in any form.
   module->serving.is_present = unit->compilation.target == FLOE_TARGET_SAVED_MODEL;
   // An op that is given the path of one asset may read those beside it, so all go along.
   self->saving.with_assets = module->serving.assets.count > 0;
   self->saving.add_files = self->weights.count ? write_weights : NULL;
   self->saving.add_files_argument = self;
+  self->saving.check = options->verify ? floe_verify_draft : NULL;
+  self->saving.check_argument = &self->verifier;
   self->figures.nodes_after = count_nodes(module);
   size_t size;
   FLOE_TRY(floe_module_save(module, output, &self->saving, &size));

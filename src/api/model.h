@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/defaults.h"
+#include "api/feeds.h"
 #include "api/unit.h"
 #include "floe/model.h"
 #include "runtime/plan.h"
@@ -31,21 +32,6 @@ FLOE_MUST_USE floe_status floe_model_plan(floe_unit *unit, const floe_signature 
 FLOE_MUST_USE floe_status floe_model_run_timed(floe_model *model, floe_stopwatch *watch,
                                                floe_tensor *const *inputs, floe_tensor **outputs);
 
-// `tensor` as the input's type, which the caller releases; or an error that shows what is expected.
-// An input that has a default may be NULL, and stays so.
-FLOE_MUST_USE floe_status floe_input_admit(const floe_tensor_spec *spec, floe_tensor *tensor,
-                                           floe_tensor **admitted);
-
 // Readies a result for the caller: one that is an input passed through is replaced by a copy if it
 // lies in the caller's memory.
 FLOE_MUST_USE floe_status floe_result_detach(const char *key, floe_tensor **output);
-
-// Whether `path` is a file that one of the feeds names.
-bool floe_feeds_read(const char *const *feeds, const char *path);
-
-// Whether two keys are the same, or name the same tensor as "x" and "x:0" do.
-bool floe_keys_match(const char *a, const char *b);
-
-// Room for `count` tensors, all NULL, which are released with the arena.
-FLOE_MUST_USE floe_status floe_tensors_reserve(floe_arena *arena, size_t count,
-                                               floe_tensor ***tensors);

@@ -315,11 +315,17 @@ static floe_status move_into_place(floe_output *output) {
   return result == 0 ? FLOE_OK : floe_fail_errno("cannot write '%s'", output->path);
 }
 
-floe_status floe_output_commit(floe_output *output) {
+floe_status floe_output_finish_draft(floe_output *output, const char **draft) {
   FLOE_TRY(floe_writer_flush(&output->writer));
   FLOE_TRY(check_replaceable(output));
   FLOE_TRY(make_staging(output));
-  FLOE_TRY(name_waiting(output));
+  *draft = output->draft;
+  return name_waiting(output);
+}
+
+floe_status floe_output_commit(floe_output *output) {
+  const char *draft;
+  FLOE_TRY(floe_output_finish_draft(output, &draft));
   // Freeing a large old file is slow. This puts it off until the hidden folder is gone.
   int old = open(output->path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
   floe_status status = move_into_place(output);

@@ -45,5 +45,9 @@ FLOE_MUST_USE floe_status floe_output_add_folder(floe_output *output, const char
 FLOE_MUST_USE floe_status floe_output_copy(floe_output *output, const char *name,
                                            const char *source, const floe_asset_rule *rule);
 
+// Completes all files, and gives the hidden path at which the output can be read until it is
+// committed or discarded.
+FLOE_MUST_USE floe_status floe_output_finish_draft(floe_output *output, const char **draft);
+
 // Puts the output in place. Of two writers that do not force, only one succeeds.
 FLOE_MUST_USE floe_status floe_output_commit(floe_output *output);

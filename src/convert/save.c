@@ -254,5 +254,10 @@ floe_status floe_module_save(floe_module *module, const char *path,
   if (form == FLOE_OUTPUT_SAVED_MODEL && options->add_files) {
     FLOE_TRY(options->add_files(output, options->add_files_argument));
   }
+  if (options->check) {
+    const char *draft;
+    FLOE_TRY(floe_output_finish_draft(output, &draft));
+    FLOE_TRY(options->check(draft, options->check_argument));
+  }
   return floe_output_commit(output);
 }

@@ -15,6 +15,9 @@ typedef enum floe_model_form {
 // Adds files, a new checkpoint say, to a SavedModel's folder before it is put in place.
 typedef floe_status floe_add_files(floe_output *output, void *argument);
 
+// Judges the whole output at the path `draft`. If it fails, the output is not put in place.
+typedef floe_status floe_check_draft(const char *draft, void *argument);
+
 typedef struct floe_save_options {
   bool force;
   bool topological;          // As in floe_export_options.
@@ -33,6 +36,8 @@ typedef struct floe_save_options {
   bool graph_only;
   floe_add_files *add_files; // May be NULL.
   void *add_files_argument;
+  floe_check_draft *check; // May be NULL.
+  void *check_argument;
 } floe_save_options;
 
 // The form that a name asks for. Refuses the endings of other formats. Touches no file.

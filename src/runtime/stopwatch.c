@@ -54,6 +54,9 @@ static floe_status charge(floe_stopwatch *watch, const floe_call *call, int64_t 
 floe_status floe_stopwatch_run(const floe_kernel *kernel, floe_context *context, floe_tensor **in,
                                uint64_t dying, floe_tensor **out) {
   floe_stopwatch *watch = context->stopwatch;
+  if (watch->interceptor) {
+    return watch->interceptor->run(watch->interceptor, kernel, context, in, dying, out);
+  }
   floe_arena mark = context->scratch;
   floe_tensor **lent;
   FLOE_TRY(FLOE_RESERVE(&context->scratch, lent, (size_t)kernel->in_count));

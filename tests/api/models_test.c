@@ -85,7 +85,7 @@ static void freeze_to_graphs(floe_arena *arena, const model_case *sample) {
   static const char *const names[] = {"frozen.pb", "frozen.pbtxt", "frozen.mlir"};
   const char *folder = scratch_folder(arena);
   floe_options options = sample->options;
-  options.verify = !model_case_has(sample, "compiled");
+  options.verify = true;
   for (size_t i = 0; i < FLOE_COUNT(names); i++) {
     const char *path = path_in(arena, folder, names[i]);
     floe_status status = floe_freeze(sample->model, path, &options, NULL);
@@ -113,7 +113,7 @@ static void freeze_to_saved_models(floe_arena *arena, const model_case *sample) 
     const char *path = path_in(arena, scratch_folder(arena), "frozen");
     floe_options options = sample->options;
     options.keep_variables = keeps;
-    options.verify = !model_case_has(sample, "compiled");
+    options.verify = true;
     assert_ok(floe_freeze(sample->model, path, &options, NULL));
     assert_int_equal(floe_path_kind_of(path_in(arena, path, "variables/variables.index")),
                      FLOE_PATH_MISSING);

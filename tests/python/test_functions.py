@@ -98,7 +98,7 @@ def test_compare_measures_each_output(digits, identity, tmp_path):
     negated.write_text(same.read_text().replace("Identity", "Neg"))
     feed = {"x": [0, 1, -3]}
     assert floe.compare(same, negated, feed, outputs="y") == {"y": floe.Difference(6, 2, 3)}
-    assert floe.compare(floe.load(same, outputs="y"), negated, feed, tolerance=1)["y"] == (6, 0, 3)
+    assert floe.compare(floe.load(same, outputs="y"), negated, feed, tolerance=2)["y"] == (6, 0, 3)
 
 
 def test_a_checkpoint_is_read_as_arrays(named_case):

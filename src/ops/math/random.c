@@ -1,5 +1,7 @@
 // Random ops, which give the numbers that TensorFlow gives for the same seeds.
 
+#include "ops/math/random.h"
+
 #include <math.h>
 #include <sys/random.h>
 
@@ -37,16 +39,33 @@ typedef struct {
 static const floe_attr_field fields[] = {
     FLOE_FIELD(random_attrs, seed), FLOE_FIELD(random_attrs, seed2), {0}};
 
-static floe_status prepare_seeds(floe_kernel *kernel) {
-  random_attrs *attrs = kernel->attrs;
+floe_status floe_random_kernel_seed(const floe_kernel *kernel, uint64_t seed, floe_arena *arena,
+                                    floe_kernel **seeded) {
+  const random_attrs *own = kernel->attrs;
+  random_attrs *attrs;
+  FLOE_TRY(FLOE_NEW(arena, attrs, 1));
+  FLOE_TRY(FLOE_NEW(arena, *seeded, 1));
+  attrs->seed = (int64_t)floe_hash((int64_t[]){own->seed, own->seed2}, 2 * sizeof own->seed, seed);
+  attrs->seed2 = (int64_t)seed;
+  **seeded = *kernel;
+  (*seeded)->attrs = attrs;
+  return FLOE_OK;
+}
+
+// An op without seeds keeps no state: every call asks the system. Any state would be copied by a
+// fork, after which all children would draw the same numbers.
+static floe_status take_stateful_generator(random_attrs *attrs, uint64_t blocks,
+                                           floe_philox *generator) {
   if (attrs->seed == 0 && attrs->seed2 == 0) {
-    int64_t seeds[2];
+    uint64_t seeds[2];
     if (getentropy(seeds, sizeof seeds) != 0) {
       return floe_fail_errno("cannot seed it");
     }
-    attrs->seed = seeds[0];
-    attrs->seed2 = seeds[1];
+    *generator = (floe_philox){seeds[0], {0, seeds[1]}};
+    return FLOE_OK;
   }
+  uint64_t position = atomic_fetch_add(&attrs->blocks_used, blocks);
+  *generator = (floe_philox){(uint64_t)attrs->seed, {position, (uint64_t)attrs->seed2}};
   return FLOE_OK;
 }
 
@@ -76,10 +95,7 @@ static floe_status take_generator(const floe_call *call, int operand, uint64_t b
     return seed_generator(call->in[operand], generator);
   }
   if (source == STATEFUL) {
-    random_attrs *attrs = call->attrs;
-    uint64_t position = atomic_fetch_add(&attrs->blocks_used, blocks);
-    *generator = (floe_philox){(uint64_t)attrs->seed, {position, (uint64_t)attrs->seed2}};
-    return FLOE_OK;
+    return take_stateful_generator(call->attrs, blocks, generator);
   }
   const floe_tensor *key = call->in[operand];
   const floe_tensor *counter = call->in[operand + 1];
@@ -236,7 +252,7 @@ static floe_status read_and_skip(floe_call *call) {
 }
 
 #define STATEFULLY(distribution)                                                                   \
-  FLOE_OP_RANDOM, fields, prepare_seeds, &(const random_op) {                                      \
+  FLOE_OP_RANDOM, fields, NULL, &(const random_op) {                                               \
     STATEFUL, distribution                                                                         \
   }
 #define STATELESSLY(source, distribution)                                                          \

@@ -1,6 +1,9 @@
 // The ops that parse tf.Example and tf.SequenceExample. They differ only in where their keys come
 // from, and in which kinds of feature they know.
 
+#include "ops/text/example.h"
+
+#include "ops/kernel.h"
 #include "ops/text/features.h"
 #include "ops/text/text.h"
 #include "proto/wire.h"
@@ -231,6 +234,59 @@ static floe_status parse(floe_call *call) {
   return ((const dialect *)call->kernel->op->variant)->is_sequence
              ? parse_map(call, KINDS, FLOE_PB_SEQUENCE_EXAMPLE_FEATURE_LISTS, &operand)
              : FLOE_OK;
+}
+
+// A key that is known before a run, or one with NULL data. `operand` is as in read_keys.
+static floe_status find_key(const floe_kernel *kernel, const feature_group *group, int operand,
+                            int index, floe_bytes *key) {
+  key_source source = ((const dialect *)kernel->op->variant)->keys;
+  if (source == KEYS_IN_ATTRS) {
+    *key = group->keys.list.items[index].string;
+    return FLOE_OK;
+  }
+  bool is_vector = source == KEYS_IN_VECTORS;
+  int element = is_vector ? index : 0;
+  floe_tensor *keys =
+      floe_value_constant(floe_node_input(kernel->node, is_vector ? operand : operand + index));
+  *key = (floe_bytes){0};
+  if (keys && element < keys->count) {
+    FLOE_TRY(floe_tensor_load(keys));
+    *key = ((const floe_bytes *)keys->data)[element];
+  }
+  return FLOE_OK;
+}
+
+static floe_feature_spec describe_feature(floe_node *parser, const feature_group *group, int kind,
+                                          int index) {
+  int result = group->first_result + index + (kind % KINDS == SPARSE ? group->count : 0);
+  floe_feature_spec feature = {
+      .values = &parser->outputs[result], .count = 1, .is_open = true, .is_list = kind >= KINDS};
+  if (kind % KINDS == DENSE) {
+    floe_shape element = floe_attr_as_shape(&group->shapes.list.items[index]);
+    feature.is_open = element.rank > 0 && element.dims[0] < 0;
+    feature.count = floe_shape_span(&element, feature.is_open, element.rank);
+  }
+  return feature;
+}
+
+floe_status floe_example_list_features(floe_node *parser, floe_arena *arena,
+                                       floe_feature_specs *features) {
+  floe_kernel kernel;
+  FLOE_TRY_AT(parser, floe_kernel_prepare(parser, NULL, arena, &kernel));
+  const dialect *form = kernel.op->variant;
+  int operand = 2;
+  for (int kind = 0; kind < KINDS * (1 + form->is_sequence); kind++) {
+    const feature_group *group = &((const example_attrs *)kernel.attrs)->groups[kind];
+    for (int i = 0; i < group->count; i++) {
+      floe_feature_spec feature = describe_feature(parser, group, kind, i);
+      FLOE_TRY(find_key(&kernel, group, operand, i, &feature.key));
+      if (feature.key.data) {
+        FLOE_TRY(FLOE_PUSH(arena, features, feature));
+      }
+    }
+    operand += form->keys == KEYS_IN_VECTORS ? 1 : group->count;
+  }
+  return FLOE_OK;
 }
 
 // clang-format off
