@@ -131,6 +131,7 @@ def linear_algebra(c: Cases) -> None:
         for adjoint in (False, True):
             c.op("MatrixInverse", input=matrix[:, ::-1], adjoint=adjoint)
             c.op("MatrixSolve", matrix=matrix[:, ::-1], rhs=rhs, adjoint=adjoint)
+    c.op("MatrixTriangularSolve", matrix=[[2.0, 0], [1, 0]], rhs=[[1.0, 4], [3, 1]])
     # Large enough for several panels and whole vectors, and in need of pivoting.
     large = (c.random((70, 70)) + 9 * np.eye(70, dtype="float32"))[::-1]
     c.op("MatrixInverse", input=large, tolerance=1e-5)

@@ -108,7 +108,7 @@ def ragged(c: Cases) -> None:
                     default_value=values[0],
                     **rows,
                 )
-        for indices, rank in (([2, 0, 1], 2), ([[0], [2]], 3), ([3], 2)):
+        for indices, rank in (([2, 0, 1], 2), ([[0], [2]], 3), ([3], 2), (2, 1)):
             source = {"params_nested_splits": splits, "params_dense_values": values}
             c.op(
                 "RaggedGather",
@@ -117,6 +117,8 @@ def ragged(c: Cases) -> None:
                 refused=indices == [3],
                 **source,
             )
+    one_level = {"params_nested_splits": [[0, 2, 5]], "params_dense_values": np.arange(5)}
+    c.op("RaggedGather", **one_level, indices=1, OUTPUT_RAGGED_RANK=0)
     c.op("RaggedRange", starts=[0, 5, 3], limits=[4, 0, 1], deltas=[3, -2, 1])
     c.op("RaggedRange", starts=0.0, limits=[0.35, 1.0], deltas=0.1, Tsplits="int32")
     c.op("RaggedRange", starts=0, limits=2, deltas=0, refused=True)

@@ -116,23 +116,25 @@ static void substitute_strips(void *argument, int64_t begin, int64_t end, int wo
   }
 }
 
-static floe_status substitute(substitution job) {
+static void substitute(substitution job) {
   int64_t n = job.task->size;
-  for (int64_t i = 0; i < n; i++) {
-    FLOE_REQUIRE(job.task->matrix[i * n + i] != 0, "the matrix is not invertible");
-  }
   floe_parallel(job.task->threads, floe_divide_up(job.task->columns, STRIP),
                 GRAIN / (STRIP * n * n), substitute_strips, &job);
-  return FLOE_OK;
 }
 
 static floe_status solve(const problem *task) {
   eliminate(task, task->columns);
-  return substitute((substitution){task, .has_factors = true});
+  for (int64_t i = 0; i < task->size; i++) {
+    FLOE_REQUIRE(task->matrix[i * task->size + i] != 0, "the matrix is not invertible");
+  }
+  substitute((substitution){task, .has_factors = true});
+  return FLOE_OK;
 }
 
+// As in TensorFlow, a zero on the diagonal is no error here, and gives infinities.
 static floe_status solve_triangular(const problem *task) {
-  return substitute((substitution){task, .is_lower = task->attrs->lower != task->attrs->adjoint});
+  substitute((substitution){task, .is_lower = task->attrs->lower != task->attrs->adjoint});
+  return FLOE_OK;
 }
 
 static floe_status invert(const problem *task) {

@@ -279,7 +279,8 @@ static floe_status gather_shape(floe_call *call) {
 }
 
 // Gives the splits of the listed rows, and replaces the list by that of their items.
-static floe_status gather_level(floe_call *call, int result, floe_ints splits, floe_ints *rows) {
+static floe_status gather_level(floe_call *call, floe_ints splits, floe_ints *rows,
+                                floe_ints *new_splits) {
   int64_t *gathered;
   int64_t *items;
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), gathered, (size_t)rows->count + 1));
@@ -287,7 +288,7 @@ static floe_status gather_level(floe_call *call, int result, floe_ints splits, f
     const int64_t *row = &splits.items[rows->items[i]];
     gathered[i + 1] = floe_dim_add(gathered[i], row[1] - row[0]);
   }
-  FLOE_TRY(floe_result_integers(call, result, FLOE_SHAPE(rows->count + 1), gathered));
+  *new_splits = (floe_ints){gathered, rows->count + 1};
   FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), items, (size_t)gathered[rows->count]));
   for (int64_t i = 0; i < rows->count; i++) {
     for (int64_t k = gathered[i]; k < gathered[i + 1]; k++) {
@@ -299,12 +300,13 @@ static floe_status gather_level(floe_call *call, int result, floe_ints splits, f
 }
 
 // Each axis of the indices after the first becomes a ragged one whose rows are all alike.
+// A scalar index picks one row, whose result has one ragged axis fewer.
 static floe_status gather(floe_call *call) {
   ragged tensor;
   floe_ints rows;
   const floe_shape *listed = floe_call_shape(call, call->in_count - 1);
   FLOE_TRY(read_ragged(call, call->in_count - 2, &tensor));
-  FLOE_REQUIRE(listed->rank > 0 && call->out_count == listed->rank + tensor.levels,
+  FLOE_REQUIRE(call->out_count == listed->rank + tensor.levels,
                "the result's ragged rank does not suit indices of rank %d", listed->rank);
   FLOE_TRY(floe_call_ints(call, call->in_count - 1, &rows));
   FLOE_TRY(floe_check_indices(rows, tensor.splits[0].count - 1));
@@ -319,7 +321,11 @@ static floe_status gather(floe_call *call) {
     FLOE_TRY(floe_result_integers(call, result, FLOE_SHAPE(count), splits));
   }
   for (int level = 0; level < tensor.levels; level++) {
-    FLOE_TRY(gather_level(call, result++, tensor.splits[level], &rows));
+    floe_ints splits;
+    FLOE_TRY(gather_level(call, tensor.splits[level], &rows, &splits));
+    if (level > 0 || listed->rank > 0) {
+      FLOE_TRY(floe_result_integers(call, result++, FLOE_SHAPE(splits.count), splits.items));
+    }
   }
   return floe_result_rows(call, result, tensor.values, rows);
 }
