@@ -118,8 +118,7 @@ bool floe_graph_is_compiled(const floe_graph *graph) {
   return owner != NULL;
 }
 
-// XLA saturates there, and makes 0 of a NaN.
-static bool casts_float_to_integer(const floe_node *node) {
+bool floe_node_casts_float_to_integer(const floe_node *node) {
   return floe_node_is(node, "Cast") &&
          floe_dtype_is(floe_node_input(node, 0)->dtype, FLOE_KIND_FLOAT) &&
          floe_dtype_is(node->outputs[0].dtype, FLOE_KIND_INTEGER);
@@ -127,7 +126,7 @@ static bool casts_float_to_integer(const floe_node *node) {
 
 bool floe_xla_computes_alike(const floe_node *node) {
   return floe_node_is_among(node, moving_ops) || floe_node_is_among(node, float_ops) ||
-         (floe_node_is_among(node, arithmetic_ops) && !casts_float_to_integer(node));
+         (floe_node_is_among(node, arithmetic_ops) && !floe_node_casts_float_to_integer(node));
 }
 
 static bool is_common_type(floe_dtype dtype) {

@@ -14,6 +14,9 @@ bool floe_node_is_compiled_call(const floe_node *node);
 // Whether the graph is the body of such a call, or lies within one. Follows owned functions only.
 bool floe_graph_is_compiled(const floe_graph *graph);
 
+// XLA saturates such a cast, and makes 0 of a NaN.
+bool floe_node_casts_float_to_integer(const floe_node *node);
+
 // Whether the op is known to give XLA's results, but for rounding, whenever it gives any without
 // XLA. Only then may floe compute a compiled node ahead of time.
 bool floe_xla_computes_alike(const floe_node *node);

@@ -1,14 +1,16 @@
-// Spells out in ordinary ops what XLA does in a function that it must compile.
+// Spells out what XLA does in a function that it must compile.
 //
 //   Assert(c)           =>   NoOp
 //   y = Gather(x, i)    =>   y = Gather(x, Maximum(Minimum(i, Shape(x)[0] - 1), 0))
 //
 // XLA ignores checks, so they go. Only in a plan, which has no XLA to leave the rest to, are the
-// indices of gathers clamped and stateless uniform numbers made as XLA makes them.
+// indices of gathers clamped. There, too, slices, scatters, casts and stateless random ops are
+// marked to follow XLA's rules.
 //
 // Needs: nodes that own their functions, as `inline` leaves them.
 
 #include "analysis/xla.h"
+#include "ops/xla_rules.h"
 #include "passes/peephole.h"
 
 static floe_status drop_check(floe_node *node) {
@@ -124,34 +126,20 @@ static floe_status clamp_indices(floe_node *node) {
   return FLOE_OK;
 }
 
-// Both draw the same bits. XLA makes a float32 of the upper 23, and TensorFlow's kernel of the
-// lower.
-static floe_status use_upper_bits(floe_node *node) {
-  if (!floe_node_is(node, "StatelessRandomUniformV2") || node->outputs[0].dtype != FLOE_FLOAT32) {
-    return FLOE_OK;
-  }
-  FLOE_SCOPED_TENSOR(step);
-  floe_attr_value word = floe_attr_type(FLOE_UINT32);
-  floe_attr_value real = floe_attr_type(FLOE_FLOAT32);
-  floe_value *shape = floe_node_input(node, 0);
-  floe_value *bits;
-  floe_value *shift;
-  floe_value *whole;
-  floe_value *scale;
-  floe_node_spec draw = {"StatelessRandomUniformFullIntV2",
-                         FLOE_INPUTS(shape, floe_node_input(node, 1), floe_node_input(node, 2),
-                                     floe_node_input(node, 3)),
-                         FLOE_ATTRS({"dtype", word}, {"Tshape", floe_attr_type(shape->dtype)})};
-  FLOE_TRY(build_value(node, "bits", draw, &bits));
-  FLOE_TRY(floe_build_scalar(node, "shift", FLOE_UINT32, 32 - 23, &shift));
-  floe_node_spec upper = {"RightShift", FLOE_INPUTS(bits, shift), FLOE_ATTRS({"T", word})};
-  FLOE_TRY(build_value(node, "upper", upper, &bits));
-  floe_node_spec cast = {"Cast", FLOE_INPUTS(bits), FLOE_ATTRS({"SrcT", word}, {"DstT", real})};
-  FLOE_TRY(build_value(node, "whole", cast, &whole));
-  FLOE_TRY(floe_tensor_from(FLOE_FLOAT32, FLOE_SCALAR, &(float){0x1p-23F}, &step));
-  FLOE_TRY(floe_build_operand(node, "scale", step, &scale));
-  return floe_node_become(
-      node, &(floe_node_spec){"Mul", FLOE_INPUTS(whole, scale), FLOE_ATTRS({"T", real})});
+static bool is_scatter(const floe_node *node) {
+  return floe_node_is(node, "ScatterNd") || floe_node_is_of_family(node, "TensorScatter") ||
+         floe_node_is_of_family(node, "ResourceScatter") ||
+         floe_node_is_of_family(node, "UnsortedSegment");
+}
+
+static bool is_stateless_random(const floe_node *node) {
+  return floe_node_is_of_family(node, "Stateless") && !floe_node_call_form(node);
+}
+
+// Whether floe's op has a second way of computing, which is XLA's.
+static bool has_xla_rules(const floe_node *node) {
+  return is_scatter(node) || is_stateless_random(node) || floe_node_is(node, "Slice") ||
+         floe_node_is(node, "StridedSlice") || floe_node_casts_float_to_integer(node);
 }
 
 static floe_status follow_in_graph(floe_compilation *compilation, floe_graph *graph) {
@@ -162,7 +150,9 @@ static floe_status follow_in_graph(floe_compilation *compilation, floe_graph *gr
     FLOE_TRY(drop_check(node));
     if (compilation->target == FLOE_TARGET_RUNTIME) {
       FLOE_TRY(clamp_indices(node));
-      FLOE_TRY(use_upper_bits(node));
+    }
+    if (compilation->target == FLOE_TARGET_RUNTIME && has_xla_rules(node)) {
+      FLOE_TRY(floe_node_set_attr(node, FLOE_XLA_RULES, floe_attr_bool(true)));
     }
   }
   return FLOE_OK;

@@ -49,6 +49,7 @@ static const floe_pass passes[] = {
     {"relay-controls", floe_relay_controls,
      "Gives control edges a form that tf.saved_model.load keeps", .keeps_shapes = true},
     {"keep-initializers", floe_keep_initializers, "Keeps what sets up the state of custom ops"},
+    {"keep-assets", floe_keep_assets, "Keeps the assets whose paths the graph still holds"},
     {"embed-files", floe_embed_files, "Reads the assets that the graph names, once and for all"},
     {"embed-tables", floe_embed_tables, "Fills lookup tables from constants in the graph"},
 };

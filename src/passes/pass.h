@@ -110,6 +110,7 @@ floe_status floe_fuse_elementwise(floe_compilation *compilation);
 floe_status floe_initialize_variables(floe_compilation *compilation);
 floe_status floe_inline(floe_compilation *compilation);
 floe_status floe_inline_compiled(floe_compilation *compilation);
+floe_status floe_keep_assets(floe_compilation *compilation);
 floe_status floe_keep_initializers(floe_compilation *compilation);
 floe_status floe_merge_duplicates(floe_compilation *compilation);
 floe_status floe_pin_defaults(floe_compilation *compilation);

@@ -33,8 +33,9 @@ static const char *const simplify[] = {
 
 static const char *const tidy[] = {"constant-fold", "prune", NULL};
 
-static const char *const embed[] = {"keep-initializers", "embed-tables",
-                                    "initialize-variables-in-session-init", "relay-controls", NULL};
+static const char *const embed[] = {
+    "keep-initializers", "embed-tables",   "initialize-variables-in-session-init",
+    "keep-assets",       "relay-controls", NULL};
 
 // What these make only floe can run, so `floe opt` does not know them.
 static const floe_pass fuse[] = {

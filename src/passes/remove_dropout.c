@@ -11,8 +11,10 @@
 #include <math.h>
 
 #include "analysis/dimensions.h"
+#include "analysis/xla.h"
 #include "ops/control/branch.h"
 #include "ops/op.h"
+#include "ops/xla_rules.h"
 #include "passes/peephole.h"
 #include "tensor/convert.h"
 #include "tensor/deferred.h"
@@ -43,11 +45,15 @@ static double round_to(floe_dtype dtype, double number) {
   return number;
 }
 
-// TensorFlow fills the mantissa of a number in [1, 2) with random bits, and subtracts 1.
-static double largest_uniform(floe_dtype dtype) {
+// TensorFlow fills the mantissa of a number in [1, 2) with random bits, and subtracts 1. XLA
+// cuts a bfloat16 from a float32, which leaves it one bit more.
+static double largest_uniform(const floe_node *node) {
+  floe_dtype dtype = node->outputs[0].dtype;
+  bool follows_xla = floe_graph_is_compiled(node->graph) || floe_node_attr(node, FLOE_XLA_RULES);
   int mantissa_bits = dtype == FLOE_FLOAT64   ? 52
                       : dtype == FLOE_FLOAT32 ? 23
                       : dtype == FLOE_FLOAT16 ? 10
+                      : follows_xla           ? 8
                                               : 7;
   return 1 - ldexp(1, -mantissa_bits);
 }
@@ -161,7 +167,7 @@ static bool find_range(const floe_value *value, int *steps, range *found) {
     return find_range(passed_on(value), steps, found);
   }
   if (floe_node_is_among(node, uniform_ops)) {
-    *found = (range){0, largest_uniform(value->dtype), floe_node_input(node, 0)};
+    *found = (range){0, largest_uniform(node), floe_node_input(node, 0)};
     return true;
   }
   if (!range_of_op(node, steps, found)) {

@@ -87,6 +87,10 @@ static bool may_sink(const caller *self, int index, const floe_tensor *constant)
   if (self->compilation->target == FLOE_TARGET_RUNTIME) {
     return true;
   }
+  // `keep-assets` looks for the paths of assets in the main graph.
+  if (constant->dtype == FLOE_STRING && self->compilation->state.serving.assets.count) {
+    return false;
+  }
   // Grappler would compute random numbers from a constant seed, and not as XLA does.
   if (floe_node_is_compiled_call(self->node) && floe_dtype_is(constant->dtype, FLOE_KIND_INTEGER)) {
     return false;

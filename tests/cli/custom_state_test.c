@@ -19,6 +19,7 @@ static const char forest[] =
     "  %file = VarHandleOp {dtype = !tf_type.string, shape = #tf_type.shape<>}\n"
     "  %store = AssignVariableOp(%file, %asset)\n"
     "  %path = ReadVariableOp(%file) [%store] {dtype = !tf_type.string}\n"
+    "  %location = ReadVariableOp(%file) {dtype = !tf_type.string}\n"
     "  %trees = CreateForest {shared_name = \"trees\"}\n"
     "  %load = LoadForest(%trees, %path)\n"
     "  %spare = CreateForest {shared_name = \"spare\"}\n"
@@ -58,6 +59,15 @@ static void a_graph_def_is_refused(void **state) {
   FAILS("must run LoadForest 'load'", "freeze", "forest", "-o", "frozen.pb");
 }
 
+static void a_path_that_a_signature_needs_leads_to_the_frozen_assets(void **state) {
+  save_forest();
+  SUCCEEDS("", "freeze", "forest", "--outputs", "location", "-o", "once");
+  SUCCEEDS("", "freeze", "once", "-o", "twice");
+  SUCCEEDS("twice/assets/done", "run", "twice");
+  assert_string_equal(read_text("twice/assets/nodes"), "beside the asset");
+  FAILS("needs the path 'assets/done'", "freeze", "forest", "--outputs", "location", "-o", "a.pb");
+}
+
 static void an_output_that_needs_no_custom_state_needs_no_initializer(void **state) {
   save_forest();
   SUCCEEDS("", "freeze", "forest", "--outputs", "scaled", "-o", "frozen.pb");
@@ -67,6 +77,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       COMMAND_TEST(a_saved_model_keeps_the_initializer_and_the_assets),
       COMMAND_TEST(a_graph_def_is_refused),
+      COMMAND_TEST(a_path_that_a_signature_needs_leads_to_the_frozen_assets),
       COMMAND_TEST(an_output_that_needs_no_custom_state_needs_no_initializer),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include "ops/array/gather.h"
 
 #include "ops/array/region.h"
+#include "ops/xla_rules.h"
 
 typedef struct {
   int64_t batch_dims;
@@ -118,7 +119,7 @@ floe_status floe_flatten_tuples(const floe_call *call, const int64_t *tuples, in
     for (int axis = 0; axis < depth; axis++) {
       int64_t index = tuples[i * depth + axis];
       if (index < 0 || index >= shape->dims[axis]) {
-        FLOE_REQUIRE(ignores_bad_indices(call),
+        FLOE_REQUIRE(ignores_bad_indices(call) || floe_call_follows_xla(call),
                      "index %" PRId64 ", in row %" PRId64 ", is outside axis %d of shape %s", index,
                      i, axis, floe_shape_show(shape).text);
         slice = -1;

@@ -5,6 +5,7 @@
 #include "ops/array/gather.h"
 #include "ops/array/region.h"
 #include "ops/math/elementwise.h"
+#include "ops/xla_rules.h"
 #include "tensor/convert.h"
 
 #define UPDATES (FLOE_OP_OWN_RESULTS | FLOE_OP_ANY_RANK)
@@ -88,6 +89,17 @@ static floe_status check_updates(const floe_call *call, int indices, int outer,
   return FLOE_OK;
 }
 
+// XLA leaves out the updates of rows that are not there.
+static floe_status skip_missing_rows(const floe_call *call, floe_ints *rows, int64_t count) {
+  int64_t *kept;
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), kept, (size_t)rows->count));
+  for (int64_t i = 0; i < rows->count; i++) {
+    kept[i] = rows->items[i] < count ? rows->items[i] : -1;
+  }
+  rows->items = kept;
+  return FLOE_OK;
+}
+
 floe_status floe_scatter_rows(const floe_call *call, int indices, floe_tensor *target) {
   const floe_shape *shape = &target->shape;
   const floe_tensor *updates = call->in[indices + 1];
@@ -97,7 +109,11 @@ floe_status floe_scatter_rows(const floe_call *call, int indices, floe_tensor *t
   }
   floe_ints rows;
   FLOE_TRY(floe_call_ints(call, indices, &rows));
-  FLOE_TRY(floe_check_indices(rows, shape->dims[0]));
+  if (floe_call_follows_xla(call)) {
+    FLOE_TRY(skip_missing_rows(call, &rows, shape->dims[0]));
+  } else {
+    FLOE_TRY(floe_check_indices(rows, shape->dims[0]));
+  }
   return floe_scatter(floe_call_combination(call), target, rows,
                       floe_shape_span(shape, 1, shape->rank), updates);
 }

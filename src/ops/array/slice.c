@@ -3,6 +3,7 @@
 #include "ops/array/slice.h"
 
 #include "ops/array/region.h"
+#include "ops/xla_rules.h"
 
 // The masks have a bit for each entry of a slice's specification.
 #define MAX_ENTRIES 31
@@ -34,6 +35,18 @@ static floe_status read_bounds(const floe_call *call, int count, floe_ints *boun
   return FLOE_OK;
 }
 
+static bool fits_axis(int64_t begin, int64_t size, int64_t dim) {
+  return begin >= 0 && size >= -1 && (dim < 0 || FLOE_MAX(size, 0) <= dim - begin);
+}
+
+// XLA moves a slice that would reach outside its axis back into it.
+static int64_t start_of_slice(const floe_call *call, int64_t begin, int64_t size, int64_t dim) {
+  if (fits_axis(begin, size, dim) || !floe_call_follows_xla(call)) {
+    return begin;
+  }
+  return FLOE_MAX(FLOE_MIN(begin, dim - FLOE_MAX(size, 0)), 0);
+}
+
 static floe_status slice_shape(floe_call *call) {
   floe_ints bounds[2];
   int64_t length;
@@ -51,7 +64,8 @@ static floe_status slice_shape(floe_call *call) {
     int64_t begin = has_begin ? bounds[0].items[axis] : 0;
     int64_t size = bounds[1].items[axis];
     int64_t dim = floe_operand_dim(call, 0, axis);
-    FLOE_REQUIRE(begin >= 0 && size >= -1 && (dim < 0 || FLOE_MAX(size, 0) <= dim - begin),
+    begin = start_of_slice(call, begin, size, dim);
+    FLOE_REQUIRE(fits_axis(begin, size, dim),
                  "a slice of size %" PRId64 " from %" PRId64 " does not fit axis %d of shape %s",
                  size, begin, axis, floe_shape_show(floe_call_shape(call, 0)).text);
     result->dims[axis] = size < 0 && has_begin && dim >= 0 ? dim - begin : size;
@@ -65,7 +79,9 @@ static floe_status slice(floe_call *call) {
   FLOE_TRY(floe_call_ints(call, 1, &begin));
   floe_region_whole(&from, floe_call_shape(call, 0));
   for (int axis = 0; axis < from.shape.rank; axis++) {
-    floe_region_narrow(&from, axis, begin.items[axis], call->shapes[0].dims[axis], 1);
+    int64_t size = call->shapes[0].dims[axis];
+    int64_t start = start_of_slice(call, begin.items[axis], size, from.shape.dims[axis]);
+    floe_region_narrow(&from, axis, start, size, 1);
   }
   return floe_region_result(call, 0, call->in[0], &from);
 }
@@ -99,6 +115,9 @@ static floe_status take_index(slicer *self, int entry, int axis) {
   int64_t dim = self->input->dims[axis];
   if (dim >= 0 && !floe_item_is_unknown(self->call, self->bounds[0], entry)) {
     int64_t index = self->bounds[0].items[entry];
+    if ((index < -dim || index >= dim) && floe_call_follows_xla(self->call)) {
+      index = index < 0 ? 0 : dim - 1;
+    }
     FLOE_REQUIRE(index >= -dim && index < dim,
                  "index %" PRId64 " is out of range for axis %d of shape %s", index, axis,
                  floe_shape_show(self->input).text);

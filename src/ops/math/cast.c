@@ -3,6 +3,7 @@
 #include <tgmath.h>
 
 #include "ops/math/elementwise.h"
+#include "ops/xla_rules.h"
 #include "tensor/convert.h"
 
 #define ELEMENTS_PER_THREAD 16384
@@ -65,6 +66,29 @@ static void wrap_last_elements(const floe_tensor *source, floe_tensor *result) {
   floe_convert(to, (char *)result->data + first * floe_dtype_size(to), wide_type, wide, count);
 }
 
+// The bits of the integer that XLA makes of a float. It saturates, except that a negative number
+// wraps on its way to an unsigned type.
+static uint64_t xla_integer(double number, floe_dtype dtype) {
+  bool is_signed = floe_dtype_is(dtype, FLOE_KIND_SIGNED);
+  int bits = 8 * (int)floe_dtype_size(dtype) - is_signed;
+  double lowest = -ldexp(1.0, is_signed ? bits : 63);
+  if (isnan(number)) {
+    return 0;
+  }
+  if (number >= ldexp(1.0, bits)) {
+    return UINT64_MAX >> (64 - bits);
+  }
+  return number >= 0 ? (uint64_t)number : (uint64_t)(int64_t)fmax(number, lowest);
+}
+
+static void cast_like_xla(const floe_tensor *source, floe_tensor *result) {
+  size_t size = floe_dtype_size(result->dtype);
+  for (int64_t i = 0; i < source->count; i++) {
+    uint64_t bits = xla_integer(floe_tensor_number(source, i), result->dtype);
+    floe_convert(result->dtype, (char *)result->data + (size_t)i * size, FLOE_UINT64, &bits, 1);
+  }
+}
+
 static floe_status cast(floe_call *call) {
   const floe_elementwise_attrs *attrs = call->attrs;
   floe_tensor *source = call->in[0];
@@ -79,6 +103,11 @@ static floe_status cast(floe_call *call) {
   }
   FLOE_TRY(floe_call_allocate(call, 0, &source->shape));
   if (source->count == 0) {
+    return FLOE_OK;
+  }
+  if (floe_dtype_is(source->dtype, FLOE_KIND_FLOAT) && floe_dtype_is(dtype, FLOE_KIND_INTEGER) &&
+      floe_call_follows_xla(call)) {
+    cast_like_xla(source, call->out[0]);
     return FLOE_OK;
   }
   FLOE_SCOPED_TENSOR(truncated);

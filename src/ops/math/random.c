@@ -2,11 +2,13 @@
 
 #include "ops/math/random.h"
 
+#include <float.h>
 #include <math.h>
 #include <sys/random.h>
 
-#include "kernels/philox.h"
+#include "kernels/xla_sampling.h"
 #include "ops/math/numbers.h"
+#include "ops/xla_rules.h"
 #include "tensor/convert.h"
 
 // The blocks of its stream that a stateful op passes over for each element.
@@ -78,11 +80,15 @@ static floe_status check_algorithm(const floe_call *call, int operand) {
   return FLOE_OK;
 }
 
-static floe_status seed_generator(const floe_tensor *seed, floe_philox *generator) {
+static floe_status seed_generator(const floe_call *call, const floe_tensor *seed,
+                                  floe_philox *generator) {
   FLOE_REQUIRE(floe_shape_equal(&seed->shape, FLOE_SHAPE(2)), "'seed' must have shape [2], not %s",
                floe_shape_show(&seed->shape).text);
-  *generator = floe_philox_scramble((uint64_t)floe_tensor_integer(seed, 0),
-                                    (uint64_t)floe_tensor_integer(seed, 1));
+  int64_t first = floe_tensor_integer(seed, 0);
+  int64_t second = floe_tensor_integer(seed, 1);
+  *generator = floe_call_follows_xla(call)
+                   ? floe_xla_scramble(seed)
+                   : floe_philox_scramble((uint64_t)first, (uint64_t)second);
   return FLOE_OK;
 }
 
@@ -92,7 +98,7 @@ static floe_status take_generator(const floe_call *call, int operand, uint64_t b
                                   floe_philox *generator) {
   generator_source source = ((const random_op *)call->kernel->op->variant)->source;
   if (source == SEEDED) {
-    return seed_generator(call->in[operand], generator);
+    return seed_generator(call, call->in[operand], generator);
   }
   if (source == STATEFUL) {
     return take_stateful_generator(call->attrs, blocks, generator);
@@ -116,7 +122,11 @@ static floe_status sample_within(floe_call *call, uint64_t lowest, uint64_t rang
   floe_sampling sampling = {.distribution = op->distribution, .lowest = lowest, .range = range};
   FLOE_TRY(
       take_generator(call, 1, (uint64_t)result->count * BLOCKS_PER_ELEMENT, &sampling.generator));
-  floe_sample(&sampling, floe_call_machine(call)->threads, result);
+  if (floe_dtype_is(result->dtype, FLOE_KIND_FLOAT) && floe_call_follows_xla(call)) {
+    floe_xla_sample(sampling.generator, sampling.distribution, result);
+  } else {
+    floe_sample(&sampling, floe_call_machine(call)->threads, result);
+  }
   return FLOE_OK;
 }
 
@@ -157,6 +167,21 @@ static void accumulate_weights(const double *logits, int64_t classes, double *to
   }
 }
 
+// XLA adds Gumbel noise to each logit, and takes the largest.
+static int64_t choose_like_xla(floe_philox *generator, floe_dtype dtype, const double *logits,
+                               int64_t classes) {
+  int64_t choice = 0;
+  double best = -INFINITY;
+  for (int64_t i = 0; i < classes; i++) {
+    double score = logits[i] - log(-log(fmax(floe_xla_uniform(generator, dtype), FLT_MIN)));
+    if (score > best) {
+      best = score;
+      choice = i;
+    }
+  }
+  return choice;
+}
+
 // The stream runs on from row to row, as it does on one of TensorFlow's threads.
 static floe_status multinomial(floe_call *call) {
   const floe_tensor *result = call->out[0];
@@ -172,9 +197,15 @@ static floe_status multinomial(floe_call *call) {
   FLOE_TRY(floe_call_elements(call, call->in[0], FLOE_FLOAT64, &logits));
   FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), totals, rows ? (size_t)classes : 0));
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), choices, (size_t)result->count));
+  bool follows_xla = floe_call_follows_xla(call);
   for (int64_t row = 0; row < rows; row++) {
-    accumulate_weights((const double *)logits + row * classes, classes, totals);
+    const double *row_logits = (const double *)logits + row * classes;
+    accumulate_weights(row_logits, classes, totals);
     for (int64_t i = row * samples; i < (row + 1) * samples; i++) {
+      if (follows_xla) {
+        choices[i] = choose_like_xla(&generator, call->in[0]->dtype, row_logits, classes);
+        continue;
+      }
       double goal = floe_philox_double(&generator) * totals[classes - 1];
       FLOE_BISECT(choices[i], totals, classes, item <= goal)
     }
@@ -216,7 +247,7 @@ static floe_status algorithm(floe_call *call) {
 
 static floe_status key_counter(floe_call *call) {
   floe_philox generator;
-  FLOE_TRY(seed_generator(call->in[0], &generator));
+  FLOE_TRY(seed_generator(call, call->in[0], &generator));
   *(uint64_t *)call->out[0]->data = generator.key;
   memcpy(call->out[1]->data, generator.counter, sizeof generator.counter);
   return call->out_count > 2 ? algorithm(call) : FLOE_OK;

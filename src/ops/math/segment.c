@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ops/math/numbers.h"
+#include "ops/xla_rules.h"
 #include "tensor/convert.h"
 
 // The elements that make it worth waking a thread.
@@ -194,8 +195,10 @@ static floe_status reduce_segments(floe_call *call) {
   }
   size_t row_size = (size_t)width * reducer.size;
   for (int64_t i = 0; i < ids.count; i++) {
-    // A negative id drops its row.
-    if (ids.items[i] >= 0) {
+    // A negative id drops its row. Under XLA, so does one that is too large.
+    bool is_dropped =
+        ids.items[i] < 0 || (ids.items[i] >= result->shape.dims[0] && floe_call_follows_xla(call));
+    if (!is_dropped) {
       FLOE_TRY(check_id(call, ids.items[i]));
       char *target = (char *)result->data + (size_t)ids.items[i] * row_size;
       reducer.combine(target, target, (const char *)call->in[0]->data + i * row_size, width);
