@@ -37,6 +37,9 @@ static floe_status compare_with_second(cli_trial *trial, const cli_arguments *ar
     status =
         floe_model_compare(trial->model, second, trial->inputs, arguments->tolerance, differences);
   }
+  if (!status) {
+    status = floe_session_check_files(floe_model_session(second));
+  }
   floe_model_destroy(second);
   return status;
 }
@@ -59,6 +62,9 @@ static int compare(cli_trial *trial, const cli_arguments *arguments) {
   start_progress(arguments, "comparing");
   floe_status status = arguments->expect ? compare_with_file(trial, arguments, differences)
                                          : compare_with_second(trial, arguments, differences);
+  if (!status) {
+    status = floe_session_check_files(floe_model_session(trial->model));
+  }
   int result = conclude(end_progress(status));
   if (result == EXIT_DONE && !print_differences(differences, trial->output_count)) {
     result = arguments->expect ? fail("the outputs differ from those in '%s'", arguments->expect)

@@ -66,6 +66,8 @@ const cli_flag flags[] = {
      "Show the time of each op, and the slowest nodes"},
     {"threads", 0, "N", FLAG_COUNT, AT(options.threads), ALL,
      "How many to use (default: the processors that floe may use)"},
+    {"map", 0, NULL, FLAG_SWITCH, AT(options.map), ALL,
+     "Leave the weights in their files, as all commands but bench do anyway"},
     {"json", 0, NULL, FLAG_SWITCH, AT(json), FREEZE | BENCH | SHOW, "Print the result as JSON"},
     {"quiet", 'q', NULL, FLAG_SWITCH, AT(quiet), ALL, "Print only results and errors"},
     {"help", 'h', NULL, FLAG_SWITCH, AT(help), ALL | COMPLETION | MAN, "Show this help"},

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "flags.h"
 #include "help.h"
@@ -50,6 +51,15 @@ static void stop_work(int number) {
   floe_cancel_set(cancel, true);
 }
 
+// Touching a page of a mapped file past its end raises SIGBUS. No output is in place yet.
+static void report_lost_pages(int number) {
+  (void)number;
+  static const char message[] = "floe: a file of the model changed while it was being read\n";
+  ssize_t ignored = write(STDERR_FILENO, message, sizeof message - 1);
+  (void)ignored;
+  _exit(EXIT_FAILED);
+}
+
 // The first interrupt stops the work in order, so that no temporary file is left; a second kills. A
 // closed pipe and a full quota become errors of the write that meets them.
 static void catch_signals(void) {
@@ -61,6 +71,7 @@ static void catch_signals(void) {
                 NULL);
     }
   }
+  signal(SIGBUS, report_lost_pages);
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
 }
@@ -73,6 +84,8 @@ static int run_watched(const cli_command *command, cli_arguments *arguments) {
   }
   catch_signals();
   arguments->options.cancel = cancel;
+  // A command that ends by itself maps its model. `bench` times what a program would get.
+  arguments->options.map |= command->bit != BENCH;
   int result = command->run(arguments);
   floe_progress_destroy(arguments->options.progress);
   return result;

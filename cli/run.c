@@ -41,6 +41,9 @@ static int run_once(cli_trial *trial, const cli_arguments *arguments) {
   }
   start_progress(arguments, "running");
   floe_status status = end_progress(run_trial(trial));
+  if (!status) {
+    status = floe_session_check_files(floe_model_session(trial->model));
+  }
   if (status) {
     return conclude(status);
   }

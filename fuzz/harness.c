@@ -3,7 +3,8 @@
 #include <glob.h>
 #include <stdlib.h>
 
-#include "api/model.h"
+#include "api/feeds.h"
+#include "base/cancel.h"
 #include "convert/export.h"
 #include "convert/import.h"
 #include "support/module.h"

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "api/model.h"
+#include "api/feeds.h"
 #include "harness.h"
 #include "ir/build.h"
 #include "ir/verify.h"

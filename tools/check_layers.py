@@ -21,7 +21,8 @@ USES: dict[str, list[str]] = {
     "analysis": ["ops"],
     "runtime": ["analysis"],
     "passes": ["runtime"],
-    "api": ["convert", "passes"],
+    "session": ["convert", "passes"],
+    "api": ["session"],
 }
 SHELLS = ["cli", "python", "examples", "include"]
 

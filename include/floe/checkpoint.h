@@ -24,7 +24,7 @@ FLOE_API void floe_checkpoint_reader_destroy(floe_checkpoint_reader *reader);
 FLOE_API floe_tensor_specs floe_checkpoint_reader_list(const floe_checkpoint_reader *reader);
 
 // Gives the caller the tensor under `key`, checked, and whole even if it was saved in parts. It may
-// outlive the reader, but the files must stay as they are meanwhile.
+// outlive the reader and the files.
 FLOE_API FLOE_MUST_USE floe_status floe_checkpoint_reader_read(floe_checkpoint_reader *reader,
                                                                const char *key,
                                                                floe_tensor **tensor);

@@ -11,6 +11,8 @@
 #include "floe/op.h"
 #include "floe/output.h"
 #include "floe/profile.h"
+#include "floe/runtime.h"
+#include "floe/session.h"
 #include "floe/unit.h"
 
 #ifdef __cplusplus

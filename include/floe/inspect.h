@@ -10,13 +10,6 @@
 extern "C" {
 #endif
 
-typedef struct floe_signature_summary {
-  const char *key;
-  const char *method;
-  floe_tensor_specs inputs;
-  floe_tensor_specs outputs;
-} floe_signature_summary;
-
 typedef struct floe_op_count {
   const char *op;
   size_t count;

@@ -3,19 +3,28 @@
 #ifndef FLOE_MODEL_H
 #define FLOE_MODEL_H
 
-#include "floe/options.h"
-#include "floe/tensor.h"
+#include "floe/session.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-// One signature of a model with its state, optimized and planned. Any number of threads may run one
-// at once. Its files must stay as they are while it is loaded.
+// A session with its default callable: the signature, or the inputs and outputs, that the options
+// name. Any number of threads may run one at once.
 typedef struct floe_model floe_model;
 
 FLOE_API FLOE_MUST_USE floe_status floe_model_load(const char *path, const floe_options *options,
                                                    floe_model **model);
+
+// The same, from a copy of the contents of a model's file: see floe_session_open_bytes.
+FLOE_API FLOE_MUST_USE floe_status floe_model_load_bytes(floe_bytes contents,
+                                                         const floe_options *options,
+                                                         floe_model **model);
+
+// A model with the callable for `spec` as its default, for the functions that take a model.
+FLOE_API FLOE_MUST_USE floe_status floe_session_model(floe_session *session,
+                                                      const floe_call_spec *spec,
+                                                      floe_model **model);
 
 // For comparing: loads a model that may be a frozen form of `like`, which was loaded with the same
 // options. Of those, it takes what applies, and in a bare graph it looks for the outputs of `like`.
@@ -25,6 +34,10 @@ FLOE_API FLOE_MUST_USE floe_status floe_model_load_like(const char *path,
 
 // Accepts NULL.
 FLOE_API void floe_model_destroy(floe_model *model);
+
+// For other calls on the same state, and for runs with options. Both are borrowed from the model.
+FLOE_API floe_session *floe_model_session(const floe_model *model);
+FLOE_API floe_callable *floe_model_callable(const floe_model *model);
 
 // In the order that floe_model_run uses. They live as long as the model.
 FLOE_API floe_tensor_specs floe_model_inputs(const floe_model *model);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "floe/status.h"
+#include "floe/runtime.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -75,6 +75,11 @@ typedef struct floe_options {
   const char *const *kept_variables; // floe_freeze: what --keep takes.
   bool verify;                       // floe_freeze
   const char *const *feeds;          // For `verify`, as floe_model_feed takes them.
+
+  // Leaves the weights in their files, which must then stay as they are: cutting one short raises
+  // SIGBUS. It is for tables too large to hold, and for a program that ends after one job.
+  bool map;
+  floe_runtime *runtime; // Takes the place of `threads`. The result retains it.
 } floe_options;
 
 #ifdef __cplusplus

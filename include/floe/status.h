@@ -25,6 +25,7 @@ typedef enum floe_code {
   FLOE_NO_MEMORY,
   FLOE_IO,
   FLOE_CANCELLED,
+  FLOE_TIMED_OUT, // A run passed its timeout.
 } floe_code;
 
 FLOE_API floe_code floe_status_code(floe_status status);

@@ -65,6 +65,18 @@ typedef struct floe_tensor_specs {
   size_t count;
 } floe_tensor_specs;
 
+typedef struct floe_signature_summary {
+  const char *key;
+  const char *method;
+  floe_tensor_specs inputs;
+  floe_tensor_specs outputs;
+} floe_signature_summary;
+
+typedef struct floe_signature_summaries {
+  const floe_signature_summary *items;
+  size_t count;
+} floe_signature_summaries;
+
 #ifdef __cplusplus
 }
 #endif

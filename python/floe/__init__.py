@@ -8,7 +8,7 @@
 from floe._arrays import Spec
 from floe._checkpoint import list_checkpoint, read_checkpoint
 from floe._compare import Difference, compare
-from floe._model import Model, load
+from floe._model import Model, Signature, load
 from floe._native import VERSION as _VERSION
 from floe._native import Error
 from floe._transform import Report, freeze, list_passes, opt
@@ -19,6 +19,7 @@ __all__ = [
     "Error",
     "Model",
     "Report",
+    "Signature",
     "Spec",
     "compare",
     "freeze",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,8 +10,10 @@ import numpy as np
 
 from floe import _native
 from floe._arrays import invalid, to_tensor
-from floe._model import Model, _load
-from floe._options import CompileOptions, Path, encode_text
+from floe._call import Call
+from floe._model import Signature, load
+from floe._options import CompileOptions, Path, encode, encode_text
+from floe._runtime import with_runtime
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -36,8 +39,8 @@ class Difference(_Figures):
 
 
 def compare(
-    first: Path | Model,
-    second: Path | Model | None = None,
+    first: Path | Signature,
+    second: Path | Signature | None = None,
     feed: Mapping[str, Any] | None = None,
     *,
     expect: Path | Mapping[str, Any] | None = None,
@@ -54,28 +57,30 @@ def compare(
     The options are those of `load`; `second` takes those that apply to it, so it may be a frozen
     form of `first`.
     """
-    first = first if isinstance(first, Model) else _load(first, options)
-    other: Handle | list[Tensor | None]
-    if second is not None and expect is None:
-        second = second if isinstance(second, Model) else _load(second, options, first._handle)
-        other = second._handle
-    elif expect is not None and second is None:
-        other = _arrange_outputs(first, expect)
-    else:
+    if (second is None) == (expect is None):
         raise invalid("compare takes either a second model or expect")
-    rows = _native.compare(first._handle, other, first._arrange(feed), tolerance)
-    return {key: _to_difference(*rows[i]) for key, i in first._places.items()}
+    call = (first if isinstance(first, Signature) else load(first, **options))._call
+    other: Handle | list[Tensor | None]
+    if isinstance(second, Signature):
+        other = second._call.handle
+    elif second is not None:
+        settings = with_runtime(encode(options, CompileOptions))
+        other = _native.load_like(os.fsencode(second), settings, call.handle)
+    elif expect is not None:
+        other = _arrange_outputs(call, expect)
+    rows = _native.compare(call.handle, other, call.arrange(feed), tolerance)
+    return {key: _to_difference(*rows[i]) for key, i in call.places.items()}
 
 
-def _arrange_outputs(model: Model, expect: Path | Mapping[str, Any]) -> list[Tensor | None]:
+def _arrange_outputs(call: Call, expect: Path | Mapping[str, Any]) -> list[Tensor | None]:
     if not isinstance(expect, Mapping):
         with np.load(expect) as archive:
             expect = dict(archive)
-    dtypes = {place: model.outputs[key].dtype for key, place in model._places.items()}
+    dtypes = {place: call.outputs[key].dtype for key, place in call.places.items()}
     tensors: list[Tensor | None] = [None] * len(dtypes)
     is_lone = len(expect) == len(dtypes) == 1
     for key, value in expect.items():
-        place = 0 if is_lone else _native.find_output(model._handle, encode_text(key))
+        place = 0 if is_lone else _native.find_output(call.handle, encode_text(key))
         if tensors[place] is not None:
             raise invalid(f"output {key!r} is expected twice")
         tensors[place] = to_tensor(value, key, dtypes[place])

@@ -4,104 +4,164 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from floe import _native
-from floe._arrays import Array, Spec, invalid, to_array, to_specs, to_tensor
-from floe._options import CompileOptions, Path, encode, encode_text
-from floe._origin import Package, Source
+from floe._arrays import Array, Spec
+from floe._call import Call
+from floe._options import CompileOptions, Names, Path, encode, encode_names, encode_text
+from floe._origin import Package
+from floe._runtime import with_runtime
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from floe._native import Handle, Tensor
+    from floe._native import Session, Settings
+
+# How many calls with outputs of their own a signature keeps at hand. The library keeps more.
+KEPT_CALLS = 16
 
 
-class Model:
-    """One signature of a model with its state, optimized and planned. `load` makes one.
+class Signature:
+    """One way to call a loaded model. It is compiled when it is first used.
 
-    Any number of threads may run it at once, and it works on after a fork. A pickle holds a frozen
-    form of the source, so it needs no file. Its state is that of a freshly loaded model: what runs
-    have written to variables and tables does not go along.
+    All signatures of a model share its variables, tables and weights. Any number of threads may run
+    them at once, and they work on after a fork.
     """
 
-    inputs: dict[str, Spec]
-    outputs: dict[str, Spec]
-    optional_inputs: frozenset[str]
+    def __init__(self, session: Session, key: str | None) -> None:
+        self._session = session
+        self._key = None if key is None else encode_text(key)
+        self._other_calls: dict[tuple[tuple[bytes, ...], ...], Call] = {}
 
-    def __init__(self, handle: Handle, origin: Source | Package) -> None:
-        self._handle = handle
-        self._origin = origin
-        inputs, outputs = _native.describe(handle)
-        self.inputs, self.outputs = to_specs(inputs), to_specs(outputs)
-        self.optional_inputs = frozenset(key for key, *_, has_default in inputs if has_default)
-        self._places = {key: i for i, (key, *_) in enumerate(outputs)}
-        self._slots = [(i, self.inputs[key].dtype) for i, (key, *_) in enumerate(inputs)]
-        self._slots_by_key = {key: self._slots[i] for i, (key, *_) in enumerate(inputs)}
+    @cached_property
+    def _call(self) -> Call:
+        return Call(_native.compile(self._session, self._key, None, None, None))
 
-    def run(self, feed: Mapping[str, Any] | None = None) -> dict[str, Array]:
+    @property
+    def inputs(self) -> dict[str, Spec]:
+        return self._call.inputs
+
+    @property
+    def outputs(self) -> dict[str, Spec]:
+        return self._call.outputs
+
+    @property
+    def optional_inputs(self) -> frozenset[str]:
+        """The keys of the inputs that have defaults, and may be left out."""
+        return self._call.optional_inputs
+
+    def run(
+        self,
+        feed: Mapping[str, Any] | None = None,
+        *,
+        outputs: Names | None = None,
+        targets: Names | None = None,
+        timeout: float | None = None,
+    ) -> dict[str, Array]:
         """Compute the outputs, by key, from a value for each key of `inputs`.
-
-        Those in `optional_inputs` have defaults, and may be left out.
 
         A value is an array or whatever NumPy makes one of; a string is `bytes`, or `str` to be
         encoded as UTF-8. A contiguous array of the input's type is not copied, so no other thread
         may change it meanwhile. The outputs belong to the caller, and strings come as `bytes`.
+
+        outputs: what to compute in their place: output keys, tensors, or nodes inside functions.
+            `feed` may then name any of those too, and needs only what these need.
+        targets: likewise, nodes to run for their effects.
+        timeout: the seconds after which the run fails with the code "timed_out".
         """
-        results = _native.run(self._handle, self._arrange(feed))
-        return {key: to_array(results[i]) for key, i in self._places.items()}
+        if outputs is None and targets is None:
+            return self._call.run(feed, timeout)
+        return self._find_call(feed or {}, outputs or (), targets or ()).run(feed, timeout)
 
-    def _arrange(self, feed: Mapping[str, Any] | None) -> list[Tensor | None]:
-        tensors: list[Tensor | None] = [None] * len(self._slots)
-        try:
-            items = () if feed is None else feed.items()
-        except AttributeError:
-            raise TypeError(f"the inputs go in a dict with the keys {list(self.inputs)}") from None
-        for key, value in items:
-            index, dtype = self._slots_by_key.get(key) or self._find_slot(key)
-            if tensors[index] is not None:
-                raise invalid(f"input {key!r} is fed twice")
-            tensors[index] = to_tensor(value, key, dtype)
-        return tensors
+    def __call__(self, /, *values: Any, **feed: Any) -> dict[str, Array]:
+        """As `run`, with the inputs by position, in the order of `inputs`, or by key."""
+        if len(values) > len(self.inputs):
+            raise TypeError(f"{len(values)} values are too many for {list(self.inputs)}")
+        for key, value in zip(self.inputs, values, strict=False):
+            if key in feed:
+                raise TypeError(f"input {key!r} is given both by position and by key")
+            feed[key] = value
+        return self._call.run(feed, None)
 
-    def _find_slot(self, key: str) -> tuple[int, Any]:
-        slot = self._slots[_native.find_input(self._handle, encode_text(str(key)))]
-        self._slots_by_key[key] = slot
-        return slot
+    def _find_call(self, feed: Mapping[str, Any], outputs: Names, targets: Names) -> Call:
+        if not isinstance(feed, Mapping):
+            raise TypeError("the inputs go in a dict")
+        names = [sorted(encode_names(map(str, feed))), encode_names(outputs), encode_names(targets)]
+        key = tuple(map(tuple, names))
+        call = self._other_calls.get(key)
+        if call is None:
+            call = Call(_native.compile(self._session, self._key, names[0], names[1], names[2]))
+            if len(self._other_calls) >= KEPT_CALLS:
+                self._other_calls.clear()
+            self._other_calls[key] = call
+        return call
+
+    def __getstate__(self) -> Any:
+        raise TypeError("a signature cannot be pickled alone; pickle its model")
+
+    def __repr__(self) -> str:
+        if "_call" not in vars(self):
+            return f"<floe.{type(self).__name__}, not compiled yet>"
+        return f"<floe.{type(self).__name__} {list(self.inputs)} -> {list(self.outputs)}>"
+
+
+class Model(Signature):
+    """A loaded model, which is also its own default signature. `load` makes one.
+
+    A pickle or a copy holds a frozen form of the model in its present state, and needs no file.
+    """
+
+    signatures: Mapping[str, Signature]
+
+    def __init__(self, session: Session, settings: Settings) -> None:
+        super().__init__(session, None)
+        self._settings = settings
+        keys = _native.list_signatures(session)
+        self.signatures = MappingProxyType({key: Signature(session, key) for key in keys})
+        # Of several signatures, none need be the default. Running the model itself then lists them.
+        is_chosen = "signature" in settings or "outputs" in settings
+        self._has_default = is_chosen or len(keys) <= 1 or "serving_default" in keys
+        if self._has_default:
+            self._call  # noqa: B018  Compiling now makes `load` the place where a model fails.
 
     def __getstate__(self) -> tuple[Package, dict[str, Spec], dict[str, Spec]]:
-        return self._origin.pack(), self.inputs, self.outputs
+        package = Package.of(self._session, self._settings)
+        return (package, self.inputs, self.outputs) if self._has_default else (package, {}, {})
 
     def __setstate__(self, state: tuple[Package, dict[str, Spec], dict[str, Spec]]) -> None:
         package, inputs, outputs = state
-        Model.__init__(self, package.load(self), package)
+        Model.__init__(self, package.open(), package.settings)
         # A SavedModel's keys are sorted, and those of the source may not have been.
-        self.inputs, self.outputs = inputs, outputs
-        self._places = {key: self._places[key] for key in outputs}
+        if self._has_default:
+            self._call.reorder(inputs, outputs)
 
     def __repr__(self) -> str:
-        return f"<floe.Model {list(self.inputs)} -> {list(self.outputs)}>"
+        if self._has_default:
+            return super().__repr__()
+        return f"<floe.Model with the signatures {list(self.signatures)}>"
 
 
-def load(model: Path, **options: Unpack[CompileOptions]) -> Model:
+def load(model: Path | bytes, **options: Unpack[CompileOptions]) -> Model:
     """Load a SavedModel, a `.meta` file with its checkpoint, a GraphDef or a `.mlir` file.
 
-    Its files must stay as they are while it is loaded. The options are the command's flags:
+    `model` is a path, or the contents of a file as `bytes`. Nothing done to its files afterwards
+    changes the result. The options are the command's flags:
 
     tags: the SavedModel's graph, as a list or as "a,b". By default the only one, else "serve".
     signature: by default the only one, else "serving_default".
-    inputs, outputs: lists of tensors, in place of a signature.
+    inputs, outputs: lists of keys or tensors, in place of the signature's.
     checkpoint: a prefix, one of its files or its folder. By default the model's own.
     assets: the folder of vocabulary files. By default the model's own.
     shape: fixes inputs' shapes, as in {"image": (1, 224, 224, 3)}.
     set: turns placeholders into constants, as in {"is_training": False}.
-    exact: takes no shortcut that changes rounding: no folded scale, no Winograd transform.
+    exact: takes no shortcut that changes rounding.
     threads: by default, the processors that the process may use.
+    map: leaves the weights in their files, which must then stay as they are.
     """
-    return _load(model, options)
-
-
-def _load(model: Path, options: CompileOptions, *like: Handle) -> Model:
-    path, settings = os.fsencode(model), encode(options, CompileOptions)
-    source = Source(path, settings)
-    return Model(_native.load(path, settings, *like), source)
+    settings = encode(options, CompileOptions)
+    if isinstance(model, (bytes, bytearray, memoryview)):
+        return Model(_native.open_bytes(bytes(model), with_runtime(settings)), settings)
+    return Model(_native.open_path(os.fsencode(model), with_runtime(settings)), settings)

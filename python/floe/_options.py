@@ -24,6 +24,7 @@ class SourceOptions(TypedDict, total=False):
     assets: Path | None
     exact: bool
     threads: int | None
+    map: bool
 
 
 class CompileOptions(SourceOptions, total=False):
@@ -68,6 +69,7 @@ ENCODERS: dict[str, Callable[[Any], Any]] = {
     "assets": os.fsencode,
     "exact": bool,
     "threads": int,
+    "map": bool,
     "shape": _encode_shapes,
     "set": _encode_values,
 }

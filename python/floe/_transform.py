@@ -11,6 +11,7 @@ import numpy as np
 from floe import _native
 from floe._arrays import invalid
 from floe._options import CompileOptions, Names, Path, SourceOptions, encode, encode_names
+from floe._runtime import with_runtime
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -49,7 +50,7 @@ def freeze(
     import tempfile
     from contextlib import ExitStack
 
-    settings = encode(options, CompileOptions)
+    settings = with_runtime(encode(options, CompileOptions))
     settings |= {"force": force, "keep_variables": keep_variables, "verify": verify}
     with ExitStack() as stack:
         if feed and not verify:
@@ -109,7 +110,8 @@ def opt(
     `graph_only` leaves the checkpoint and the assets behind. The other options are those of `load`,
     but for `shape` and `set`.
     """
-    settings = encode(options, SourceOptions) | {"force": force, "graph_only": graph_only}
+    settings = with_runtime(encode(options, SourceOptions))
+    settings |= {"force": force, "graph_only": graph_only}
     if output is None:
         return _native.opt(os.fsencode(model), encode_names(passes), settings)
     _native.opt(os.fsencode(model), encode_names(passes), settings, os.fsencode(output))

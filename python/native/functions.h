@@ -4,7 +4,10 @@
 
 #include "work.h"
 
-// Those on loaded models.
+// Those that open sessions.
+extern PyMethodDef session_functions[];
+
+// Those on the calls of a session.
 extern PyMethodDef model_functions[];
 
 // Those that go from files to files or to values.

@@ -1,7 +1,8 @@
-// Loading, running and comparing models. In Python, a model is a capsule.
+// Compiling, running and comparing calls of a session. Each is a model, in a capsule.
 
 #include "functions.h"
 #include "options.h"
+#include "session.h"
 #include "tensors.h"
 
 static const char capsule_name[] = "floe.model";
@@ -15,23 +16,64 @@ static void destroy_model(PyObject *capsule) {
   floe_model_destroy(PyCapsule_GetPointer(capsule, capsule_name));
 }
 
-static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments) {
+// Takes over `model`, which is NULL unless the work succeeded.
+static PyObject *export_model(work *call, floe_status status, floe_model *model) {
+  PyObject *capsule =
+      end_work(call, status) ? PyCapsule_New(model, capsule_name, destroy_model) : NULL;
+  if (!capsule) {
+    floe_model_destroy(model);
+  }
+  return capsule;
+}
+
+static void free_names(floe_name_list *list) {
+  PyMem_Free((void *)list->items);
+}
+
+#define SCOPED_NAMES(name) __attribute__((cleanup(free_names))) floe_name_list name = {0}
+
+// None leaves the list to the library.
+static int read_names(PyObject *words, void *target) {
+  floe_name_list *list = target;
+  if (words == Py_None) {
+    return true;
+  }
+  list->count = (size_t)PyList_Size(words);
+  return read_list(words, (void *)&list->items);
+}
+
+static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  SCOPED_NAMES(feeds);
+  SCOPED_NAMES(fetches);
+  SCOPED_NAMES(targets);
+  floe_session *session;
+  PyObject *key;
+  char *signature = NULL;
+  if (!PyArg_ParseTuple(arguments, "O&OO&O&O&", read_session, &session, &key, read_names, &feeds,
+                        read_names, &fetches, read_names, &targets) ||
+      (key != Py_None && PyBytes_AsStringAndSize(key, &signature, NULL) != 0)) {
+    return NULL;
+  }
+  work call;
+  floe_model *model = NULL;
+  begin_work(&call);
+  floe_status status =
+      floe_session_model(session, &(floe_call_spec){signature, feeds, fetches, targets}, &model);
+  return export_model(&call, status, model);
+}
+
+static PyObject *load_like(PyObject *Py_UNUSED(module), PyObject *arguments) {
   SCOPED_OPTIONS(options);
   const char *path;
-  floe_model *like = NULL;
-  if (!PyArg_ParseTuple(arguments, "yO&|O&", &path, read_options, &options, read_model, &like)) {
+  floe_model *like;
+  if (!PyArg_ParseTuple(arguments, "yO&O&", &path, read_options, &options, read_model, &like)) {
     return NULL;
   }
   work call;
   floe_model *model = NULL;
   begin_work(&call);
   floe_status status = floe_model_load_like(path, &options, like, &model);
-  PyObject *capsule =
-      end_work(&call, status) ? PyCapsule_New(model, capsule_name, destroy_model) : NULL;
-  if (!capsule) {
-    floe_model_destroy(model);
-  }
-  return capsule;
+  return export_model(&call, status, model);
 }
 
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *capsule) {
@@ -66,14 +108,16 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
   SCOPED_TENSORS(outputs);
   floe_model *model;
   PyObject *feeds;
-  if (!PyArg_ParseTuple(arguments, "O&O", read_model, &model, &feeds) ||
+  floe_run_options options = {0};
+  if (!PyArg_ParseTuple(arguments, "O&Od", read_model, &model, &feeds, &options.timeout) ||
       !borrow_tensors(&inputs, feeds, floe_model_inputs(model)) ||
       !reserve_tensors(&outputs, floe_model_outputs(model).count)) {
     return NULL;
   }
   work call;
   begin_work(&call);
-  floe_status status = floe_model_run(model, inputs.items, outputs.items);
+  floe_status status = floe_callable_run(floe_model_callable(model), &options, inputs.items,
+                                         inputs.count, outputs.items, outputs.count);
   status = status ? status : separate_tensors(&outputs);
   return end_work(&call, status) ? export_tensors(&outputs) : NULL;
 }
@@ -122,7 +166,8 @@ static PyObject *compare(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 PyMethodDef model_functions[] = {
-    {"load", load, METH_VARARGS},
+    {"compile", compile, METH_VARARGS},
+    {"load_like", load_like, METH_VARARGS},
     {"describe", describe, METH_O},
     {"find_input", find_input, METH_VARARGS},
     {"find_output", find_output, METH_VARARGS},

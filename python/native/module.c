@@ -17,6 +17,7 @@ PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void) {
   PyObject *module = PyModule_Create(&definition);
   if (!module || !prepare_work(module) || !prepare_tensors() ||
+      PyModule_AddFunctions(module, session_functions) != 0 ||
       PyModule_AddFunctions(module, model_functions) != 0 ||
       PyModule_AddFunctions(module, file_functions) != 0 ||
       PyModule_AddStringConstant(module, "VERSION", floe_version()) != 0 ||

@@ -31,7 +31,7 @@ static const char *const code_names[] = {
     [FLOE_EXISTS] = "exists",           [FLOE_DAMAGED] = "damaged",
     [FLOE_UNSUPPORTED] = "unsupported", [FLOE_LIMIT] = "limit",
     [FLOE_NO_MEMORY] = "no_memory",     [FLOE_IO] = "io",
-    [FLOE_CANCELLED] = "cancelled",
+    [FLOE_CANCELLED] = "cancelled",     [FLOE_TIMED_OUT] = "timed_out",
 };
 
 static void close_gate(void) {
@@ -100,7 +100,7 @@ bool prepare_work(PyObject *module) {
   error_class = PyErr_NewExceptionWithDoc(
       "floe.Error",
       "A failure of floe. `code` is its kind: 'invalid', 'not_found', 'exists', 'damaged',\n"
-      "'unsupported', 'limit', 'no_memory' or 'io'.",
+      "'unsupported', 'limit', 'no_memory', 'io' or 'timed_out'.",
       NULL, NULL);
   if (!error_class || PyModule_AddObjectRef(module, "Error", error_class) != 0 ||
       !succeeded(floe_cancel_create(&cancel))) {

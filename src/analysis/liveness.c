@@ -5,7 +5,7 @@
 
 typedef struct {
   floe_arena *arena;
-  bool keeps_headers;
+  const floe_liveness_rules *rules;
   floe_effects effects;
   floe_values pending; // Live values whose consequences are yet to be drawn.
 } marker;
@@ -74,7 +74,7 @@ static floe_status follow_node(marker *self, floe_node *node) {
     return mark_argument(self, owner, (int)(intptr_t)node->link);
   }
   if (life->results && floe_node_call_form(node) == FLOE_CALLS_LOOP) {
-    for (int i = 0; self->keeps_headers && i < floe_loop_header_size(node); i++) {
+    for (int i = 0; self->rules->keeps_headers && i < floe_loop_header_size(node); i++) {
       FLOE_TRY(mark_argument(self, node, i));
     }
     return mark_input(self, floe_caller_body(node, 0)->returns->inputs);
@@ -105,8 +105,8 @@ static floe_status seed_node(marker *self, floe_node *node, bool counts_effects)
   return FLOE_OK;
 }
 
-static floe_status seed(marker *self, floe_graphs graphs, floe_state_filter *is_observed,
-                        const void *argument) {
+static floe_status seed(marker *self, floe_graphs graphs) {
+  floe_state_filter *is_observed = self->rules->is_observed;
   for (size_t i = 0; i < graphs.count; i++) {
     floe_graph *graph = graphs.items[i];
     floe_life *lives;
@@ -127,18 +127,19 @@ static floe_status seed(marker *self, floe_graphs graphs, floe_state_filter *is_
     for (size_t k = 0; k < class->origins.count; k++) {
       const floe_node *origin = class->origins.items[k];
       // What a queue or a summary writer does with a write, floe cannot tell.
-      is_seen |= is_observed ? is_observed(origin, argument) : !floe_op_of(origin);
+      is_seen |= is_observed ? is_observed(origin, self->rules->argument)
+                             : self->rules->shares_state || !floe_op_of(origin);
     }
     FLOE_TRY(is_seen ? observe(self, class) : FLOE_OK);
   }
   return FLOE_OK;
 }
 
-floe_status floe_liveness_find(floe_graphs graphs, floe_state_filter *is_observed,
-                               const void *argument, bool keeps_headers, floe_arena *arena) {
-  marker self = {arena, keeps_headers};
+floe_status floe_liveness_find(floe_graphs graphs, const floe_liveness_rules *rules,
+                               floe_arena *arena) {
+  marker self = {arena, rules};
   FLOE_TRY(floe_effects_find(graphs, arena, &self.effects));
-  FLOE_TRY(seed(&self, graphs, is_observed, argument));
+  FLOE_TRY(seed(&self, graphs));
   while (self.pending.count) {
     floe_value *value = self.pending.items[--self.pending.count];
     floe_life *life = floe_life_of(value->node);

@@ -25,9 +25,15 @@ static inline floe_life *floe_life_of(const floe_node *node) {
 // Whether the state that `origin` names is looked at after the graph has run.
 typedef bool floe_state_filter(const floe_node *origin, const void *argument);
 
-// Every node of `graphs` is taken to run. With `is_observed`, only such state counts: side effects,
-// and writes to state that merely escapes, do not. It may be NULL. Uses the links of graphs and
-// classes. With `keeps_headers`, the counter and the bound of a live loop are live.
-FLOE_MUST_USE floe_status floe_liveness_find(floe_graphs graphs, floe_state_filter *is_observed,
-                                             const void *argument, bool keeps_headers,
+typedef struct floe_liveness_rules {
+  // With this, only such state counts: side effects, and writes to state that merely escapes, do
+  // not. It may be NULL.
+  floe_state_filter *is_observed;
+  const void *argument;
+  bool shares_state;  // Other graphs may read any state that has a name.
+  bool keeps_headers; // The counter and the bound of a live loop are live.
+} floe_liveness_rules;
+
+// Every node of `graphs` is taken to run. Uses the links of graphs and classes.
+FLOE_MUST_USE floe_status floe_liveness_find(floe_graphs graphs, const floe_liveness_rules *rules,
                                              floe_arena *arena);

@@ -1,13 +1,13 @@
-// Getting tensors for a model's inputs: checking given ones, reading typed ones, making some up.
+// Getting tensors for a model's inputs: reading files and typed values, and making some up.
 
 #include "api/feeds.h"
 
-#include "api/specs.h"
 #include "api/verify/made_up.h"
 #include "floe/compare.h"
 #include "formats/literal.h"
 #include "formats/npy.h"
-#include "tensor/convert.h"
+#include "session/boundary.h"
+#include "session/specs.h"
 
 typedef struct {
   size_t count;
@@ -29,109 +29,6 @@ floe_status floe_tensors_reserve(floe_arena *arena, size_t count, floe_tensor **
   array->count = count;
   *tensors = array->items;
   return floe_arena_own(arena, array, release_array);
-}
-
-static floe_status check_fit(const floe_tensor *wide, floe_tensor *narrow) {
-  FLOE_SCOPED_TENSOR(back);
-  FLOE_TRY(floe_tensor_convert(narrow, wide->dtype, &back));
-  for (int64_t i = 0; i < wide->count; i++) {
-    int64_t value = floe_tensor_integer(wide, i);
-    bool flips = value < 0 && (wide->dtype == FLOE_UINT64) != (narrow->dtype == FLOE_UINT64);
-    FLOE_REQUIRE(value == floe_tensor_integer(back, i) && value == floe_tensor_integer(narrow, i) &&
-                     !flips,
-                 "element %" PRId64 ", %" PRId64 ", does not fit into %s", i, value,
-                 floe_dtype_name(narrow->dtype));
-  }
-  return FLOE_OK;
-}
-
-static floe_dtype_kind kind_of(floe_dtype dtype) {
-  floe_dtype_kind kind = floe_dtype_kind_of(floe_dtype_storage(dtype));
-  return kind & FLOE_KIND_INTEGER ? FLOE_KIND_INTEGER : kind;
-}
-
-static floe_status convert_input(const floe_tensor_spec *spec, floe_tensor *tensor,
-                                 floe_tensor **admitted) {
-  FLOE_SCOPED_TENSOR(converted);
-  // NumPy makes an empty list float64, whatever it was meant to hold.
-  FLOE_TRY(tensor->count ? floe_tensor_convert(tensor, spec->dtype, &converted)
-                         : floe_tensor_new(spec->dtype, &tensor->shape, &converted));
-  FLOE_TRY(tensor->count && kind_of(spec->dtype) == FLOE_KIND_INTEGER ? check_fit(tensor, converted)
-                                                                      : FLOE_OK);
-  *admitted = floe_tensor_retain(converted);
-  return FLOE_OK;
-}
-
-static bool fits_shape(const floe_tensor_spec *spec, const floe_shape *shape) {
-  bool fits = spec->rank < 0 || spec->rank == shape->rank;
-  for (int axis = 0; fits && axis < spec->rank; axis++) {
-    fits = floe_dim_compatible(spec->dims[axis], shape->dims[axis]);
-  }
-  return fits;
-}
-
-floe_status floe_input_admit(const floe_tensor_spec *spec, floe_tensor *tensor,
-                             floe_tensor **admitted) {
-  if (!tensor && spec->has_default) {
-    *admitted = NULL;
-    return FLOE_OK;
-  }
-  if (tensor && tensor->dtype == spec->dtype && fits_shape(spec, &tensor->shape)) {
-    *admitted = floe_tensor_retain(tensor);
-    return FLOE_OK;
-  }
-  floe_shape shape = floe_spec_shape(spec);
-  FLOE_REQUIRE(tensor, "input '%s' (%s %s) is not fed", spec->key, floe_dtype_name(spec->dtype),
-               floe_shape_show(&shape).text);
-  FLOE_REQUIRE(fits_shape(spec, &tensor->shape) &&
-                   (kind_of(tensor->dtype) == kind_of(spec->dtype) || !tensor->count),
-               "input '%s' takes %s %s, and is given %s %s", spec->key,
-               floe_dtype_name(spec->dtype), floe_shape_show(&shape).text,
-               floe_dtype_name(tensor->dtype), floe_shape_show(&tensor->shape).text);
-  FLOE_TRY_IN(convert_input(spec, tensor, admitted), "input '%s'", spec->key);
-  return FLOE_OK;
-}
-
-// "x" and "x:0" are one name.
-bool floe_keys_match(const char *a, const char *b) {
-  int first;
-  int second;
-  floe_bytes bare = floe_split_tensor_name(floe_bytes_of(a), &first);
-  return floe_bytes_equal(bare, floe_split_tensor_name(floe_bytes_of(b), &second)) &&
-         first == second;
-}
-
-static void list_specs(floe_tensor_specs specs, const char *side, floe_buffer *list) {
-  floe_buffer_printf(list, specs.count ? "the %ss are " : "the model has no %ss", side);
-  for (size_t i = 0; i < specs.count; i++) {
-    const floe_tensor_spec *spec = &specs.items[i];
-    floe_shape shape = floe_spec_shape(spec);
-    floe_buffer_printf(list, "%s'%s' (%s %s)", i ? ", " : "", spec->key,
-                       floe_dtype_name(spec->dtype), floe_shape_show(&shape).text);
-  }
-}
-
-static floe_status find_spec(floe_tensor_specs specs, const char *side, const char *key,
-                             size_t *index) {
-  for (int is_exact = 1; is_exact >= 0; is_exact--) {
-    for (*index = 0; *index < specs.count; ++*index) {
-      const char *candidate = specs.items[*index].key;
-      if (is_exact ? floe_text_equal(candidate, key) : floe_keys_match(candidate, key)) {
-        return FLOE_OK;
-      }
-    }
-  }
-  FLOE_SCOPED_BUFFER(list);
-  list_specs(specs, side, &list);
-  return floe_fail(FLOE_NOT_FOUND, "there is no %s '%s'; %s", side, key, floe_buffer_text(&list));
-}
-
-floe_status floe_model_find_input(const floe_model *model, const char *key, size_t *index) {
-  return find_spec(floe_model_inputs(model), "input", key, index);
-}
-
-floe_status floe_model_find_output(const floe_model *model, const char *key, size_t *index) {
-  return find_spec(floe_model_outputs(model), "output", key, index);
 }
 
 // One string fills a shape of any rank whose dimensions can all be 1.
@@ -278,7 +175,7 @@ static floe_status complete_inputs(const floe_model *model, bool makes_up, floe_
     }
     if (!makes_up) {
       FLOE_SCOPED_BUFFER(list);
-      list_specs(floe_model_inputs(model), "input", &list);
+      floe_specs_list(floe_model_inputs(model), "input", &list);
       return floe_fail(FLOE_INVALID, "input '%s' is not fed; give it with --feed %s=FILE.npy; %s",
                        spec->key, spec->key, floe_buffer_text(&list));
     }

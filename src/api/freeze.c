@@ -2,17 +2,18 @@
 
 #include "analysis/effects.h"
 #include "api/report.h"
-#include "api/unit.h"
 #include "api/verify/frozen.h"
 #include "base/suggest.h"
 #include "passes/package.h"
 #include "passes/pipeline.h"
+#include "session/session.h"
 
 // What the weights of a SavedModel leave of protobuf's limit, for the graph itself.
 #define ROOM_FOR_NODES ((size_t)128 << 20)
 
 typedef struct {
   floe_unit *unit;
+  floe_selection selection;
   floe_save_options saving;
   floe_checkpoint_items weights;
   floe_report figures;
@@ -37,7 +38,8 @@ static void measure_source(freezer *self) {
     const floe_graph *body = function->encoded.size ? function->body : NULL;
     self->figures.nodes_before += body ? body->node_count - body->arguments.count - 1 : 0;
   }
-  self->figures.bytes_before = self->unit->files.size + self->unit->compilation.checkpoint_size;
+  self->figures.bytes_before =
+      self->unit->compilation.model_size + self->unit->compilation.checkpoint_size;
 }
 
 static floe_status write_weights(floe_output *output, void *argument) {
@@ -70,8 +72,9 @@ static floe_status compile(freezer *self, const floe_options *options) {
   for (const char *const *name = options->kept_variables; name && *name; name++) {
     FLOE_TRY(check_is_variable(compilation->graph, *name));
   }
+  compilation->keeps_variables = options->keep_variables;
   compilation->kept_variables = options->kept_variables;
-  FLOE_TRY(floe_unit_select(self->unit, options, &interface));
+  FLOE_TRY(floe_select(compilation, &self->selection, &interface));
   if (options->verify) {
     FLOE_TRY(floe_verifier_prepare(&self->verifier));
   }
@@ -116,9 +119,8 @@ static floe_status freeze(freezer *self, const char *path, const char *output,
   return report ? floe_report_create(module, &self->figures, report) : FLOE_OK;
 }
 
-floe_status floe_freeze(const char *path, const char *output, const floe_options *options,
-                        floe_report **report) {
-  options = options ? options : &(floe_options){0};
+static floe_status find_target(const char *output, const floe_options *options,
+                               floe_target *target) {
   floe_model_form form;
   FLOE_TRY(floe_output_form(output, &form));
   FLOE_REQUIRE(form == FLOE_OUTPUT_SAVED_MODEL ||
@@ -126,11 +128,45 @@ floe_status floe_freeze(const char *path, const char *output, const floe_options
                "%s needs an initializer, which only a SavedModel has; give -o a "
                "folder name in place of '%s'",
                options->keep_variables ? "--keep-variables" : "--keep", output);
-  freezer self = {0};
-  floe_target target =
-      form == FLOE_OUTPUT_SAVED_MODEL ? FLOE_TARGET_SAVED_MODEL : FLOE_TARGET_GRAPH;
+  *target = form == FLOE_OUTPUT_SAVED_MODEL ? FLOE_TARGET_SAVED_MODEL : FLOE_TARGET_GRAPH;
+  return FLOE_OK;
+}
+
+floe_status floe_freeze(const char *path, const char *output, const floe_options *options,
+                        floe_report **report) {
+  options = options ? options : &(floe_options){0};
+  floe_target target;
+  FLOE_TRY(find_target(output, options, &target));
+  freezer self = {.selection = floe_selection_of(options)};
+  self.selection.keeps_all_signatures = target == FLOE_TARGET_SAVED_MODEL;
   FLOE_TRY(floe_unit_open(path, options, target, &self.unit));
   floe_status status = freeze(&self, path, output, options, report);
   floe_unit_destroy(self.unit);
+  return status;
+}
+
+floe_status floe_session_freeze(floe_session *session, const char *output,
+                                const floe_options *options, floe_report **report) {
+  options = options ? options : &(floe_options){0};
+  FLOE_REQUIRE(!options->verify, "a session's present state has no source to be verified against");
+  floe_target target;
+  FLOE_TRY(find_target(output, options, &target));
+  freezer self = {.selection = session->defaults};
+  floe_selection *selection = &self.selection;
+  bool is_tailored =
+      selection->inputs || selection->outputs || selection->shapes || selection->values;
+  if (target == FLOE_TARGET_SAVED_MODEL && !is_tailored) {
+    *selection = (floe_selection){.keeps_all_signatures = true};
+  }
+  floe_cancel cancel = floe_cancel_flag_of(options->cancel);
+  pthread_mutex_lock(&session->lock);
+  floe_status status = floe_unit_derive(session->source, target, &self.unit);
+  if (!status) {
+    self.unit->environment.cancel = &cancel;
+    self.unit->environment.progress = options->progress;
+    status = freeze(&self, self.unit->files.model_file, output, options, report);
+  }
+  floe_unit_destroy(self.unit);
+  pthread_mutex_unlock(&session->lock);
   return status;
 }

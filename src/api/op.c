@@ -3,10 +3,10 @@
 #include "floe/op.h"
 
 #include "api/attributes.h"
-#include "api/model.h"
 #include "ir/build.h"
 #include "ir/verify.h"
 #include "runtime/evaluate.h"
+#include "session/boundary.h"
 #include "tensor/deferred.h"
 
 static floe_status settle(floe_node *node, const char *name, floe_attr_value value) {

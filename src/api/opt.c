@@ -1,10 +1,10 @@
 // A whole module, one pass at a time.
 
 #include "api/collections.h"
-#include "api/unit.h"
 #include "convert/mlir/mlir.h"
 #include "ir/verify.h"
 #include "ops/control/branch.h"
+#include "session/unit.h"
 
 // A name that the model's own description gives may be stale. It pins only what is there.
 static void pin_if_present(floe_graph *graph, floe_bytes name, bool is_fed) {

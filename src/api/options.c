@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "api/unit.h"
 #include "base/suggest.h"
 #include "floe/floe.h"
+#include "session/unit.h"
 
 const char *floe_version(void) {
   return FLOE_VERSION;

@@ -51,10 +51,10 @@ static floe_status measure(floe_model *model, floe_tensor *const *inputs, int ru
                            owned_profile *result) {
   FLOE_SCOPED_ARENA(scratch);
   floe_tensor **outputs;
-  FLOE_TRY(FLOE_NEW(&scratch, outputs, model->outputs.count));
+  FLOE_TRY(FLOE_NEW(&scratch, outputs, floe_model_outputs(model).count));
   for (int run = 0; run < runs; run++) {
-    FLOE_TRY(floe_model_run_timed(model, &result->watch, inputs, outputs));
-    for (size_t i = 0; i < model->outputs.count; i++) {
+    FLOE_TRY(floe_callable_run_timed(model->callable, NULL, &result->watch, inputs, outputs));
+    for (size_t i = 0; i < floe_model_outputs(model).count; i++) {
       floe_tensor_clear(&outputs[i]);
     }
   }

@@ -3,7 +3,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "api/specs.h"
+#include "session/specs.h"
 
 typedef struct {
   floe_report report;

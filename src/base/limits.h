@@ -53,3 +53,6 @@
 #define FLOE_ALLOWANCE_PER_BYTE 8
 // Ops that a model's restore op and initializer may run.
 #define FLOE_MAX_LOAD_STEPS 50000000
+
+// Callables that nobody holds, and that a session keeps in case they are asked for again.
+#define FLOE_MAX_CACHED_CALLABLES 64

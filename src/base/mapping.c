@@ -3,16 +3,24 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-// Pages are mapped and dropped this many bytes at a time: one call is cheaper than many faults.
+#include "base/arena.h"
+#include "base/cancel.h"
+#include "base/memory.h"
+
+// Pages are mapped and dropped this many bytes at a time: one call is cheaper than many faults. It
+// is also a huge page, and what one thread copies at a time.
 #define WINDOW (8 * FLOE_CHUNK)
+// A copy can be cancelled after each so many bytes.
+#define COPY_ROUND (32 * WINDOW)
 
 static void destroy_mapping(floe_object *object) {
   floe_mapping *mapping = (floe_mapping *)object;
-  if (mapping->is_file) {
+  if (mapping->mode == FLOE_FILE_MAP) {
     munmap((void *)mapping->bytes.data, mapping->bytes.size);
+  } else if (mapping->mode == FLOE_FILE_STREAM) {
+    close(mapping->descriptor);
   } else {
     free((void *)mapping->bytes.data);
   }
@@ -20,8 +28,17 @@ static void destroy_mapping(floe_object *object) {
 
 static const floe_class mapping_class = {"mapping", destroy_mapping};
 
+// An empty copy, or NULL.
+static floe_mapping *new_mapping(const char *path) {
+  floe_mapping *mapping = floe_object_new(&mapping_class, sizeof *mapping + strlen(path) + 1);
+  if (mapping) {
+    stpcpy(mapping->path, path);
+  }
+  return mapping;
+}
+
 floe_status floe_mapping_adopt(void *data, size_t size, floe_mapping **mapping) {
-  *mapping = floe_object_new(&mapping_class, sizeof **mapping);
+  *mapping = new_mapping("");
   if (!*mapping) {
     free(data);
     return floe_no_memory();
@@ -30,38 +47,131 @@ floe_status floe_mapping_adopt(void *data, size_t size, floe_mapping **mapping) 
   return FLOE_OK;
 }
 
-static floe_status map_descriptor(int descriptor, const char *path, floe_mapping **mapping) {
-  struct stat facts;
-  if (fstat(descriptor, &facts) != 0) {
-    return floe_fail_errno("cannot read '%s'", path);
+static floe_status fail_changed(const floe_mapping *mapping) {
+  return floe_fail(FLOE_IO, "'%s' changed while it was being read", mapping->path);
+}
+
+// A file that was removed or replaced is not written to: whoever has it open keeps the old one.
+static bool was_written(const floe_mapping *mapping) {
+  const struct stat *before = &mapping->facts;
+  struct stat now;
+  if (stat(mapping->path, &now) != 0 || now.st_dev != before->st_dev ||
+      now.st_ino != before->st_ino) {
+    return false;
   }
-  FLOE_REQUIRE(S_ISREG(facts.st_mode), "'%s' is %s, not a regular file", path,
-               S_ISDIR(facts.st_mode) ? "a folder" : "a pipe or a device");
-  FLOE_TRY(floe_mapping_adopt(NULL, 0, mapping));
-  if (facts.st_size == 0) {
-    return FLOE_OK;
+  return now.st_size != before->st_size || now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+         now.st_mtim.tv_nsec != before->st_mtim.tv_nsec;
+}
+
+floe_status floe_mapping_check(const floe_mapping *mapping) {
+  return mapping->mode != FLOE_FILE_COPY && was_written(mapping) ? fail_changed(mapping) : FLOE_OK;
+}
+
+static floe_status read_range(const floe_mapping *mapping, size_t offset, size_t size,
+                              char *target) {
+  for (size_t done = 0; done < size;) {
+    ssize_t count = TEMP_FAILURE_RETRY(
+        pread(mapping->descriptor, target + done, size - done, (off_t)(offset + done)));
+    if (count <= 0) {
+      return count ? floe_fail_errno("cannot read '%s'", mapping->path) : fail_changed(mapping);
+    }
+    done += (size_t)count;
   }
-  void *data = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (data == MAP_FAILED) {
-    floe_status failure = floe_fail_errno("cannot map '%s'", path);
-    floe_object_release(*mapping);
-    *mapping = NULL;
-    return failure;
-  }
-  (*mapping)->bytes = (floe_bytes){data, (size_t)facts.st_size};
-  (*mapping)->is_file = true;
   return FLOE_OK;
 }
 
-floe_status floe_mapping_open(const char *path, floe_mapping **mapping) {
+typedef struct {
+  floe_mapping *mapping;
+  size_t start;
+  size_t end;
+  _Atomic(floe_status) failure; // The first.
+} copy_job;
+
+static void copy_windows(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  copy_job *job = argument;
+  size_t offset = job->start + (size_t)begin * WINDOW;
+  size_t size = FLOE_MIN((size_t)(end - begin) * WINDOW, job->end - offset);
+  char *target = (char *)job->mapping->bytes.data + offset;
+  floe_status status = read_range(job->mapping, offset, size, target);
+  if (status && !atomic_compare_exchange_strong(&job->failure, &(floe_status){FLOE_OK}, status)) {
+    floe_status_free(status);
+  }
+}
+
+static floe_status copy_contents(floe_mapping *mapping, const floe_file_options *options) {
+  size_t size = mapping->bytes.size;
+  mapping->bytes.data = floe_allocate(size);
+  if (!mapping->bytes.data) {
+    return floe_fail(FLOE_NO_MEMORY, "'%s' does not fit in memory, unless it is mapped",
+                     mapping->path);
+  }
+  for (size_t start = 0; start < size; start += COPY_ROUND) {
+    FLOE_TRY(floe_check_cancel(options->cancel));
+    copy_job job = {mapping, start, FLOE_MIN(start + COPY_ROUND, size)};
+    int64_t windows = floe_divide_up((int64_t)(job.end - start), WINDOW);
+    floe_parallel(options->threads, windows, 1, copy_windows, &job);
+    FLOE_TRY(job.failure);
+  }
+  return was_written(mapping) ? fail_changed(mapping) : FLOE_OK;
+}
+
+static floe_status map_contents(floe_mapping *mapping) {
+  void *data = mmap(NULL, mapping->bytes.size, PROT_READ, MAP_PRIVATE, mapping->descriptor, 0);
+  if (data == MAP_FAILED) {
+    return floe_fail_errno("cannot map '%s'", mapping->path);
+  }
+  mapping->bytes.data = data;
+  return FLOE_OK;
+}
+
+static floe_status attach_contents(floe_mapping *mapping, const floe_file_options *options) {
+  const struct stat *facts = &mapping->facts;
+  if (fstat(mapping->descriptor, &mapping->facts) != 0) {
+    return floe_fail_errno("cannot read '%s'", mapping->path);
+  }
+  FLOE_REQUIRE(S_ISREG(facts->st_mode), "'%s' is %s, not a regular file", mapping->path,
+               S_ISDIR(facts->st_mode) ? "a folder" : "a pipe or a device");
+  if (facts->st_size == 0) {
+    return FLOE_OK;
+  }
+  mapping->bytes.size = (size_t)facts->st_size;
+  if (options->mode == FLOE_FILE_COPY) {
+    FLOE_TRY(copy_contents(mapping, options));
+  } else if (options->mode == FLOE_FILE_MAP) {
+    FLOE_TRY(map_contents(mapping));
+  }
+  mapping->mode = options->mode;
+  return FLOE_OK;
+}
+
+floe_status floe_mapping_open_as(const char *path, const floe_file_options *options,
+                                 floe_mapping **mapping) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) {
     return floe_fail_errno("cannot open '%s'", path);
   }
-  floe_status status = map_descriptor(descriptor, path, mapping);
-  close(descriptor);
-  return status;
+  floe_mapping *made = new_mapping(path);
+  if (!made) {
+    close(descriptor);
+    return floe_no_memory();
+  }
+  made->descriptor = descriptor;
+  floe_status status = attach_contents(made, options);
+  if (made->mode != FLOE_FILE_STREAM) {
+    close(descriptor);
+  }
+  if (status) {
+    floe_object_release(made);
+    return status;
+  }
+  *mapping = made;
+  return FLOE_OK;
+}
+
+floe_status floe_mapping_open(const char *path, floe_mapping **mapping) {
+  return floe_mapping_open_as(path, &(floe_file_options){FLOE_FILE_COPY}, mapping);
 }
 
 static void advise(floe_bytes part, int advice) {
@@ -87,10 +197,7 @@ static void keep_window(floe_mapping *mapping, size_t window) {
   }
 }
 
-floe_status floe_mapping_stream(floe_mapping *mapping, floe_bytes part, floe_sink *sink) {
-  if (!mapping->is_file || part.size == 0) {
-    return floe_sink_write_chunks(sink, part.data, part.size);
-  }
+static floe_status stream_mapped(floe_mapping *mapping, floe_bytes part, floe_sink *sink) {
   if (part.size < FLOE_CHUNK) {
     keep_window(mapping, window_of(mapping, part.data));
     keep_window(mapping, window_of(mapping, part.data + part.size - 1));
@@ -107,31 +214,62 @@ floe_status floe_mapping_stream(floe_mapping *mapping, floe_bytes part, floe_sin
   return FLOE_OK;
 }
 
+static floe_status stream_read(const floe_mapping *mapping, size_t offset, size_t size,
+                               floe_sink *sink) {
+  FLOE_SCOPED_ARENA(arena);
+  char *chunk;
+  FLOE_TRY(FLOE_RESERVE(&arena, chunk, FLOE_MIN(size, FLOE_CHUNK)));
+  for (size_t done = 0; done < size; done += FLOE_CHUNK) {
+    size_t chunk_size = FLOE_MIN(size - done, FLOE_CHUNK);
+    FLOE_TRY(read_range(mapping, offset + done, chunk_size, chunk));
+    FLOE_TRY(sink->write(sink, chunk, chunk_size));
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_mapping_stream_range(floe_mapping *mapping, size_t offset, size_t size,
+                                      floe_sink *sink) {
+  if (size == 0) {
+    return FLOE_OK;
+  }
+  if (mapping->mode == FLOE_FILE_STREAM) {
+    return stream_read(mapping, offset, size, sink);
+  }
+  floe_bytes part = {mapping->bytes.data + offset, size};
+  if (mapping->mode == FLOE_FILE_MAP) {
+    return stream_mapped(mapping, part, sink);
+  }
+  return floe_sink_write_chunks(sink, part.data, part.size);
+}
+
 typedef struct {
   floe_source source;
   floe_mapping *mapping;
-} mapped_source;
+  size_t offset;
+} file_source;
 
 static void destroy_source(floe_object *object) {
-  floe_object_release(((mapped_source *)object)->mapping);
+  floe_object_release(((file_source *)object)->mapping);
 }
 
-static const floe_class source_class = {"mapped bytes", destroy_source};
+static const floe_class source_class = {"bytes of a file", destroy_source};
 
 static floe_status stream_source(floe_source *source, floe_sink *sink) {
-  floe_bytes part = {source->view, source->size};
-  return floe_mapping_stream(((mapped_source *)source)->mapping, part, sink);
+  file_source *self = (file_source *)source;
+  return floe_mapping_stream_range(self->mapping, self->offset, source->size, sink);
 }
 
-floe_status floe_mapping_source(floe_mapping *mapping, floe_bytes part, floe_source **source) {
-  mapped_source *mapped = floe_object_new(&source_class, sizeof *mapped);
-  if (!mapped) {
+floe_status floe_mapping_source(floe_mapping *mapping, size_t offset, size_t size,
+                                floe_source **source) {
+  file_source *made = floe_object_new(&source_class, sizeof *made);
+  if (!made) {
     return floe_no_memory();
   }
-  mapped->mapping = floe_object_retain(mapping);
-  *source = &mapped->source;
-  (*source)->size = part.size;
-  (*source)->stream = stream_source;
-  (*source)->view = part.data;
+  made->mapping = floe_object_retain(mapping);
+  made->offset = offset;
+  made->source.size = size;
+  made->source.stream = stream_source;
+  made->source.view = mapping->bytes.data ? mapping->bytes.data + offset : NULL;
+  *source = &made->source;
   return FLOE_OK;
 }

@@ -238,8 +238,8 @@ static floe_status copy_file(floe_output *output, const char *name, const char *
   FLOE_SCOPED_ROPE(rope);
   floe_mapping *mapping;
   floe_source *source;
-  FLOE_TRY(floe_mapping_open(path, &mapping));
-  floe_status status = floe_mapping_source(mapping, mapping->bytes, &source);
+  FLOE_TRY(floe_mapping_open_as(path, &(floe_file_options){FLOE_FILE_STREAM}, &mapping));
+  floe_status status = floe_mapping_source(mapping, 0, mapping->bytes.size, &source);
   floe_object_release(mapping);
   FLOE_TRY(status);
   floe_rope_splice(&rope, source);

@@ -7,13 +7,8 @@ floe_status floe_sink_write_chunks(floe_sink *sink, const void *data, size_t siz
   return FLOE_OK;
 }
 
-typedef struct {
-  floe_sink sink;
-  char *next;
-} memory_sink;
-
 static floe_status write_to_memory(floe_sink *sink, const void *data, size_t size) {
-  memory_sink *memory = (memory_sink *)sink;
+  floe_memory_sink *memory = (floe_memory_sink *)sink;
   if (memory->next) {
     memcpy(memory->next, data, size);
     memory->next += size;
@@ -21,7 +16,11 @@ static floe_status write_to_memory(floe_sink *sink, const void *data, size_t siz
   return FLOE_OK;
 }
 
+floe_memory_sink floe_memory_sink_at(void *target) {
+  return (floe_memory_sink){{write_to_memory}, target};
+}
+
 floe_status floe_source_read(floe_source *source, void *target) {
-  memory_sink memory = {{write_to_memory}, target};
+  floe_memory_sink memory = floe_memory_sink_at(target);
   return source->stream(source, &memory.sink);
 }

@@ -24,10 +24,20 @@ typedef struct floe_source {
   floe_status (*stream)(struct floe_source *source, floe_sink *sink);
   // Where the bytes already lie, unchecked and perhaps misaligned; or NULL.
   const void *view;
+  // Copies the first bytes, unchecked, for a source that has no view but lies in a file; or NULL.
+  floe_status (*peek)(struct floe_source *source, void *target, size_t size);
 } floe_source;
 
 // Streams `size` bytes that are in memory, in the chunks that a source promises.
 FLOE_MUST_USE floe_status floe_sink_write_chunks(floe_sink *sink, const void *data, size_t size);
+
+// A sink that copies what it gets to `next`, and moves that on. With NULL, it drops the bytes.
+typedef struct floe_memory_sink {
+  floe_sink sink;
+  char *next;
+} floe_memory_sink;
+
+floe_memory_sink floe_memory_sink_at(void *target);
 
 // Streams the source into `target`, which has room for it; with NULL, only checks it.
 FLOE_MUST_USE floe_status floe_source_read(floe_source *source, void *target);

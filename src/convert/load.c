@@ -1,5 +1,6 @@
 #include "convert/load.h"
 
+#include "base/memory.h"
 #include "base/path.h"
 #include "convert/import.h"
 #include "convert/mlir/mlir.h"
@@ -118,7 +119,6 @@ static floe_status import_file(floe_arena *scratch, floe_mapping *mapping,
                                           [FLOE_MODEL_META_GRAPH] = FLOE_MESSAGE_META_GRAPH_DEF,
                                           [FLOE_MODEL_SAVED_MODEL] = FLOE_MESSAGE_SAVED_MODEL};
   bool is_text;
-  files->size = mapping->bytes.size;
   FLOE_TRY(floe_recognize_model(files->model_file, mapping->bytes, &files->kind, &is_text));
   if (files->kind == FLOE_MODEL_MLIR) {
     return floe_mlir_parse(mapping, module);
@@ -175,18 +175,41 @@ static floe_status find_companions(floe_arena *arena, floe_model_files *files) {
   return FLOE_OK;
 }
 
-floe_status floe_module_load(const char *path, const floe_load_options *options,
-                             floe_module **module, floe_model_files *files) {
+static floe_status open_model_file(floe_arena *scratch, const floe_model_origin *origin,
+                                   floe_file_options options, floe_model_files *files) {
+  if (origin->path) {
+    options = floe_file_options_in_place(options);
+    FLOE_TRY(floe_locate_model(scratch, origin->path, &files->model_file));
+    FLOE_TRY(floe_mapping_open_as(files->model_file, &options, &files->contents));
+  } else {
+    void *copy = floe_allocate(origin->contents.size + 1);
+    if (!copy) {
+      return floe_no_memory();
+    }
+    floe_copy(copy, origin->contents.data, origin->contents.size);
+    files->model_file = FLOE_NAMELESS_MODEL;
+    FLOE_TRY(floe_mapping_adopt(copy, origin->contents.size, &files->contents));
+  }
+  return floe_arena_own(scratch, files->contents, floe_object_release);
+}
+
+// May leave a module on failure.
+static floe_status read_model(const floe_model_origin *origin, const floe_load_options *options,
+                              floe_module **module, floe_model_files *files) {
   FLOE_SCOPED_ARENA(scratch);
+  FLOE_TRY(open_model_file(&scratch, origin, options->files, files));
+  FLOE_TRY_IN(import_file(&scratch, files->contents, options, files, module), "'%s'",
+              files->model_file);
+  floe_arena *arena = &(*module)->arena;
+  FLOE_TRY(floe_arena_own(arena, floe_object_retain(files->contents), floe_object_release));
+  return origin->path ? find_companions(arena, files) : FLOE_OK;
+}
+
+floe_status floe_module_read(const floe_model_origin *origin, const floe_load_options *options,
+                             floe_module **module, floe_model_files *files) {
   floe_model_files found = {0};
-  floe_mapping *mapping;
   floe_module *loaded = NULL;
-  FLOE_TRY(floe_locate_model(&scratch, path, &found.model_file));
-  FLOE_TRY(floe_mapping_open(found.model_file, &mapping));
-  FLOE_TRY(floe_arena_own(&scratch, mapping, floe_object_release));
-  floe_status status = import_file(&scratch, mapping, options, &found, &loaded);
-  status = status ? floe_annotate(status, "'%s'", found.model_file)
-                  : find_companions(&loaded->arena, &found);
+  floe_status status = read_model(origin, options, &loaded, &found);
   if (status) {
     floe_module_destroy(loaded);
     return status;
@@ -196,6 +219,16 @@ floe_status floe_module_load(const char *path, const floe_load_options *options,
     *files = found;
   }
   return FLOE_OK;
+}
+
+floe_status floe_module_load(const char *path, const floe_load_options *options,
+                             floe_module **module, floe_model_files *files) {
+  return floe_module_read(&(floe_model_origin){path}, options, module, files);
+}
+
+floe_status floe_model_files_check(const floe_model_files *files) {
+  FLOE_TRY(floe_mapping_check(files->contents));
+  return files->opened_checkpoint ? floe_checkpoint_check_files(files->opened_checkpoint) : FLOE_OK;
 }
 
 static floe_status read_tag_sets(floe_arena *arena, floe_arena *scratch, const char *file,
@@ -227,14 +260,14 @@ static floe_status read_tag_sets(floe_arena *arena, floe_arena *scratch, const c
   return FLOE_OK;
 }
 
-floe_status floe_model_tag_sets(floe_arena *arena, const char *path, floe_names *tag_sets) {
+floe_status floe_model_tag_sets(floe_arena *arena, const char *path, floe_file_mode mode,
+                                floe_names *tag_sets) {
   FLOE_SCOPED_ARENA(scratch);
-  const char *file;
-  floe_mapping *mapping;
+  floe_model_files files;
   *tag_sets = (floe_names){0};
-  FLOE_TRY(floe_locate_model(&scratch, path, &file));
-  FLOE_TRY(floe_mapping_open(file, &mapping));
-  FLOE_TRY(floe_arena_own(&scratch, mapping, floe_object_release));
-  FLOE_TRY_IN(read_tag_sets(arena, &scratch, file, mapping, tag_sets), "'%s'", file);
+  FLOE_TRY(
+      open_model_file(&scratch, &(floe_model_origin){path}, (floe_file_options){mode}, &files));
+  FLOE_TRY_IN(read_tag_sets(arena, &scratch, files.model_file, files.contents, tag_sets), "'%s'",
+              files.model_file);
   return FLOE_OK;
 }

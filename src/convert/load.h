@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "formats/checkpoint.h"
 #include "ir/module.h"
 
 typedef enum floe_model_kind {
@@ -11,14 +12,25 @@ typedef enum floe_model_kind {
   FLOE_MODEL_MLIR,
 } floe_model_kind;
 
-// Where a module came from. The paths live as long as the module.
+// Where to read a model: a path that a user gave, or else the contents of a model's file.
+typedef struct floe_model_origin {
+  const char *path;
+  floe_bytes contents;
+} floe_model_origin;
+
+// What errors call a model that has no path.
+#define FLOE_NAMELESS_MODEL "<bytes>"
+
+// Where a module came from. All of it lives as long as the module.
 typedef struct floe_model_files {
   floe_model_kind kind;
   const char *model_file;
-  size_t size;            // Of the model file.
-  const char *folder;     // The one that holds the model file.
+  floe_mapping *contents; // Of the model file.
+  const char *folder;     // The one that holds the model file. NULL if it came as bytes.
   const char *checkpoint; // The prefix of the model's own, or NULL if it has none.
   const char *assets;     // The model's own folder, which may not exist. NULL for a bare graph.
+  // NULL until whoever loaded the module opens it, and if it cannot be opened.
+  floe_checkpoint *opened_checkpoint;
 } floe_model_files;
 
 typedef struct floe_load_options {
@@ -26,6 +38,7 @@ typedef struct floe_load_options {
   // graph is taken, else the one tagged "serve". Other kinds of model ignore this.
   const char *tags;
   bool for_execution; // As in floe_import_options.
+  floe_file_options files;
 } floe_load_options;
 
 // Tells the kind of model by its contents. Errors name the file. The caller destroys the module.
@@ -33,7 +46,15 @@ typedef struct floe_load_options {
 FLOE_MUST_USE floe_status floe_module_load(const char *path, const floe_load_options *options,
                                            floe_module **module, floe_model_files *files);
 
+// The same, for either kind of origin. Contents are copied.
+FLOE_MUST_USE floe_status floe_module_read(const floe_model_origin *origin,
+                                           const floe_load_options *options, floe_module **module,
+                                           floe_model_files *files);
+
+// Fails if the model file or the opened checkpoint was written to while it was in use.
+FLOE_MUST_USE floe_status floe_model_files_check(const floe_model_files *files);
+
 // The tags of each graph of a SavedModel, with commas between them; none for other kinds of model.
 // Fails where `path` is no model.
 FLOE_MUST_USE floe_status floe_model_tag_sets(floe_arena *arena, const char *path,
-                                              floe_names *tag_sets);
+                                              floe_file_mode mode, floe_names *tag_sets);

@@ -42,7 +42,8 @@ static const char *if_folder(const char *path) {
 static floe_status find_companions(floe_arena *arena, const floe_save_options *options,
                                    companions *found) {
   const floe_model_files *source = options->source;
-  if (source->checkpoint) {
+  found->checkpoint = source->opened_checkpoint;
+  if (source->checkpoint && !found->checkpoint) {
     // A checkpoint that is not wanted need not be sound.
     floe_status status = floe_checkpoint_open(source->checkpoint, &found->checkpoint);
     found->checkpoint = status ? NULL : found->checkpoint;
@@ -50,7 +51,7 @@ static floe_status find_companions(floe_arena *arena, const floe_save_options *o
                                                               : floe_status_forgive(status));
     FLOE_TRY(floe_arena_own(arena, found->checkpoint, floe_object_release));
   }
-  if (source->kind == FLOE_MODEL_SAVED_MODEL) {
+  if (source->kind == FLOE_MODEL_SAVED_MODEL && source->folder) {
     FLOE_TRY(floe_path_join(arena, source->folder, "assets.extra", &found->extra_assets));
   }
   found->assets = if_folder(source->assets);
@@ -258,6 +259,9 @@ floe_status floe_module_save(floe_module *module, const char *path,
     const char *draft;
     FLOE_TRY(floe_output_finish_draft(output, &draft));
     FLOE_TRY(options->check(draft, options->check_argument));
+  }
+  if (options->source) {
+    FLOE_TRY(floe_model_files_check(options->source));
   }
   return floe_output_commit(output);
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "base/mapping.h"
 #include "base/output.h"
 #include "tensor/deferred.h"
 
@@ -17,8 +18,17 @@ FLOE_MUST_USE floe_status floe_checkpoint_resolve(floe_arena *arena, const char 
 // Whether there is a checkpoint with exactly this prefix.
 FLOE_MUST_USE floe_status floe_checkpoint_exists(const char *prefix, bool *exists);
 
-// Reads the index, and no data. The caller releases the result with floe_object_release.
+// Reads the index, and with FLOE_FILE_COPY all data too. The caller releases the result with
+// floe_object_release.
+FLOE_MUST_USE floe_status floe_checkpoint_open_as(const char *prefix,
+                                                  const floe_file_options *options,
+                                                  floe_checkpoint **checkpoint);
+
+// The same, with FLOE_FILE_STREAM.
 FLOE_MUST_USE floe_status floe_checkpoint_open(const char *prefix, floe_checkpoint **checkpoint);
+
+// As floe_mapping_check, for each of its files.
+FLOE_MUST_USE floe_status floe_checkpoint_check_files(floe_checkpoint *checkpoint);
 
 // From now on, counts the bytes of large tensors as they are first read. The meter must outlive
 // them.

@@ -16,9 +16,9 @@ static floe_status fail_damaged(void) {
 }
 
 static floe_status open_archive(floe_arena *owner, const char *path, unzFile *archive) {
-  // Mapping it tells why a file cannot be read, which minizip does not.
+  // Opening it here tells why a file cannot be read, which minizip does not.
   floe_mapping *mapping;
-  FLOE_TRY(floe_mapping_open(path, &mapping));
+  FLOE_TRY(floe_mapping_open_as(path, &(floe_file_options){FLOE_FILE_STREAM}, &mapping));
   floe_object_release(mapping);
   *archive = unzOpen64(path);
   return *archive ? floe_arena_own(owner, *archive, close_archive)

@@ -97,7 +97,7 @@ floe_status floe_tensor_over(floe_mapping *mapping, floe_bytes bytes, floe_dtype
     return floe_tensor_from(dtype, shape, bytes.data, tensor);
   }
   floe_source *source;
-  FLOE_TRY(floe_mapping_source(mapping, bytes, &source));
+  FLOE_TRY(floe_mapping_source(mapping, (size_t)(bytes.data - mapping->bytes.data), size, &source));
   floe_status status = floe_tensor_defer(dtype, shape, source, tensor);
   floe_object_release(source);
   return status;

@@ -163,3 +163,15 @@ void floe_node_erase_unused(floe_node *node, bool (*removable)(const floe_node *
     node = pending;
   }
 }
+
+bool floe_tensor_names_match(const char *a, const char *b) {
+  int first;
+  int second;
+  floe_bytes bare = floe_split_tensor_name(floe_bytes_of(a), &first);
+  return floe_bytes_equal(bare, floe_split_tensor_name(floe_bytes_of(b), &second)) &&
+         first == second;
+}
+
+floe_node *floe_graph_find_named(const floe_graph *graph, const char *name) {
+  return floe_graph_find(graph, floe_split_tensor_name(floe_bytes_of(name), &(int){0}));
+}

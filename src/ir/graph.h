@@ -57,6 +57,12 @@ floe_node *floe_graph_find(const floe_graph *graph, floe_bytes name);
 // Takes "node:2" or "node" apart. A suffix that is no index in range is part of the name.
 floe_bytes floe_split_tensor_name(floe_bytes name, int *index);
 
+// Whether two names are of one tensor, as "x" and "x:0" are.
+bool floe_tensor_names_match(const char *a, const char *b);
+
+// The node that "node" or "node:2" refers to, or NULL.
+floe_node *floe_graph_find_named(const floe_graph *graph, const char *name);
+
 // The node or the tensor of this name, or an error with the nearest names. A node may be named as
 // one of its tensors is.
 FLOE_MUST_USE floe_status floe_graph_node(const floe_graph *graph, const char *name,

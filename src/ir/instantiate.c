@@ -13,7 +13,8 @@ typedef struct {
 typedef struct {
   const floe_function *source;
   floe_function *target;
-  floe_arena *arena; // The module's.
+  floe_module *module; // The target's.
+  floe_arena *arena;   // The module's.
   floe_arena *scratch;
   bool is_generic;
   floe_attrs bindings;
@@ -124,7 +125,7 @@ static floe_status expand_args(instantiation *self, floe_arg_defs *args) {
 static floe_status copy_signature(instantiation *self) {
   const floe_function *source = self->source;
   floe_function *target = self->target;
-  *target = (floe_function){.module = source->module,
+  *target = (floe_function){.module = self->module,
                             .def = source->def,
                             .description = source->description,
                             .attrs = source->attrs,
@@ -259,15 +260,14 @@ static floe_status copy_body(instantiation *self) {
   return FLOE_OK;
 }
 
-floe_status floe_function_instantiate(floe_function *function, floe_attrs attrs,
-                                      floe_function **instance) {
-  floe_module *module = function->module;
+floe_status floe_function_instantiate(floe_module *module, floe_function *function,
+                                      floe_attrs attrs, floe_function **instance) {
   const char *name = function->def.name;
   FLOE_TRY(floe_function_load(function));
   FLOE_REQUIRE(function->body, "function '%s' has no body", name);
   FLOE_SCOPED_ARENA(scratch);
-  instantiation self = {function, NULL, &module->arena, &scratch,
-                        floe_function_is_generic(function)};
+  instantiation self = {function,       NULL,     module,
+                        &module->arena, &scratch, floe_function_is_generic(function)};
   // The copy joins the library only when it is whole, and until then has the name that errors need.
   FLOE_TRY(FLOE_NEW(self.arena, self.target, 1));
   FLOE_TRY_IN(bind_attrs(&self, attrs), "function '%s'", name);

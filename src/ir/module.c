@@ -13,6 +13,39 @@ floe_status floe_module_create(floe_module **module) {
   return FLOE_OK;
 }
 
+static floe_status fill_derived(floe_module *module, floe_module *base) {
+  floe_arena *arena = &module->arena;
+  module->base = base;
+  module->main = base->main;
+  module->producer = base->producer;
+  module->min_consumer = base->min_consumer;
+  for (size_t i = 0; i < base->bad_consumers.count; i++) {
+    FLOE_TRY(FLOE_PUSH(arena, &module->bad_consumers, base->bad_consumers.items[i]));
+  }
+  FLOE_TRY(floe_map_reserve(arena, &module->function_names, base->functions.count));
+  for (size_t i = 0; i < base->functions.count; i++) {
+    floe_function *function = base->functions.items[i];
+    FLOE_TRY(FLOE_PUSH(arena, &module->functions, function));
+    FLOE_TRY(
+        floe_map_put(arena, &module->function_names, floe_bytes_of(function->def.name), function));
+  }
+  for (size_t i = 0; i < base->gradients.count; i++) {
+    FLOE_TRY(FLOE_PUSH(arena, &module->gradients, base->gradients.items[i]));
+  }
+  return floe_serving_copy(arena, &base->serving, &module->serving);
+}
+
+floe_status floe_module_derive(floe_module *base, floe_module **module) {
+  floe_module *derived = calloc(1, sizeof *derived);
+  floe_status status = derived ? fill_derived(derived, base) : floe_no_memory();
+  if (status) {
+    floe_module_destroy(derived);
+    return status;
+  }
+  *module = derived;
+  return FLOE_OK;
+}
+
 void floe_module_destroy(floe_module *module) {
   if (!module) {
     return;
@@ -25,6 +58,12 @@ void floe_module_destroy(floe_module *module) {
 }
 
 floe_status floe_module_opcode(floe_module *module, floe_bytes name, floe_opcode **opcode) {
+  // Nodes keep their opcodes when they are copied, so a derived module uses those of its base.
+  const floe_function *function =
+      module->base ? floe_map_find(&module->function_names, name) : NULL;
+  if (module->base && !(function && function->module == module)) {
+    return floe_module_opcode(module->base, name, opcode);
+  }
   floe_opcode *found = floe_map_find(&module->opcodes, name);
   if (!found) {
     FLOE_TRY(FLOE_NEW(&module->arena, found, 1));
@@ -39,6 +78,11 @@ floe_status floe_module_opcode(floe_module *module, floe_bytes name, floe_opcode
   }
   *opcode = found;
   return FLOE_OK;
+}
+
+bool floe_module_may_use(const floe_module *module, const char *op) {
+  return floe_map_find(&module->opcodes, floe_bytes_of(op)) ||
+         (module->base && floe_module_may_use(module->base, op));
 }
 
 floe_status floe_module_scoped_name(floe_module *module, const char *scope, const char *name,
@@ -80,7 +124,7 @@ void floe_module_filter_functions(floe_module *module,
       continue;
     }
     floe_map_remove(&module->function_names, floe_bytes_of(function->def.name));
-    if (function->body) {
+    if (function->body && function->module == module) {
       floe_graph_clear(function->body);
     }
   }

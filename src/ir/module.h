@@ -44,6 +44,7 @@ typedef struct floe_gradient {
 
 struct floe_module {
   floe_arena arena;
+  struct floe_module *base; // What this module is derived from, or NULL.
   floe_graph *main;
   FLOE_VECTOR(floe_function *) functions;
   FLOE_VECTOR(floe_gradient) gradients;
@@ -66,6 +67,13 @@ struct floe_module {
 
 FLOE_MUST_USE floe_status floe_module_create(floe_module **module);
 
+// A module that starts as `base` is, and that passes may change while `base` stays the same.
+// Nothing is copied but the list of functions and the serving information: the main graph and the
+// functions are the base's own, to be read only. A pass that wants to change one works on a copy,
+// as `inline` and the extraction of signatures do anyway. The base must outlive the result, and
+// only one thread at a time may change the modules of one base.
+FLOE_MUST_USE floe_status floe_module_derive(floe_module *base, floe_module **module);
+
 // Accepts NULL.
 void floe_module_destroy(floe_module *module);
 
@@ -73,6 +81,9 @@ void floe_module_destroy(floe_module *module);
 // nothing known. A file that declares a custom op may then set the opcode's `def`.
 FLOE_MUST_USE floe_status floe_module_opcode(floe_module *module, floe_bytes name,
                                              floe_opcode **opcode);
+
+// False only if no node of the module, or of its base, ever had this op.
+bool floe_module_may_use(const floe_module *module, const char *op);
 
 // "scope/name", in the module's arena.
 FLOE_MUST_USE floe_status floe_module_scoped_name(floe_module *module, const char *scope,

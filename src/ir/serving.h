@@ -20,6 +20,7 @@ typedef struct floe_endpoint {
   struct floe_endpoint *components;
   size_t component_count;
   floe_bytes type_spec;     // Of a composite one, in wire form.
+  bool is_named_by_tensor;  // A user gave the key, and it is the name of the tensor.
   floe_bytes default_value; // Of an input: a TensorProto in wire form, or nothing.
 } floe_endpoint;
 
@@ -65,3 +66,11 @@ typedef struct floe_serving {
   floe_bytes other_fields;
   floe_bytes other_graphs;
 } floe_serving;
+
+// These make copies in `arena` whose lists may be changed. Names and bytes stay the original's.
+FLOE_MUST_USE floe_status floe_endpoints_copy(floe_arena *arena, floe_endpoint **items,
+                                              size_t count);
+FLOE_MUST_USE floe_status floe_signature_copy(floe_arena *arena, const floe_signature *signature,
+                                              floe_signature *copy);
+FLOE_MUST_USE floe_status floe_serving_copy(floe_arena *arena, const floe_serving *serving,
+                                            floe_serving *copy);

@@ -40,6 +40,7 @@ floe_status floe_context_helper(floe_context *context, int index, floe_context *
     (*helper)->helpers = made;
   }
   (*helper)->depth = context->depth;
+  (*helper)->environment = context->environment;
   return FLOE_OK;
 }
 

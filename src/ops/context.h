@@ -12,7 +12,7 @@
 // The entry of a node whose op is a function's name.
 #define FLOE_DIRECT_CALL "<call>"
 
-// What the contexts of one model share. All members but `isa` may be NULL.
+// What the contexts of one plan share. All members but `isa` may be zero.
 typedef struct floe_environment {
   floe_isa isa;
   floe_threads *threads;
@@ -21,7 +21,8 @@ typedef struct floe_environment {
   const char *assets;                 // The folder of the files that a graph may name.
   bool assets_are_chosen;             // The user named that folder.
   const char *model_file;             // For the rule on assets that are links.
-  const floe_cancel *cancel;          // Asked between ops.
+  floe_map kept_assets; // Mappings that were read ahead of time, by the path that the graph gives.
+  const floe_cancel *cancel; // Asked between ops.
   floe_progress *progress;
 } floe_environment;
 

@@ -11,6 +11,7 @@ struct floe_resources {
   pthread_mutex_t lock;
   floe_arena arena;
   floe_map handles;
+  floe_resources *parent; // May be NULL.
 };
 
 floe_status floe_resources_create(floe_resources **resources) {
@@ -20,6 +21,19 @@ floe_status floe_resources_create(floe_resources **resources) {
   }
   pthread_mutex_init(&(*resources)->lock, NULL);
   return FLOE_OK;
+}
+
+floe_status floe_resources_derive(floe_resources *parent, floe_resources **resources) {
+  FLOE_TRY(floe_resources_create(resources));
+  (*resources)->parent = parent;
+  return FLOE_OK;
+}
+
+floe_resources *floe_resources_root(floe_resources *resources) {
+  while (resources->parent) {
+    resources = resources->parent;
+  }
+  return resources;
 }
 
 void floe_resources_destroy(floe_resources *resources) {
@@ -79,17 +93,34 @@ static floe_status make_handle(const floe_node *node, floe_resource_maker *make,
   return status;
 }
 
+// Takes over `handle`. The caller holds the lock.
+static floe_status add_handle(floe_resources *resources, floe_bytes key, floe_tensor *handle) {
+  FLOE_TRY(floe_arena_own(&resources->arena, handle, floe_tensor_disown));
+  FLOE_TRY(floe_arena_text(&resources->arena, key, &key.data));
+  return floe_map_put(&resources->arena, &resources->handles, key, handle);
+}
+
+// The caller holds the lock.
 static floe_status find_or_make(floe_resources *resources, floe_bytes key, const floe_node *node,
                                 floe_resource_maker *make, floe_tensor **handle) {
   floe_tensor *found = floe_map_find(&resources->handles, key);
-  if (!found && make) {
+  if (!found && make && !resources->parent) {
     FLOE_TRY(make_handle(node, make, &found));
-    FLOE_TRY(floe_arena_own(&resources->arena, found, floe_tensor_disown));
-    FLOE_TRY(floe_arena_text(&resources->arena, key, &key.data));
-    FLOE_TRY(floe_map_put(&resources->arena, &resources->handles, key, found));
+    FLOE_TRY(add_handle(resources, key, found));
   }
   *handle = found ? floe_tensor_retain(found) : NULL;
   return FLOE_OK;
+}
+
+floe_status floe_resources_put(floe_resources *resources, const floe_node *node,
+                               floe_tensor *handle) {
+  FLOE_SCOPED_BUFFER(key);
+  floe_resource_key(node, &key);
+  FLOE_TRY(floe_buffer_status(&key));
+  pthread_mutex_lock(&resources->lock);
+  floe_status status = add_handle(resources, floe_buffer_bytes(&key), floe_tensor_retain(handle));
+  pthread_mutex_unlock(&resources->lock);
+  return status;
 }
 
 floe_status floe_resources_obtain(floe_resources *resources, const floe_node *node,
@@ -101,10 +132,14 @@ floe_status floe_resources_obtain(floe_resources *resources, const floe_node *no
   FLOE_SCOPED_BUFFER(key);
   floe_resource_key(node, &key);
   FLOE_TRY(floe_buffer_status(&key));
-  pthread_mutex_lock(&resources->lock);
-  floe_status status = find_or_make(resources, floe_buffer_bytes(&key), node, make, handle);
-  pthread_mutex_unlock(&resources->lock);
-  return status;
+  *handle = NULL;
+  for (; resources && !*handle; resources = resources->parent) {
+    pthread_mutex_lock(&resources->lock);
+    floe_status status = find_or_make(resources, floe_buffer_bytes(&key), node, make, handle);
+    pthread_mutex_unlock(&resources->lock);
+    FLOE_TRY(status);
+  }
+  return FLOE_OK;
 }
 
 static void destroy_variable(floe_object *object) {

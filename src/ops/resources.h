@@ -12,6 +12,10 @@ typedef struct floe_resources floe_resources;
 
 FLOE_MUST_USE floe_status floe_resources_create(floe_resources **resources);
 
+// A manager that has all that `parent` has, and makes new resources there. Only what
+// floe_resources_put adds is its own. The parent must outlive it.
+FLOE_MUST_USE floe_status floe_resources_derive(floe_resources *parent, floe_resources **resources);
+
 // Accepts NULL.
 void floe_resources_destroy(floe_resources *resources);
 
@@ -38,14 +42,32 @@ typedef floe_status floe_resource_maker(const floe_node *node, floe_object **obj
 FLOE_MUST_USE floe_status floe_resources_obtain(floe_resources *resources, const floe_node *node,
                                                 floe_resource_maker *make, floe_tensor **handle);
 
+// Makes the name that `node` gives stand for the resource behind `handle`, which is retained.
+FLOE_MUST_USE floe_status floe_resources_put(floe_resources *resources, const floe_node *node,
+                                             floe_tensor *handle);
+
+// The manager that new resources are made in: the one at the top of the parents.
+floe_resources *floe_resources_root(floe_resources *resources);
+
+// What a session knows about folding a variable, under its own lock: see session/invalidation.h.
+typedef struct floe_folding {
+  bool is_volatile; // It must be read at run time.
+  int changes;      // How often a write has made a plan stale.
+  bool is_written;  // These two are marks for the search for stale plans.
+  bool was_stale;
+} floe_folding;
+
 // A variable of either kind, resource or reference.
 typedef struct floe_variable {
   floe_object object;
   pthread_mutex_t lock; // Guards `value`.
   floe_tensor *value;   // NULL until first assigned. May be deferred.
   floe_dtype dtype;
+  floe_folding folding;
   char name[];
 } floe_variable;
+
+typedef FLOE_VECTOR(floe_variable *) floe_variables;
 
 extern const floe_class floe_variable_class;
 

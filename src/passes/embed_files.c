@@ -4,6 +4,7 @@
 //   done = InitializeTableFromTextFile(table, Const)   =>   done = NoOp; the table is filled
 
 #include "analysis/effects.h"
+#include "ops/state/asset.h"
 #include "passes/state.h"
 #include "runtime/evaluate.h"
 
@@ -30,9 +31,10 @@ static floe_status fill_table(floe_compilation *compilation, floe_node *node, fl
 }
 
 static floe_status embed(floe_compilation *compilation, floe_node *node) {
+  int operand = floe_asset_operand(node);
   bool reads = floe_node_is(node, "ReadFile");
-  bool fills = floe_node_is_of_family(node, "InitializeTableFromTextFile");
-  floe_tensor *path = reads || fills ? floe_value_constant(floe_node_input(node, fills)) : NULL;
+  bool fills = operand >= 0 && !reads;
+  floe_tensor *path = operand >= 0 ? floe_value_constant(floe_node_input(node, operand)) : NULL;
   if (!path || node->is_fed || (fills && compilation->target == FLOE_TARGET_MODULE)) {
     return FLOE_OK;
   }

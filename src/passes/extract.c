@@ -7,6 +7,7 @@
 
 #include "analysis/ends.h"
 #include "formats/literal.h"
+#include "formats/tensor_proto.h"
 #include "ir/order.h"
 #include "passes/declared_shapes.h"
 #include "passes/input_node.h"
@@ -35,6 +36,8 @@ typedef struct {
   floe_graph *source;
   floe_graph *graph;
   floe_arena *arena;
+  const floe_selection *selection;
+  const floe_signature *keyed;
   bindings constants;
   signature_bindings *signatures;
   floe_map cuts; // Of the signature at hand, by the address of the value.
@@ -56,41 +59,93 @@ static floe_status name_for_key(floe_module *module, const char *key, const char
   return FLOE_OK;
 }
 
-// Splits "NAME=TEXT", where NAME is an input's key or a tensor.
-static floe_status resolve_setting(extractor *self, const char *setting, floe_value **value,
-                                   const char **text) {
-  const char *name;
-  *text = strchr(setting, '=');
-  FLOE_REQUIRE(*text, "it needs the form NAME=VALUE");
-  FLOE_TRY(
-      floe_arena_text(self->arena, (floe_bytes){setting, (size_t)((*text)++ - setting)}, &name));
-  const floe_serving *serving = &self->module->serving;
-  for (size_t i = 0; i < serving->signatures.count; i++) {
-    floe_endpoints inputs = serving->signatures.items[i].inputs;
-    for (size_t k = 0; k < inputs.count; k++) {
-      if (inputs.items[k].tensor && floe_text_equal(inputs.items[k].key, name)) {
-        return floe_graph_value(self->source, inputs.items[k].tensor, value);
-      }
+// NULL unless a dense one of the endpoints has this key.
+static const char *tensor_of_key(floe_endpoints endpoints, const char *key) {
+  for (size_t i = 0; i < endpoints.count; i++) {
+    if (endpoints.items[i].tensor && floe_text_equal(endpoints.items[i].key, key)) {
+      return endpoints.items[i].tensor;
     }
   }
-  return floe_graph_value(self->source, name, value);
+  return NULL;
+}
+
+// A shape or a value for some inputs.
+typedef struct {
+  floe_values values; // Of the source graph.
+  const char *text;
+} setting;
+
+static floe_status add_named_value(extractor *self, const char *name, floe_values *values) {
+  floe_value *value;
+  FLOE_TRY(floe_graph_value(self->source, name, &value));
+  return FLOE_PUSH(self->arena, values, value);
+}
+
+// Splits "NAME=TEXT", where NAME is a tensor, or the key of an input in any number of signatures.
+static floe_status parse_setting(extractor *self, const char *typed, setting *parsed) {
+  const char *equals = strchr(typed, '=');
+  FLOE_REQUIRE(equals, "it needs the form NAME=VALUE");
+  const char *name;
+  FLOE_TRY(floe_arena_text(self->arena, (floe_bytes){typed, (size_t)(equals - typed)}, &name));
+  *parsed = (setting){.text = equals + 1};
+  const floe_serving *serving = &self->module->serving;
+  for (size_t i = 0; i < serving->signatures.count; i++) {
+    const char *tensor = tensor_of_key(serving->signatures.items[i].inputs, name);
+    if (tensor) {
+      FLOE_TRY(add_named_value(self, tensor, &parsed->values));
+    }
+  }
+  if (parsed->values.count) {
+    return FLOE_OK;
+  }
+  const char *tensor = tensor_of_key(self->keyed->inputs, name);
+  return add_named_value(self, tensor ? tensor : name, &parsed->values);
+}
+
+typedef floe_status setting_applier(extractor *self, floe_value *value, const char *text);
+
+static floe_status apply_setting(extractor *self, const char *typed, setting_applier *apply) {
+  setting parsed;
+  floe_status status = parse_setting(self, typed, &parsed);
+  for (size_t i = 0; !status && i < parsed.values.count; i++) {
+    status = apply(self, parsed.values.items[i], parsed.text);
+  }
+  return self->selection->skips_unfit_settings ? floe_status_forgive(status) : status;
+}
+
+static bool has_tensor(floe_endpoints endpoints, const char *tensor) {
+  for (size_t i = 0; i < endpoints.count; i++) {
+    if (endpoints.items[i].tensor && floe_tensor_names_match(endpoints.items[i].tensor, tensor)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool is_named_input(const extractor *self, const char *tensor) {
+  return self->selection->inputs &&
+         has_tensor(self->module->serving.signatures.items->inputs, tensor);
 }
 
 // One number fills an input whose shape is known.
-static floe_status set_value(extractor *self, const char *setting) {
-  binding set = {0};
-  const char *text;
+static floe_status set_value(extractor *self, floe_value *value, const char *text) {
+  const char *name;
+  FLOE_TRY(floe_value_key(self->arena, value, &name));
+  // A value that was meant for another call gives way to one that is fed.
+  if (self->selection->skips_unfit_settings && is_named_input(self, name)) {
+    return FLOE_OK;
+  }
+  binding set = {value};
   FLOE_SCOPED_TENSOR(typed);
   FLOE_SCOPED_TENSOR(filled);
-  FLOE_TRY(resolve_setting(self, setting, &set.value, &text));
-  FLOE_TRY(floe_literal_parse(text, floe_dtype_base(set.value->dtype), &typed));
-  floe_shape shape = floe_declared_shape(set.value);
+  FLOE_TRY(floe_literal_parse(text, floe_dtype_base(value->dtype), &typed));
+  floe_shape shape = floe_declared_shape(value);
   if (typed->shape.rank == 0 && shape.rank > 0 && floe_shape_is_known(&shape)) {
     FLOE_TRY(floe_tensor_repeat(typed, &shape, &filled));
+  } else {
+    FLOE_TRY(floe_shape_merge(&shape, &typed->shape));
   }
-  FLOE_TRY(filled ? FLOE_OK : floe_shape_merge(&shape, &typed->shape));
-  FLOE_TRY(
-      floe_build_constant(self->graph, set.value->node->name, filled ? filled : typed, &set.node));
+  FLOE_TRY(floe_build_constant(self->graph, value->node->name, filled ? filled : typed, &set.node));
   return FLOE_PUSH(self->arena, &self->constants, set);
 }
 
@@ -101,6 +156,34 @@ static const binding *find_binding(bindings list, const floe_value *value) {
     }
   }
   return NULL;
+}
+
+// Where inputs are named, those of the signature that are not take their defaults.
+static floe_status set_unnamed_default(extractor *self, const floe_endpoint *input) {
+  if (!input->default_value.size || is_named_input(self, input->tensor)) {
+    return FLOE_OK;
+  }
+  binding set = {0};
+  FLOE_SCOPED_TENSOR(tensor);
+  FLOE_TRY(floe_graph_value(self->source, input->tensor, &set.value));
+  FLOE_TRY(floe_tensor_proto_read(NULL, input->default_value, &tensor));
+  if (find_binding(self->constants, set.value) || tensor->dtype != set.value->dtype) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(floe_build_constant(self->graph, set.value->node->name, tensor, &set.node));
+  return FLOE_PUSH(self->arena, &self->constants, set);
+}
+
+static floe_status set_values(extractor *self) {
+  const floe_selection *selection = self->selection;
+  for (const char *const *typed = selection->values; typed && *typed; typed++) {
+    FLOE_TRY_IN(apply_setting(self, *typed, set_value), "--set %s", *typed);
+  }
+  for (size_t i = 0; selection->inputs && i < self->keyed->inputs.count; i++) {
+    const floe_endpoint *input = &self->keyed->inputs.items[i];
+    FLOE_TRY_IN(set_unnamed_default(self, input), "the default of input '%s'", input->key);
+  }
+  return FLOE_OK;
 }
 
 static floe_status drop_set_inputs(const extractor *self, floe_endpoints *inputs) {
@@ -197,14 +280,15 @@ static floe_status bind_output(extractor *self, size_t signature, floe_endpoint 
   const char *name;
   FLOE_TRY(floe_graph_node(self->source, endpoint->tensor, &source));
   output.value = &source->control;
-  if (source->output_count || !source->opcode->def) {
+  bool is_target = endpoint->is_named_by_tensor && floe_key_is_target(endpoint->key);
+  if (!is_target && (source->output_count || !source->opcode->def)) {
     FLOE_TRY(floe_graph_value(self->source, endpoint->tensor, &output.value));
   }
   // A placeholder that is an output will be found as an input too, so it must get its name first.
   bool is_free_input = floe_node_is_placeholder(source) && !source->link &&
                        !source->control_count && !find_binding(self->constants, output.value);
   FLOE_TRY(is_free_input ? floe_nodes_copy((floe_nodes){&source, 1}, self->graph) : FLOE_OK);
-  FLOE_TRY(name_for_key(self->module, endpoint->key, &name));
+  FLOE_TRY(name_for_key(self->module, is_target ? endpoint->tensor : endpoint->key, &name));
   FLOE_TRY(floe_build(self->graph, name, &(floe_node_spec){"NoOp"}, &output.node));
   output.node->is_pinned = true;
   return FLOE_PUSH(self->arena, &self->signatures[signature].outputs, output);
@@ -301,7 +385,8 @@ static floe_status connect_output(const extractor *self, binding *output) {
   const binding *cut = cut_at(self, output->value);
   floe_node *copy = cut ? cut->node : output->value->node->link;
   if (output->value->index == FLOE_CONTROL) {
-    return floe_node_add_control(output->node, copy);
+    // A node whose result is fed has no copy, and need not run.
+    return copy ? floe_node_add_control(output->node, copy) : FLOE_OK;
   }
   floe_value *value = &copy->outputs[cut ? 0 : output->value->index];
   value->dtype = value->dtype ? value->dtype : output->endpoint->dtype;
@@ -395,11 +480,8 @@ static floe_status narrow_input(floe_node *input, const floe_value *source,
   return floe_input_set_shape(input, &shape);
 }
 
-static floe_status fix_shape(extractor *self, const char *setting) {
-  floe_value *value;
-  const char *text;
+static floe_status fix_shape(extractor *self, floe_value *value, const char *text) {
   floe_shape shape;
-  FLOE_TRY(resolve_setting(self, setting, &value, &text));
   FLOE_TRY(floe_literal_shape(text, &shape));
   bool is_bound = false;
   for (size_t i = 0; i < self->module->serving.signatures.count; i++) {
@@ -435,23 +517,22 @@ static floe_status point_endpoints(floe_module *module, bindings list, bool is_i
   return FLOE_OK;
 }
 
-static floe_status extract(extractor *self, floe_compilation *compilation,
-                           const floe_selection *selection) {
+static floe_status extract(extractor *self, floe_compilation *compilation) {
   size_t count = self->module->serving.signatures.count;
   FLOE_TRY(FLOE_NEW(self->arena, self->signatures, count));
-  for (const char *const *setting = selection->values; setting && *setting; setting++) {
-    FLOE_TRY_IN(set_value(self, *setting), "--set %s", *setting);
-  }
+  FLOE_TRY(set_values(self));
   FLOE_TRY(bind_side(self, true));
   FLOE_TRY(bind_side(self, false));
   for (size_t i = 0; i < count; i++) {
     FLOE_TRY(i ? forget_downstream(self, self->signatures[i - 1].inputs) : FLOE_OK);
     FLOE_TRY(i ? forget_downstream(self, self->signatures[i].inputs) : FLOE_OK);
     FLOE_TRY(copy_signature(self, &self->signatures[i]));
-    FLOE_TRY(floe_state_bind_assets(compilation));
+    if (self->source == compilation->state.graph) {
+      FLOE_TRY(floe_state_bind_assets(compilation));
+    }
   }
-  for (const char *const *setting = selection->shapes; setting && *setting; setting++) {
-    FLOE_TRY_IN(fix_shape(self, *setting), "--shape %s", *setting);
+  for (const char *const *typed = self->selection->shapes; typed && *typed; typed++) {
+    FLOE_TRY_IN(apply_setting(self, *typed, fix_shape), "--shape %s", *typed);
   }
   for (size_t i = 0; i < count; i++) {
     FLOE_TRY(point_endpoints(self->module, self->signatures[i].inputs, true));
@@ -491,19 +572,18 @@ static floe_status shape_cuts(floe_compilation *compilation, floe_arena *arena) 
   return FLOE_OK;
 }
 
-floe_status floe_extract_signatures(floe_compilation *compilation,
-                                    const floe_selection *selection) {
+floe_status floe_extract_signatures(floe_compilation *compilation, const floe_selection *selection,
+                                    const floe_interface *interface) {
   FLOE_SCOPED_ARENA(arena);
   floe_module *module = compilation->module;
-  extractor self = {module, module->main, .arena = &arena};
+  extractor self = {module, module->main, .arena = &arena, .selection = selection,
+                    .keyed = &interface->keyed};
   FLOE_TRY(floe_graph_create(module, &self.graph));
   FLOE_TRY(shape_cuts(compilation, &arena));
   FLOE_EACH_NODE (node, self.source) {
     node->link = NULL;
   }
-  compilation->state.graph = self.source;
-  compilation->state.serving = module->serving;
-  FLOE_TRY(extract(&self, compilation, selection));
+  FLOE_TRY(extract(&self, compilation));
   module->main = compilation->graph = self.graph;
   floe_serving serving = {true, module->serving.tags};
   serving.signatures = module->serving.signatures;

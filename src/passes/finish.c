@@ -7,9 +7,9 @@
 #include "ops/control/branch.h"
 #include "passes/interface.h"
 
-// The Identity that held an output's name goes if the node behind it can take that name. A typed
+// The Identity that held an output's name goes if the node behind it can take that name. A tensor's
 // name has an index, which must fit too; a key means result 0.
-static floe_status absorb_identity(floe_node *identity, bool is_typed, floe_endpoint *endpoint) {
+static floe_status absorb_identity(floe_node *identity, floe_endpoint *endpoint) {
   floe_graph *graph = identity->graph;
   if (!floe_node_is(identity, "Identity") || identity->control_count) {
     return FLOE_OK;
@@ -17,8 +17,9 @@ static floe_status absorb_identity(floe_node *identity, bool is_typed, floe_endp
   floe_value *value = floe_node_input(identity, 0);
   floe_node *producer = value->node;
   int index = 0;
-  floe_bytes wish = is_typed ? floe_split_tensor_name(floe_bytes_of(endpoint->key), &index)
-                             : floe_bytes_of(identity->name);
+  floe_bytes wish = endpoint->is_named_by_tensor
+                        ? floe_split_tensor_name(floe_bytes_of(endpoint->key), &index)
+                        : floe_bytes_of(identity->name);
   const floe_node *holder = floe_graph_find(graph, wish);
   // A placeholder that is not pinned yet is about to be found as an input, under its own name.
   bool can_rename = !producer->is_pinned && !floe_node_is_placeholder(producer) &&
@@ -38,8 +39,7 @@ static floe_status absorb_identity(floe_node *identity, bool is_typed, floe_endp
 }
 
 // Results 0 go first, since their Identity holds the name that the node's other results need.
-static floe_status name_outputs(floe_compilation *compilation, floe_dense_endpoints outputs,
-                                bool are_typed) {
+static floe_status name_outputs(floe_compilation *compilation, floe_dense_endpoints outputs) {
   for (int is_first = 1; is_first >= 0; is_first--) {
     for (size_t i = 0; i < outputs.count; i++) {
       floe_node *node;
@@ -47,7 +47,7 @@ static floe_status name_outputs(floe_compilation *compilation, floe_dense_endpoi
       floe_split_tensor_name(floe_bytes_of(outputs.items[i]->key), &index);
       if ((index == 0) == is_first) {
         FLOE_TRY(floe_graph_node(compilation->graph, outputs.items[i]->tensor, &node));
-        FLOE_TRY(absorb_identity(node, are_typed, outputs.items[i]));
+        FLOE_TRY(absorb_identity(node, outputs.items[i]));
       }
     }
   }
@@ -65,9 +65,11 @@ static floe_status add_input(floe_module *module, floe_signature *signature, flo
 static floe_status drop_unused_inputs(floe_graph *graph, floe_endpoints *inputs) {
   size_t kept = 0;
   for (size_t i = 0; i < inputs->count; i++) {
-    floe_node *node;
-    FLOE_TRY(floe_graph_node(graph, inputs->items[i].tensor, &node));
-    if (floe_node_is_used(node)) {
+    floe_node *node = NULL;
+    if (inputs->items[i].form == FLOE_FORM_DENSE) {
+      FLOE_TRY(floe_graph_node(graph, inputs->items[i].tensor, &node));
+    }
+    if (!node || floe_node_is_used(node)) {
       inputs->items[kept++] = inputs->items[i];
     } else {
       floe_node_erase(node);
@@ -154,7 +156,7 @@ floe_status floe_finish_interface(floe_compilation *compilation, const floe_inte
     if (interface->inputs_are_guessed) {
       FLOE_TRY(drop_unused_inputs(compilation->graph, &signature->inputs));
     }
-    FLOE_TRY(name_outputs(compilation, outputs, interface->outputs_are_typed));
+    FLOE_TRY(name_outputs(compilation, outputs));
     FLOE_TRY(settle_inputs(compilation, signature, outputs, interface->finds_inputs));
     FLOE_TRY(describe_inputs(compilation, signature));
     for (size_t k = 0; k < outputs.count; k++) {

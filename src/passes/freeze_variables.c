@@ -144,17 +144,39 @@ static floe_status become_value(const floe_compilation *compilation, floe_node *
   return floe_node_become_constant(origin, value);
 }
 
-// A whole module may hold variables that are never given a value, and that no signature reads.
-static floe_status may_stay(const floe_compilation *compilation, const floe_state_class *class,
-                            bool *stays) {
+// Sets `variable` to the one that `origin` names, or NULL if no such variable exists yet.
+static floe_status find_variable(const floe_compilation *compilation, const floe_node *origin,
+                                 floe_variable **variable) {
+  FLOE_SCOPED_TENSOR(handle);
+  FLOE_TRY(
+      floe_resources_obtain(compilation->context->environment->resources, origin, NULL, &handle));
+  bool is_variable = handle && handle->object->class == &floe_variable_class;
+  *variable = is_variable ? (floe_variable *)handle->object : NULL;
+  return FLOE_OK;
+}
+
+// In a plan, a variable stays if other plans keep changing it. A whole module may hold variables
+// that are never given a value, and that no signature reads.
+static floe_status must_stay(const floe_compilation *compilation, const floe_state_class *class,
+                             bool *stays) {
   *stays = false;
-  for (size_t i = 0; compilation->target == FLOE_TARGET_MODULE && i < class->origins.count; i++) {
-    FLOE_SCOPED_TENSOR(value);
-    FLOE_TRY(floe_state_value(compilation->context->environment->resources, class->origins.items[i],
-                              &value));
-    *stays |= !value && compilation->state.checkpoint;
+  for (size_t i = 0; i < class->origins.count; i++) {
+    floe_variable *variable;
+    FLOE_TRY(find_variable(compilation, class->origins.items[i], &variable));
+    if (compilation->target == FLOE_TARGET_RUNTIME) {
+      *stays |= variable && variable->folding.is_volatile;
+    } else if (compilation->target == FLOE_TARGET_MODULE) {
+      *stays |= !(variable && variable->value) && compilation->state.checkpoint;
+    }
   }
   return FLOE_OK;
+}
+
+static floe_status fold_variable(floe_compilation *compilation, floe_node *origin) {
+  floe_variable *variable;
+  FLOE_TRY(find_variable(compilation, origin, &variable));
+  FLOE_TRY(become_value(compilation, origin));
+  return FLOE_PUSH(&compilation->module->arena, &compilation->folded_variables, variable);
 }
 
 floe_status floe_freeze_variables(floe_compilation *compilation) {
@@ -170,7 +192,7 @@ floe_status floe_freeze_variables(floe_compilation *compilation) {
     }
     bool stays;
     FLOE_TRY(floe_state_load(compilation));
-    FLOE_TRY(may_stay(compilation, class, &stays));
+    FLOE_TRY(must_stay(compilation, class, &stays));
     if (stays) {
       continue;
     }
@@ -179,7 +201,7 @@ floe_status floe_freeze_variables(floe_compilation *compilation) {
     FLOE_TRY(floe_class_retype(class, dtype, rewrite_reader));
     for (size_t k = 0; k < class->origins.count; k++) {
       floe_node *origin = class->origins.items[k];
-      FLOE_TRY(needs_value ? become_value(compilation, origin) : become_nothing(origin));
+      FLOE_TRY(needs_value ? fold_variable(compilation, origin) : become_nothing(origin));
     }
     has_frozen = true;
   }

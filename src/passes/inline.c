@@ -69,7 +69,7 @@ static floe_status resolve(floe_node *node, int index, bool is_private, floe_fun
     return FLOE_OK;
   }
   FLOE_TRY(floe_module_charge(module, *function));
-  FLOE_TRY(floe_function_instantiate(*function, reference.attrs, function));
+  FLOE_TRY(floe_function_instantiate(module, *function, reference.attrs, function));
   (*function)->owner = node;
   return FLOE_OK;
 }

@@ -3,23 +3,15 @@
 #pragma once
 
 #include "passes/pass.h"
-
-// Lists end with NULL, and are NULL where the user gave none.
-typedef struct floe_selection {
-  const char *signature;
-  bool keeps_all_signatures; // Unless one is named.
-  const char *const *inputs;
-  const char *const *outputs;
-  const char *const *shapes; // "NAME=1,224,224,3"
-  const char *const *values; // "NAME=VALUE"
-} floe_selection;
+#include "passes/selection.h"
 
 // What the passes in between must not forget.
 typedef struct floe_interface {
   bool finds_inputs;       // They are the placeholders that turn out to be needed.
   bool inputs_are_guessed; // So those that turn out not to be needed go.
-  bool outputs_are_typed;
   bool fixes_shapes;
+  // The signature whose keys the selection's names may be, as the model has it; or all zeros.
+  floe_signature keyed;
 } floe_interface;
 
 typedef FLOE_VECTOR(floe_endpoint *) floe_dense_endpoints;
@@ -40,10 +32,21 @@ FLOE_MUST_USE floe_status floe_choose_signatures(floe_module *module,
                                                  floe_interface *interface);
 
 // Replaces the module's main graph by a copy of what those signatures need, with a pinned
-// Placeholder for each input and a pinned Identity for each output. The old graph, the saver, the
-// initializers and the assets go to the compilation's state source.
+// Placeholder for each input and a pinned Identity for each output.
 FLOE_MUST_USE floe_status floe_extract_signatures(floe_compilation *compilation,
-                                                  const floe_selection *selection);
+                                                  const floe_selection *selection,
+                                                  const floe_interface *interface);
+
+// If a chosen input or output is no node of the main graph, it may lie inside a function. Then this
+// replaces the main graph by a copy in which the calls are inlined.
+FLOE_MUST_USE floe_status floe_expose_inner_nodes(floe_compilation *compilation,
+                                                  const floe_selection *selection,
+                                                  const floe_interface *interface);
+
+// Chooses, exposes and extracts. The old graph, the saver, the initializers and the assets go to
+// the compilation's state source.
+FLOE_MUST_USE floe_status floe_select(floe_compilation *compilation,
+                                      const floe_selection *selection, floe_interface *interface);
 
 // Gives each output's name to the node that computes it where that can be, settles the inputs, and
 // fails if a signature needs a placeholder that it does not feed.

@@ -46,11 +46,19 @@ static uint64_t hash_tensor(const floe_tensor *tensor) {
       floe_hash(tensor->shape.dims, (size_t)tensor->shape.rank * sizeof(int64_t), tensor->dtype);
   tensor = stored(tensor);
   const void *elements = elements_of(tensor);
+  floe_source *source = floe_tensor_deferred_source(tensor);
+  size_t sample_size = FLOE_MIN(floe_tensor_size(tensor), SAMPLE);
+  char sample[SAMPLE] = {0};
+  if (!elements && source->peek) {
+    // A file that cannot be read is reported once the whole tensor is needed.
+    floe_status_free(source->peek(source, sample, sample_size));
+    elements = sample;
+  }
   if (!elements) {
-    return mix(hash, (uintptr_t)floe_tensor_deferred_source(tensor));
+    return mix(hash, (uintptr_t)source);
   }
   if (tensor->dtype != FLOE_STRING) {
-    return floe_hash(elements, FLOE_MIN(floe_tensor_size(tensor), SAMPLE), hash);
+    return floe_hash(elements, sample_size, hash);
   }
   for (int64_t i = 0; floe_tensor_is_loaded(tensor) && i < FLOE_MIN(tensor->count, 16); i++) {
     floe_bytes text = ((const floe_bytes *)elements)[i];
@@ -71,6 +79,21 @@ static floe_status compare_chunk(floe_sink *sink, const void *data, size_t size)
                                                         : floe_fail(FLOE_INVALID, "they differ");
 }
 
+// Fails unless the two, of which one is deferred, are seen to have the same elements.
+static floe_status compare_elements(const floe_tensor *a, const floe_tensor *b) {
+  FLOE_SCOPED_ARENA(scratch);
+  comparer self = {{compare_chunk}, elements_of(a)};
+  if (!self.expected) {
+    floe_source *source = floe_tensor_deferred_source(a);
+    char *copy;
+    FLOE_REQUIRE(source->peek, "computing the elements is not worth it");
+    FLOE_TRY(FLOE_RESERVE(&scratch, copy, source->size));
+    FLOE_TRY(floe_source_read(source, copy));
+    self.expected = copy;
+  }
+  return floe_tensor_stream(b, &self.sink);
+}
+
 static bool same_tensor(const floe_tensor *a, const floe_tensor *b) {
   if (a->dtype != b->dtype || !floe_shape_equal(&a->shape, &b->shape)) {
     return false;
@@ -83,11 +106,10 @@ static bool same_tensor(const floe_tensor *a, const floe_tensor *b) {
   if (floe_tensor_is_loaded(a) && floe_tensor_is_loaded(b)) {
     return floe_tensor_equal(a, b);
   }
-  comparer self = {{compare_chunk}, elements_of(a)};
-  if (!self.expected || a->dtype == FLOE_STRING || a->count != b->count) {
+  if (a->dtype == FLOE_STRING || a->count != b->count) {
     return false;
   }
-  floe_status difference = floe_tensor_stream(b, &self.sink);
+  floe_status difference = compare_elements(a, b);
   bool is_same = difference == FLOE_OK;
   floe_status_free(difference);
   return is_same;

@@ -44,8 +44,11 @@ static bool is_marked(const floe_function *function, const void *mark) {
 floe_status floe_drop_unused_functions(floe_compilation *compilation) {
   floe_graphs graphs;
   FLOE_TRY(floe_compilation_graphs_and_callees(compilation, &graphs));
-  for (floe_graph *graph = compilation->module->graphs; graph; graph = graph->older) {
-    graph->link = NULL;
+  for (size_t i = 0; i < compilation->module->functions.count; i++) {
+    floe_graph *body = compilation->module->functions.items[i]->body;
+    if (body) {
+      body->link = NULL;
+    }
   }
   for (size_t i = 0; i < graphs.count; i++) {
     graphs.items[i]->link = compilation;

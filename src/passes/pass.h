@@ -20,6 +20,7 @@ typedef struct floe_state_source {
   floe_graph *graph;
   floe_serving serving;
   const char *checkpoint; // A prefix, or NULL.
+  uint64_t seed;          // Unless it is 0, the initializers' unseeded random ops draw from it.
 } floe_state_source;
 
 typedef struct floe_compilation floe_compilation;
@@ -38,18 +39,20 @@ struct floe_compilation {
   floe_target target;
   bool keeps_sinks;     // No outputs were named, so every node that nothing uses counts as one.
   bool is_exact;        // No scale or shift is folded into weights, and no filter is transformed.
+  bool shares_state;    // Other plans use the same variables and tables, so every write counts.
   bool keeps_variables; // None becomes a constant.
   const char *const *kept_variables; // Nor do those of these names, which end with NULL.
   // For evaluating. Its environment's resources hold the model's state once that is loaded.
   floe_context *context;
   floe_state_source state;
   bool has_state;
-  floe_arena scratch;       // Rewound after each pass.
-  bool has_shapes;          // In the scratch arena.
-  uint64_t checkpoint_size; // Of its files, once it was opened.
-  void *link;               // For the pass now running, which sets it before use.
-  uint64_t model_size;      // Of its file.
-  size_t fold_growth;       // What folds have spent so far.
+  floe_variables folded_variables; // Those that became constants, in the module's arena.
+  floe_arena scratch;              // Rewound after each pass.
+  bool has_shapes;                 // In the scratch arena.
+  uint64_t checkpoint_size;        // Of its files.
+  void *link;                      // For the pass now running, which sets it before use.
+  uint64_t model_size;             // Of its file.
+  size_t fold_growth;              // What folds have spent so far.
   double fold_work;
   // Called after each pass. May be NULL.
   floe_status (*observe)(const floe_compilation *compilation, const floe_pass *pass,

@@ -4,6 +4,8 @@
 
 #include "passes/pass.h"
 
+typedef floe_status floe_pipeline(floe_compilation *compilation);
+
 // Takes a selected graph to one that is as small and as constant as its target allows. What state
 // is left then lives in the compilation's resources.
 FLOE_MUST_USE floe_status floe_pipeline_optimize(floe_compilation *compilation);

@@ -177,8 +177,9 @@ floe_status floe_prune_to_state(floe_compilation *compilation, floe_state_filter
   int *id_limits;
   FLOE_TRY(floe_each_graph(compilation, erase_unreached));
   FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
-  FLOE_TRY(floe_liveness_find(graphs, is_observed, argument,
-                              compilation->target != FLOE_TARGET_RUNTIME, &compilation->scratch));
+  floe_liveness_rules rules = {is_observed, argument, .shares_state = compilation->shares_state,
+                               .keeps_headers = compilation->target != FLOE_TARGET_RUNTIME};
+  FLOE_TRY(floe_liveness_find(graphs, &rules, &compilation->scratch));
   FLOE_TRY(FLOE_NEW(&compilation->scratch, id_limits, graphs.count));
   for (size_t i = 0; i < graphs.count; i++) {
     id_limits[i] = graphs.items[i]->id_limit;

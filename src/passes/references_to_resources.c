@@ -95,9 +95,10 @@ static floe_status read_handle(floe_use *use) {
 static floe_status become_handle(converter *self, candidate variable) {
   floe_node *node = variable.node;
   floe_resources *resources = self->compilation->context->environment->resources;
-  FLOE_SCOPED_TENSOR(value);
   FLOE_SCOPED_TENSOR(handle);
-  FLOE_TRY(self->compilation->has_state ? floe_state_value(resources, node, &value) : FLOE_OK);
+  if (self->compilation->has_state) {
+    FLOE_TRY(floe_resources_obtain(resources, node, floe_variable_make, &handle));
+  }
   const char *name;
   floe_attr_value shape;
   floe_shape declared = floe_variable_shape(node);
@@ -108,8 +109,7 @@ static floe_status become_handle(converter *self, candidate variable) {
                  {"dtype", *floe_node_attr(node, "dtype")}, {"shape", shape},
                  {"shared_name", floe_attr_string(name)});
   FLOE_TRY(floe_node_become(node, &(floe_node_spec){"VarHandleOp", .attrs = attrs}));
-  FLOE_TRY(value ? floe_resources_obtain(resources, node, floe_variable_make, &handle) : FLOE_OK);
-  return value ? floe_variable_assign((floe_variable *)handle->object, value) : FLOE_OK;
+  return handle ? floe_resources_put(resources, node, handle) : FLOE_OK;
 }
 
 static floe_status convert(converter *self) {

@@ -79,8 +79,7 @@ floe_status floe_node_unique_controls(floe_node *node) {
 }
 
 static bool may_have_frames(const floe_module *module) {
-  return floe_map_find(&module->opcodes, floe_bytes_of("Enter")) ||
-         floe_map_find(&module->opcodes, floe_bytes_of("RefEnter"));
+  return floe_module_may_use(module, "Enter") || floe_module_may_use(module, "RefEnter");
 }
 
 floe_status floe_build_operand(floe_node *user, const char *role, floe_tensor *tensor,

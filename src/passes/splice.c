@@ -28,7 +28,7 @@ static bool may_have_dead_values(const floe_module *module) {
   static const char *const ops[] = {"Switch", "RefSwitch", "_SwitchN", "Enter", "RefEnter"};
   bool may_have = false;
   for (size_t i = 0; i < FLOE_COUNT(ops); i++) {
-    may_have |= floe_map_find(&module->opcodes, floe_bytes_of(ops[i])) != NULL;
+    may_have |= floe_module_may_use(module, ops[i]);
   }
   return may_have;
 }
@@ -164,7 +164,7 @@ floe_status floe_caller_inline(floe_node *node, floe_function *function, int fir
   splice self = {node, function->body, .arena = arena};
   floe_node *exit;
   FLOE_TRY_AT(node, floe_caller_check(node, function, first, true));
-  FLOE_TRY(floe_module_charge(function->module, function));
+  FLOE_TRY(floe_module_charge(node->graph->module, function));
   FLOE_TRY(open_entry(&self, first));
   FLOE_TRY(floe_build_beside(node, "exit", &(floe_node_spec){"NoOp"}, &exit));
   FLOE_TRY(copy_body(&self, exit, callers));

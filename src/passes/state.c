@@ -1,7 +1,6 @@
 #include "passes/state.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "formats/checkpoint.h"
 #include "ir/order.h"
@@ -14,22 +13,31 @@
 typedef struct {
   floe_compilation *compilation;
   floe_arena *arena;
-  floe_environment environment;
-  floe_nodes wanted; // One node for each resource that the compilation's graph names.
+  floe_environment environment; // With resources of its own.
+  floe_nodes wanted; // One node for each resource that the compilation's graph names, and lacks.
   floe_map wanted_keys;
 } loader;
 
-static floe_status find_wanted(loader *self) {
+static floe_status want(loader *self, floe_resources *loaded, floe_node *origin) {
+  FLOE_SCOPED_TENSOR(handle);
+  FLOE_TRY(floe_resources_obtain(loaded, origin, NULL, &handle));
+  if (handle) {
+    return FLOE_OK;
+  }
+  bool is_first;
+  FLOE_TRY(floe_resource_set_add(self->arena, &self->wanted_keys, origin, &is_first));
+  return is_first ? FLOE_PUSH(self->arena, &self->wanted, origin) : FLOE_OK;
+}
+
+static floe_status find_wanted(loader *self, floe_resources *loaded) {
   floe_graphs graphs;
   FLOE_TRY(floe_compilation_graphs_and_callees(self->compilation, &graphs));
   for (size_t i = 0; i < graphs.count; i++) {
     FLOE_EACH_NODE (node, graphs.items[i]) {
-      bool is_first = false;
       // A kind of resource that floe lacks is left to `keep-initializers`.
       if (floe_node_names_resource(node) && floe_op_of(node)) {
-        FLOE_TRY(floe_resource_set_add(self->arena, &self->wanted_keys, node, &is_first));
+        FLOE_TRY(want(self, loaded, node));
       }
-      FLOE_TRY(is_first ? FLOE_PUSH(self->arena, &self->wanted, node) : FLOE_OK);
     }
   }
   return FLOE_OK;
@@ -88,6 +96,17 @@ static floe_status copy_roots(loader *self, floe_nodes roots, floe_graph *graph)
   return FLOE_OK;
 }
 
+static floe_status seed_random_ops(floe_graph *graph, uint64_t seed) {
+  FLOE_EACH_NODE (node, graph) {
+    bool is_seeded = floe_node_int(node, "seed", 0) || floe_node_int(node, "seed2", 0);
+    if (floe_node_has_trait(node, FLOE_OP_RANDOM) && !is_seeded) {
+      uint64_t own = floe_hash(node->name, strlen(node->name), seed);
+      FLOE_TRY(floe_node_set_attr(node, "seed", floe_attr_int((int64_t)own)));
+    }
+  }
+  return FLOE_OK;
+}
+
 static floe_status run_root(floe_context *context, floe_node *root) {
   floe_plan *plan;
   FLOE_TRY(floe_plan_create(&(floe_plan_request){root->graph, .targets = {&root, 1}}, &plan));
@@ -104,6 +123,9 @@ static floe_status run_roots(loader *self, floe_nodes roots, size_t count, floe_
   status = status ? status : floe_prune_to_state(&loading, is_wanted, self);
   floe_arena_free(&loading.scratch);
   FLOE_TRY(status);
+  if (self->compilation->state.seed) {
+    FLOE_TRY(seed_random_ops(graph, self->compilation->state.seed));
+  }
   context.steps_left = FLOE_MAX_LOAD_STEPS;
   floe_context_bound(&context, floe_allowance(self->compilation, FLOE_MAX_LOAD_BYTES),
                      (double)floe_allowance(self->compilation, FLOE_MAX_LOAD_WORK));
@@ -199,19 +221,9 @@ static floe_status find_root(const loader *self, const char *named, const char *
 
 static floe_status open_checkpoint(loader *self, floe_nodes *roots) {
   const floe_state_source *state = &self->compilation->state;
-  FLOE_TRY(floe_checkpoint_open(state->checkpoint, &self->environment.checkpoint));
-  FLOE_TRY(floe_arena_own(self->arena, self->environment.checkpoint, floe_object_release));
-  const floe_names *files = floe_checkpoint_files(self->environment.checkpoint);
-  self->compilation->checkpoint_size = 0;
-  for (size_t i = 0; i < files->count; i++) {
-    struct stat facts;
-    self->compilation->checkpoint_size +=
-        stat(files->items[i], &facts) ? 0 : (uint64_t)facts.st_size;
-  }
-  if (self->environment.progress) {
-    floe_meter *meter = &self->environment.progress->reading;
-    floe_meter_add(meter, 0, self->compilation->checkpoint_size);
-    floe_checkpoint_meter(self->environment.checkpoint, meter);
+  if (!self->environment.checkpoint) {
+    FLOE_TRY(floe_checkpoint_open(state->checkpoint, &self->environment.checkpoint));
+    FLOE_TRY(floe_arena_own(self->arena, self->environment.checkpoint, floe_object_release));
   }
   FLOE_TRY(find_root(self, state->serving.saver.restore_op, "save/restore_all", roots));
   for (size_t i = 0; !roots->count && i < self->wanted.count; i++) {
@@ -229,17 +241,36 @@ static bool was_there(const floe_function *function, const void *argument) {
   return graph != argument;
 }
 
+static void destroy_resources(void *resources) {
+  floe_resources_destroy(resources);
+}
+
+// The initializers may also have set other resources on the way. Those may be in use already, with
+// values that runs have changed, so only the wanted ones are handed over.
+static floe_status hand_over(const loader *self, floe_resources *resources) {
+  for (size_t i = 0; i < self->wanted.count; i++) {
+    const floe_node *origin = self->wanted.items[i];
+    FLOE_SCOPED_TENSOR(handle);
+    FLOE_TRY(floe_resources_obtain(self->environment.resources, origin, NULL, &handle));
+    if (handle) {
+      FLOE_TRY(floe_resources_put(floe_resources_root(resources), origin, handle));
+    }
+  }
+  return FLOE_OK;
+}
+
 static floe_status load(floe_compilation *compilation, floe_resources *resources,
                         bool initializes) {
   const floe_state_source *state = &compilation->state;
   FLOE_SCOPED_ARENA(arena);
   loader self = {compilation, &arena, *compilation->context->environment};
   floe_nodes roots = {0};
-  self.environment.resources = resources;
-  FLOE_TRY(find_wanted(&self));
+  FLOE_TRY(find_wanted(&self, resources));
   if (!self.wanted.count) {
     return FLOE_OK;
   }
+  FLOE_TRY(floe_resources_create(&self.environment.resources));
+  FLOE_TRY(floe_arena_own(&arena, self.environment.resources, destroy_resources));
   FLOE_TRY(state->checkpoint ? open_checkpoint(&self, &roots) : FLOE_OK);
   size_t restores = roots.count;
   const floe_names *initializers = &state->serving.initializers;
@@ -252,7 +283,8 @@ static floe_status load(floe_compilation *compilation, floe_resources *resources
   floe_status status = run_roots(&self, roots, initializes ? roots.count : restores, graph);
   floe_module_filter_functions(compilation->module, was_there, graph);
   floe_graph_clear(graph);
-  return status;
+  FLOE_TRY(status);
+  return hand_over(&self, resources);
 }
 
 floe_status floe_state_load(floe_compilation *compilation) {

@@ -8,7 +8,7 @@
 // What Python calls the initializer of all tables.
 #define FLOE_TABLES_INITIALIZER "init_all_tables"
 
-// Loads into the compilation's resources, unless that was done.
+// Loads what the compilation's resources still lack, unless that was done.
 FLOE_MUST_USE floe_status floe_state_load(floe_compilation *compilation);
 
 // Loads into `resources` what the restore op alone gives.

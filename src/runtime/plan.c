@@ -46,7 +46,7 @@ static floe_status link_function(floe_linker *linker, const floe_function_ref *r
   FLOE_TRY(floe_module_function(plan->module, reference->name, &function));
   if (floe_function_is_generic(function)) {
     FLOE_TRY(floe_module_charge(plan->module, function));
-    FLOE_TRY(floe_function_instantiate(function, reference->attrs, &function));
+    FLOE_TRY(floe_function_instantiate(plan->module, function, reference->attrs, &function));
   }
   floe_bytes name = floe_bytes_of(function->def.name);
   floe_program *program = floe_map_find(&plan->by_function, name);

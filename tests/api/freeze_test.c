@@ -1,8 +1,8 @@
 // What freezing promises about names, signatures and size.
 
-#include "api/unit.h"
 #include "passes/package.h"
 #include "passes/pipeline.h"
+#include "session/unit.h"
 #include "support/model_case.h"
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})

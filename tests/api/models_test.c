@@ -49,7 +49,7 @@ static void assert_lean(floe_arena *arena, const char *path, const model_case *s
     assert_true(holds_op(module, json_string_value(op)));
   }
   const json_t *limit = json_object_get(expect, "max_bytes");
-  assert_true(!limit || files.size <= (size_t)json_integer_value(limit));
+  assert_true(!limit || files.contents->bytes.size <= (size_t)json_integer_value(limit));
 }
 
 static void run_source(floe_arena *arena, const model_case *sample) {

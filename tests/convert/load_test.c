@@ -164,7 +164,7 @@ static void reads_back_each_form_that_it_writes(void **state) {
     size_t size = 0;
     assert_ok(floe_module_save(module, path, &(floe_save_options){0}, &size));
     assert_int_equal(load(&arena, path, NULL, &files)->main->node_count, 2);
-    assert_int_equal(files.size, size);
+    assert_int_equal(files.contents->bytes.size, size);
   }
 }
 

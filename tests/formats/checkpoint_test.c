@@ -298,7 +298,7 @@ static void forge_table(const char *sample, const char *path, uint64_t *seed) {
   FLOE_SCOPED_ARENA(arena);
   FLOE_SCOPED_ROPE(forged);
   floe_table table;
-  assert_ok(floe_table_open(&arena, sample, &table));
+  assert_ok(floe_table_open(&arena, sample, (floe_file_options){0}, &table));
   floe_table_block *block = table.blocks;
   assert_ok(floe_table_load(&table, block));
   floe_bytes *value = &block->rows.items[random_below(seed, block->rows.count)].value;

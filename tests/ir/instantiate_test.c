@@ -22,7 +22,7 @@ static floe_status instantiate(floe_module *module, int count, floe_dtype dtype,
                                floe_function **instance) {
   floe_attrs attrs = FLOE_ATTRS({"N", floe_attr_int(count)}, {"T", floe_attr_type(dtype)});
   attrs.count -= dtype == FLOE_NO_TYPE;
-  return floe_function_instantiate(module->functions.items[0], attrs, instance);
+  return floe_function_instantiate(module, module->functions.items[0], attrs, instance);
 }
 
 static void expands_lists_and_fills_in_placeholders(void **state) {
@@ -47,7 +47,7 @@ static void takes_defaults_and_copies_plain_functions(void **state) {
   floe_function *instance = NULL;
   floe_function *copy = NULL;
   assert_ok(instantiate(module, 2, FLOE_NO_TYPE, &instance));
-  assert_ok(floe_function_instantiate(instance, (floe_attrs){0}, &copy));
+  assert_ok(floe_function_instantiate(instance->module, instance, (floe_attrs){0}, &copy));
   assert_ok(floe_module_verify(module));
   assert_int_equal(copy->def.inputs.items[1].type, FLOE_FLOAT32);
   assert_int_equal(copy->body->node_count, 5);
@@ -58,8 +58,9 @@ static void refuses_attributes_that_do_not_fit_and_adds_nothing(void **state) {
   FLOE_SCOPED_ARENA(arena);
   floe_module *module = module_from_text(&arena, library);
   floe_function *instance;
-  assert_error(floe_function_instantiate(module->functions.items[0], (floe_attrs){0}, &instance),
-               "function 'f': attribute 'N' is not given");
+  assert_error(
+      floe_function_instantiate(module, module->functions.items[0], (floe_attrs){0}, &instance),
+      "function 'f': attribute 'N' is not given");
   assert_error(instantiate(module, 0, FLOE_INT32, &instance), "minimum");
   assert_error(instantiate(module, 2, FLOE_BOOL, &instance), "cannot be 'bool'");
   assert_error(instantiate(module, 1, FLOE_INT32, &instance), "none at 1");

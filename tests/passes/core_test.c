@@ -3,11 +3,11 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
-#include "api/unit.h"
 #include "base/buffer.h"
 #include "floe/floe.h"
 #include "formats/checkpoint.h"
 #include "runtime/plan.h"
+#include "session/unit.h"
 #include "support/model_case.h"
 #include "support/text_form.h"
 

@@ -10,8 +10,8 @@
 #include <glob.h>
 #include <stdlib.h>
 
-#include "api/unit.h"
 #include "ir/verify.h"
+#include "session/unit.h"
 #include "support/text_form.h"
 
 #define EXPECTED ".expected.mlir"

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 
 #include "api/model.h"
-#include "api/unit.h"
 #include "floe/floe.h"
 #include "ir/verify.h"
 #include "passes/pipeline.h"
 #include "passes/state.h"
+#include "session/unit.h"
 #include "support/random_module.h"
 #include "support/text_form.h"
 
@@ -96,11 +96,13 @@ static floe_unit *load_unit(const trial *self, const char *path, const floe_opti
   return unit;
 }
 
-static behaviour run_model(const trial *self, floe_model *model) {
+// Runs one call of `program`.
+typedef floe_status runner(void *program, floe_tensor *const *inputs, floe_tensor **outputs);
+
+static behaviour observe(const trial *self, runner *run, void *program) {
   behaviour seen = {0};
-  assert_ok(floe_arena_own(self->arena, model, destroy_model));
   for (int call = 0; call < CALLS; call++) {
-    floe_status status = floe_model_run(model, self->inputs[call], seen.outputs[call]);
+    floe_status status = run(program, self->inputs[call], seen.outputs[call]);
     if (status && call == CALLS - 1) {
       assert_error(status, "(Assert)");
       seen.has_failed = true;
@@ -114,10 +116,41 @@ static behaviour run_model(const trial *self, floe_model *model) {
   return seen;
 }
 
+static floe_status call_model(void *model, floe_tensor *const *inputs, floe_tensor **outputs) {
+  return floe_model_run(model, inputs, outputs);
+}
+
+typedef struct {
+  floe_unit *unit;
+  floe_plan *plan;
+} planned_unit;
+
+static floe_status call_plan(void *program, floe_tensor *const *inputs, floe_tensor **outputs) {
+  planned_unit *planned = program;
+  return floe_plan_run(planned->plan, &planned->unit->context, inputs, outputs);
+}
+
+static floe_values values_of(const trial *self, floe_graph *graph, floe_endpoints endpoints) {
+  floe_values values = {0};
+  for (size_t i = 0; i < endpoints.count; i++) {
+    floe_value *value;
+    succeed(self, floe_graph_value(graph, endpoints.items[i].tensor, &value));
+    assert_ok(FLOE_PUSH(self->arena, &values, value));
+  }
+  return values;
+}
+
+// Plans the unit's first signature as it stands.
 static behaviour run_unit(const trial *self, floe_unit *unit) {
-  floe_model *model;
-  succeed(self, floe_model_plan(unit, unit->module->serving.signatures.items, &model));
-  return run_model(self, model);
+  floe_graph *graph = unit->module->main;
+  const floe_signature *signature = unit->module->serving.signatures.items;
+  floe_plan_request request = {graph, values_of(self, graph, signature->inputs),
+                               values_of(self, graph, signature->outputs)};
+  planned_unit planned = {unit};
+  succeed(self, floe_plan_create(&request, &planned.plan));
+  behaviour seen = observe(self, call_plan, &planned);
+  floe_plan_destroy(planned.plan);
+  return seen;
 }
 
 // Runs the initializers and the graph just as the file has them, with no pass at all.
@@ -138,12 +171,6 @@ static behaviour run_file(const trial *self, const char *path) {
   if (!module->serving.signatures.count) {
     floe_selection selection = {.inputs = inputs, .outputs = outputs};
     succeed(self, floe_choose_signatures(module, &selection, &(floe_interface){0}));
-    floe_endpoints fed = module->serving.signatures.items[0].inputs;
-    for (size_t i = 0; i < fed.count; i++) {
-      floe_value *value;
-      succeed(self, floe_graph_value(module->main, fed.items[i].tensor, &value));
-      fed.items[i].dtype = value->dtype;
-    }
   }
   return run_unit(self, unit);
 }
@@ -327,8 +354,9 @@ static void check_loading(trial *self) {
   floe_model *model;
   note(self, "plan");
   succeed(self, floe_model_load(self->path, NULL, &model));
-  succeed(self, floe_module_verify(model->unit->module));
-  expect_the_same(self, run_model(self, model));
+  assert_ok(floe_arena_own(self->arena, model, destroy_model));
+  succeed(self, floe_module_verify(model->callable->executable->unit->module));
+  expect_the_same(self, observe(self, call_model, model));
 }
 
 static void check_freezing(trial *self) {

@@ -30,7 +30,7 @@ static floe_tensor *weights_ending_in(floe_arena *arena, float last) {
   floe_source *source;
   floe_tensor *tensor;
   assert_ok(floe_mapping_adopt(bytes, size + 1, &mapping));
-  assert_ok(floe_mapping_source(mapping, floe_bytes_skip(mapping->bytes, 1), &source));
+  assert_ok(floe_mapping_source(mapping, 1, mapping->bytes.size - 1, &source));
   assert_ok(floe_tensor_defer(FLOE_FLOAT32, FLOE_SHAPE(COUNT), source, &tensor));
   floe_object_release(source);
   floe_object_release(mapping);

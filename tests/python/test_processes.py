@@ -1,5 +1,6 @@
 """Threads, signals, forks and pickles."""
 
+import copy
 import os
 import pickle
 import shutil
@@ -128,17 +129,27 @@ def test_a_fork_does_not_wait_for_the_end_of_a_run(counting_loop):
         assert forked.result()
 
 
-def test_a_pickle_needs_no_files_and_has_the_state_of_a_fresh_model(case, tmp_path, monkeypatch):
+def test_a_pickle_needs_no_files(case, tmp_path, monkeypatch):
     shutil.copytree(case.folder, tmp_path / "source")
     monkeypatch.chdir(tmp_path / "source")
     if "checkpoint" in case.options:
         case.options["checkpoint"] = case.options["checkpoint"].relative_to(case.folder)
     model = floe.load(case.model.relative_to(case.folder), **case.options)
     monkeypatch.chdir(tmp_path)
-    model.run(case.feed)
-    pickled = pickle.dumps(model)
     shutil.rmtree(tmp_path / "source")
-    case.check(pickle.loads(pickle.dumps(pickle.loads(pickled))).run(case.feed))
+    case.check(pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(model)))).run(case.feed))
+
+
+@pytest.mark.parametrize("name", ["counter", "table_that_counts", "ref_written_on_the_output_path"])
+def test_a_copy_goes_on_from_the_state_of_its_original(named_case, name):
+    case = named_case(name)
+    model = floe.load(case.model, **case.options)
+    first = model.run(case.feed)
+    twins = [pickle.loads(pickle.dumps(model)), copy.deepcopy(model)]
+    second = model.run(case.feed)
+    assert any((first[key] != second[key]).any() for key in first)
+    for twin in twins:
+        np.testing.assert_equal(twin.run(case.feed), second)
 
 
 def test_a_pickle_keeps_its_signature(named_case):
@@ -168,10 +179,7 @@ os._exit(0)
     assert not list(tmp_path.iterdir())
 
 
-def test_a_model_whose_source_has_gone_is_not_pickled(identity):
-    path = identity("DT_FLOAT")
-    model = floe.load(path)
-    path.unlink()
-    with pytest.raises(floe.Error, match="changed or gone") as caught:
-        pickle.dumps(model)
-    assert pickle.loads(pickle.dumps(caught.value)).code == "invalid"
+def test_an_error_is_pickled_with_its_code(tmp_path):
+    with pytest.raises(floe.Error, match="missing.pb") as caught:
+        floe.load(tmp_path / "missing.pb")
+    assert pickle.loads(pickle.dumps(caught.value)).code == "not_found"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/model.h"
+#include "api/feeds.h"
 #include "support/model_case.h"
 #include "support/samples.h"
 #include "support/wrap.h"

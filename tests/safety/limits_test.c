@@ -3,10 +3,11 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "api/model.h"
+#include "api/feeds.h"
 #include "base/memory.h"
 #include "base/system.h"
 #include "convert/load.h"
+#include "runtime/plan.h"
 #include "support/graph_text.h"
 #include "support/model_case.h"
 #include "support/module.h"

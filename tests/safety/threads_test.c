@@ -4,7 +4,7 @@
 #include <malloc.h>
 #include <pthread.h>
 
-#include "api/model.h"
+#include "api/feeds.h"
 #include "base/path.h"
 #include "support/graph_text.h"
 #include "support/model_case.h"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "api/model.h"
+#include "api/feeds.h"
 #include "base/output.h"
 #include "tensor/convert.h"
 

@@ -4,8 +4,8 @@
 
 #include "analysis/effects.h"
 #include "api/inspect/survey.h"
-#include "api/specs.h"
 #include "ir/order.h"
+#include "session/specs.h"
 
 // A constant of integers that is no larger is a shape or a list of axes, not a weight.
 #define LARGEST_INDEX_LIST 64

@@ -137,7 +137,8 @@ static floe_status find_lone_checkpoint(floe_arena *arena, const char *path, con
 static floe_status inspect(owned_inspection *self, const char *path, const floe_options *options,
                            const floe_view *view) {
   floe_names tag_sets = {0};
-  floe_status refusal = floe_model_tag_sets(&self->arena, path, &tag_sets);
+  floe_status refusal =
+      floe_model_tag_sets(&self->arena, path, floe_passing_file_mode(options), &tag_sets);
   if (!refusal) {
     return survey_graphs(self, path, *options, *view, tag_sets);
   }

@@ -3,8 +3,8 @@
 #include "analysis/ends.h"
 #include "analysis/fact.h"
 #include "analysis/shapes.h"
-#include "api/specs.h"
 #include "passes/declared_shapes.h"
+#include "session/specs.h"
 
 typedef FLOE_VECTOR(floe_tensor_spec) spec_list;
 

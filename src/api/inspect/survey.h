@@ -3,8 +3,8 @@
 
 #pragma once
 
-#include "api/unit.h"
 #include "floe/inspect.h"
+#include "session/unit.h"
 
 typedef struct floe_survey {
   floe_unit *unit;

@@ -6,6 +6,7 @@
 #include "api/verify/reach.h"
 #include "api/verify/schedule.h"
 #include "formats/npy.h"
+#include "session/boundary.h"
 
 floe_status floe_model_compare(floe_model *first, floe_model *second, floe_tensor *const *inputs,
                                double tolerance, floe_difference *differences) {
@@ -52,7 +53,7 @@ floe_status floe_model_expect(floe_model *model, floe_tensor *const *inputs,
                                 .tolerance = tolerance,
                                 .differences = differences};
   FLOE_TRY(floe_comparison_begin(&comparison, &arena));
-  FLOE_TRY(floe_graph_reaches(floe_model_graph(model), varies_between_runs, &varies));
+  FLOE_TRY(floe_model_reaches(model, varies_between_runs, &varies));
   int runs = varies ? 1 : 1 + FLOE_REPEATED_RUNS;
   while (comparison.runs < runs && !comparison.differs) {
     floe_status refusal;

@@ -4,12 +4,12 @@
 #include <stdio.h>
 
 #include "api/feeds.h"
-#include "api/specs.h"
 #include "api/verify/access.h"
 #include "api/verify/difference.h"
 #include "api/verify/reach.h"
 #include "api/verify/trace.h"
 #include "kernels/philox.h"
+#include "session/specs.h"
 
 // Runs with disturbed rounding, from which the noise of each value is taken.
 #define NOISE_SAMPLES 6
@@ -35,12 +35,12 @@ floe_contender floe_contender_of(floe_model *model, const char *title) {
 static floe_status find_partner(const floe_tensor_spec *spec, floe_tensor_specs own,
                                 floe_tensor_specs others, const char *side, size_t *index) {
   for (*index = 0; *index < others.count; ++*index) {
-    if (floe_keys_match(spec->key, others.items[*index].key)) {
+    if (floe_tensor_names_match(spec->key, others.items[*index].key)) {
       return FLOE_OK;
     }
   }
   for (*index = 0; *index < others.count; ++*index) {
-    if (floe_keys_match(spec->name, others.items[*index].name)) {
+    if (floe_tensor_names_match(spec->name, others.items[*index].name)) {
       return FLOE_OK;
     }
   }
@@ -79,8 +79,7 @@ static floe_status pair_models(floe_comparison *self, floe_arena *arena) {
   }
   const floe_model *models[] = {self->first.model, self->second.model};
   for (size_t i = 0; !self->is_random && i < FLOE_COUNT(models); i++) {
-    FLOE_TRY(
-        floe_graph_reaches(floe_model_graph(models[i]), floe_node_is_random, &self->is_random));
+    FLOE_TRY(floe_model_reaches(models[i], floe_node_is_random, &self->is_random));
   }
   return FLOE_OK;
 }
@@ -222,6 +221,8 @@ static floe_status name_partings(const attempt *self) {
   const floe_contender *second = &comparison->second;
   floe_trace trace = {self->arena, comparison->tolerance};
   floe_tensor **unused;
+  floe_graph *graph;
+  FLOE_TRY(floe_model_graph(second->model, self->arena, &graph));
   FLOE_TRY(floe_status_forgive(run_first(self, floe_trace_record, &trace, &unused)));
   FLOE_TRY(floe_status_forgive(run_second(self, floe_trace_check, &trace, &unused)));
   for (size_t i = 0; i < comparison->first.outputs.count; i++) {
@@ -232,7 +233,7 @@ static floe_status name_partings(const attempt *self) {
     const char *name = second->outputs.items[comparison->output_partners[i]].name;
     floe_node *output;
     const floe_node *parting;
-    FLOE_TRY(floe_graph_node(floe_model_graph(second->model), name, &output));
+    FLOE_TRY(floe_graph_node(graph, name, &output));
     FLOE_TRY(floe_trace_find_parting(&trace, output, &parting));
     snprintf(difference->node, sizeof difference->node, "%s", parting->name);
   }

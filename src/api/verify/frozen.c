@@ -10,7 +10,8 @@ floe_status floe_verifier_prepare(floe_verifier *self) {
   if (getentropy(&self->seed, sizeof self->seed) != 0) {
     return floe_fail_errno("cannot seed the initializers");
   }
-  return floe_unit_seed_initializers(self->frozen, self->seed);
+  self->frozen->compilation.state.seed = self->seed;
+  return FLOE_OK;
 }
 
 static floe_status list_tensors(floe_arena *arena, floe_dense_endpoints endpoints,
@@ -32,7 +33,7 @@ static floe_status restore_keys(floe_arena *arena, floe_dense_endpoints endpoint
   for (size_t i = 0; i < specs->count; i++) {
     renamed[i] = specs->items[i];
     for (size_t k = 0; k < endpoints.count; k++) {
-      if (floe_keys_match(endpoints.items[k]->tensor, specs->items[i].key)) {
+      if (floe_tensor_names_match(endpoints.items[k]->tensor, specs->items[i].key)) {
         renamed[i].key = endpoints.items[k]->key;
       }
     }
@@ -46,8 +47,9 @@ static floe_status load_result(const floe_verifier *self, const char *draft, flo
   floe_module *module = self->frozen->module;
   bool is_bare = self->frozen->compilation.target == FLOE_TARGET_GRAPH;
   floe_options options = {.exact = self->options->exact,
-                          .threads = self->options->threads,
-                          .cancel = self->options->cancel};
+                          .cancel = self->options->cancel,
+                          .map = true, // Nobody else knows of the draft.
+                          .runtime = self->frozen->runtime};
   floe_dense_endpoints inputs = {0};
   floe_dense_endpoints outputs = {0};
   if (is_bare) {
@@ -74,7 +76,7 @@ static floe_status pick_feeds(const floe_verifier *self, floe_arena *arena,
     FLOE_TRY(floe_arena_text(arena, (floe_bytes){*feed, strcspn(*feed, "=")}, &key));
     bool is_meant = self->frozen->module->serving.signatures.count == 1;
     for (size_t i = 0; i < inputs.count; i++) {
-      is_meant |= floe_keys_match(inputs.items[i].key, key);
+      is_meant |= floe_tensor_names_match(inputs.items[i].key, key);
     }
     if (is_meant) {
       FLOE_TRY(FLOE_PUSH(arena, picked, *feed));
@@ -90,8 +92,12 @@ static floe_status verify_signature(const floe_verifier *self, const char *draft
   floe_model *source;
   floe_tensor **given;
   floe_names feeds = {0};
-  FLOE_TRY(floe_model_load_reference(&arena, self->source, self->options,
-                                     frozen->compilation.target, index, self->seed, &source));
+  const floe_serving *serving = &frozen->module->serving;
+  const char *key = serving->signatures.count > 1 ? serving->signatures.items[index].key : NULL;
+  floe_options options = *self->options;
+  options.runtime = frozen->runtime;
+  options.progress = NULL;
+  FLOE_TRY(floe_model_load_reference(&arena, self->source, &options, key, self->seed, &source));
   comparison.first = floe_contender_of(source, "the source");
   FLOE_TRY(load_result(self, draft, &arena, &frozen->module->serving.signatures.items[index],
                        &comparison.second));

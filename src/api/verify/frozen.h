@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "api/unit.h"
+#include "session/unit.h"
 
 typedef struct floe_verifier {
   floe_unit *frozen;

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "api/specs.h"
 #include "api/verify/access.h"
 #include "api/verify/strings.h"
+#include "session/specs.h"
 #include "tensor/convert.h"
 
 // The dimensions of a sparse tensor whose inputs do not tell.
@@ -148,7 +148,10 @@ floe_status floe_make_up(const floe_model *model, const floe_tensor_spec *spec,
   floe_demands demands;
   FLOE_REQUIRE(spec->dtype == FLOE_STRING || floe_dtype_converts(spec->dtype),
                "a %s cannot be made up", floe_dtype_name(spec->dtype));
-  FLOE_TRY(floe_graph_value(floe_model_graph(model), spec->name, &value));
+  FLOE_SCOPED_ARENA(holder);
+  floe_graph *graph;
+  FLOE_TRY(floe_model_graph(model, &holder, &graph));
+  FLOE_TRY(floe_graph_value(graph, spec->name, &value));
   FLOE_TRY(floe_demands_find(value, &demands));
   bool is_integer = floe_dtype_is(spec->dtype, FLOE_KIND_INTEGER);
   if (is_integer && content_by_key(spec)) {

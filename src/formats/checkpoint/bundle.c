@@ -6,32 +6,46 @@
 #include "formats/checkpoint/store.h"
 #include "formats/tensor_proto.h"
 
+// Where the bytes of one tensor lie.
 typedef struct {
-  const char *path;
   floe_mapping *shard;
-  floe_bytes bytes;
+  size_t offset;
+  size_t size;
   uint32_t crc; // Masked.
   floe_meter *meter;
 } stored_bytes;
 
-static floe_status map_shard(floe_checkpoint *checkpoint, uint64_t index, stored_bytes *stored) {
+static floe_status open_shard(floe_checkpoint *checkpoint, uint64_t index) {
   FLOE_REQUIRE(index < checkpoint->files.count - 1, "it lies in shard %" PRIu64 " of only %zu",
                index, checkpoint->files.count - 1);
-  stored->path = checkpoint->files.items[index + 1];
   if (!checkpoint->shards[index]) {
-    FLOE_TRY(floe_mapping_open(stored->path, &stored->shard));
-    FLOE_TRY(floe_arena_own(&checkpoint->arena, stored->shard, floe_object_release));
-    checkpoint->shards[index] = stored->shard;
+    floe_mapping *shard;
+    FLOE_TRY(
+        floe_mapping_open_as(checkpoint->files.items[index + 1], &checkpoint->options, &shard));
+    FLOE_TRY(floe_arena_own(&checkpoint->arena, shard, floe_object_release));
+    checkpoint->shards[index] = shard;
   }
-  stored->shard = checkpoint->shards[index];
   return FLOE_OK;
 }
 
+static floe_status stream_stored(const stored_bytes *stored, floe_sink *sink) {
+  return floe_mapping_stream_range(stored->shard, stored->offset, stored->size, sink);
+}
+
+static floe_status copy_stored(const stored_bytes *stored, void *target) {
+  floe_memory_sink memory = floe_memory_sink_at(target);
+  return stream_stored(stored, &memory.sink);
+}
+
 static floe_status report_damage(const stored_bytes *stored, const char *how) {
-  if (floe_bytes_starts_with(stored->shard->bytes, "version https://git-lfs")) {
+  static const char pointer[] = "version https://git-lfs";
+  char start[sizeof pointer] = "";
+  stored_bytes head = {stored->shard, .size = FLOE_MIN(stored->shard->bytes.size, strlen(pointer))};
+  FLOE_TRY(copy_stored(&head, start));
+  if (floe_text_equal(start, pointer)) {
     how = "a Git LFS pointer; fetch it with 'git lfs pull'";
   }
-  return floe_fail(FLOE_DAMAGED, "'%s' is %s", stored->path, how);
+  return floe_fail(FLOE_DAMAGED, "'%s' is %s", stored->shard->path, how);
 }
 
 static floe_status locate(floe_checkpoint *checkpoint, floe_bytes message, stored_bytes *stored) {
@@ -52,12 +66,14 @@ static floe_status locate(floe_checkpoint *checkpoint, floe_bytes message, store
     }
   }
   FLOE_TRY(floe_wire_finish(&reader));
-  FLOE_TRY(map_shard(checkpoint, shard, stored));
-  floe_bytes rest = stored->shard->bytes;
-  if (!floe_wire_take_bytes(&rest, offset, &stored->bytes) ||
-      !floe_wire_take_bytes(&rest, size, &stored->bytes)) {
+  FLOE_TRY(open_shard(checkpoint, shard));
+  stored->shard = checkpoint->shards[shard];
+  size_t shard_size = stored->shard->bytes.size;
+  if (offset > shard_size || size > shard_size - offset) {
     return report_damage(stored, "truncated");
   }
+  stored->offset = offset;
+  stored->size = size;
   return FLOE_OK;
 }
 
@@ -72,7 +88,7 @@ typedef struct {
   floe_source source;
   stored_bytes stored;
   atomic_bool is_checked;
-  char names[]; // The key, and then the path.
+  char key[];
 } checked_source;
 
 static void destroy_source(floe_object *object) {
@@ -84,31 +100,40 @@ static const floe_class source_class = {"checkpoint bytes", destroy_source};
 static floe_status stream_checked(floe_source *source, floe_sink *sink) {
   checked_source *checked = (checked_source *)source;
   if (checked->is_checked) {
-    return floe_mapping_stream(checked->stored.shard, checked->stored.bytes, sink);
+    return stream_stored(&checked->stored, sink);
   }
   floe_crc_sink sum = floe_crc_sink_to(sink);
   sum.meter = checked->stored.meter;
-  FLOE_TRY(floe_mapping_stream(checked->stored.shard, checked->stored.bytes, &sum.sink));
-  FLOE_TRY_IN(check_sum(&checked->stored, sum.crc), "'%s'", checked->names);
+  FLOE_TRY(stream_stored(&checked->stored, &sum.sink));
+  FLOE_TRY_IN(check_sum(&checked->stored, sum.crc), "'%s'", checked->key);
   checked->is_checked = true;
   return FLOE_OK;
 }
 
+static floe_status peek_stored(floe_source *source, void *target, size_t size) {
+  stored_bytes head = ((checked_source *)source)->stored;
+  head.size = size;
+  return copy_stored(&head, target);
+}
+
 static floe_status defer(const stored_bytes *stored, const floe_checkpoint_entry *entry,
                          const floe_shape *shape, floe_tensor **tensor) {
-  size_t key_size = strlen(entry->name) + 1;
-  size_t path_size = strlen(stored->path) + 1;
-  checked_source *checked = floe_object_new(&source_class, sizeof *checked + key_size + path_size);
+  checked_source *checked =
+      floe_object_new(&source_class, sizeof *checked + strlen(entry->name) + 1);
   if (!checked) {
     return floe_no_memory();
   }
   checked->stored = *stored;
   floe_object_retain(stored->shard);
-  memcpy(checked->names, entry->name, key_size);
-  checked->stored.path = memcpy(checked->names + key_size, stored->path, path_size);
-  checked->source.size = stored->bytes.size;
-  // Used in place, a small tensor would keep a whole large page of the file in memory.
-  checked->source.view = stored->bytes.size >= FLOE_CHUNK / 4 ? stored->bytes.data : NULL;
+  stpcpy(checked->key, entry->name);
+  checked->source.size = stored->size;
+  // Used in place, a small tensor would keep a whole large page of a mapped file in memory.
+  bool is_large = stored->size >= FLOE_CHUNK / 4;
+  if (is_large && stored->shard->mode == FLOE_FILE_STREAM) {
+    checked->source.peek = peek_stored;
+  } else if (is_large) {
+    checked->source.view = stored->shard->bytes.data + stored->offset;
+  }
   checked->source.stream = stream_checked;
   floe_status status = floe_tensor_defer(entry->dtype, shape, &checked->source, tensor);
   floe_object_release(checked);
@@ -125,10 +150,9 @@ uint32_t floe_bundle_sum_sizes(const floe_tensor *strings) {
 }
 
 // Strings are their sizes as varints, a CRC of those, and their text.
-static floe_status read_strings(const stored_bytes *stored, const floe_shape *shape,
-                                floe_tensor **tensor) {
+static floe_status read_strings(const stored_bytes *stored, floe_bytes rest,
+                                const floe_shape *shape, floe_tensor **tensor) {
   FLOE_SCOPED_TENSOR(strings);
-  floe_bytes rest = stored->bytes;
   FLOE_TRY(floe_tensor_take_sizes(&rest, shape, &strings));
   FLOE_TRY(
       check_sum(stored, floe_crc_extend(floe_bundle_sum_sizes(strings), rest.data, rest.size)));
@@ -146,16 +170,21 @@ static floe_status read_stored(floe_checkpoint *checkpoint, const floe_record *r
   stored_bytes stored = {.meter = checkpoint->meter};
   FLOE_TRY(part ? floe_checkpoint_find_part(checkpoint, record, part, &message, &holder) : FLOE_OK);
   FLOE_TRY(locate(checkpoint, message, &stored));
-  if (entry->dtype == FLOE_STRING) {
-    return read_strings(&stored, shape, tensor);
-  }
-  if (stored.bytes.size > FLOE_SMALL_TENSOR) {
+  if (entry->dtype != FLOE_STRING && stored.size > FLOE_SMALL_TENSOR) {
     return defer(&stored, entry, shape, tensor);
   }
-  floe_crc_sink sum = floe_crc_sink_to(NULL);
-  FLOE_TRY(floe_mapping_stream(stored.shard, stored.bytes, &sum.sink));
-  FLOE_TRY(check_sum(&stored, sum.crc));
-  return floe_tensor_over(NULL, stored.bytes, entry->dtype, shape, tensor);
+  char small[2 * FLOE_SMALL_TENSOR];
+  FLOE_SCOPED_ARENA(scratch);
+  scratch = floe_arena_over(small, sizeof small);
+  char *copy;
+  FLOE_TRY(FLOE_RESERVE(&scratch, copy, stored.size));
+  FLOE_TRY(copy_stored(&stored, copy));
+  floe_bytes bytes = {copy, stored.size};
+  if (entry->dtype == FLOE_STRING) {
+    return read_strings(&stored, bytes, shape, tensor);
+  }
+  FLOE_TRY(check_sum(&stored, floe_crc_extend(0, bytes.data, bytes.size)));
+  return floe_tensor_over(NULL, bytes, entry->dtype, shape, tensor);
 }
 
 static const floe_checkpoint_format bundle_format = {
@@ -217,5 +246,12 @@ floe_status floe_bundle_open(floe_checkpoint *checkpoint) {
   checkpoint->format = &bundle_format;
   FLOE_TRY(floe_checkpoint_open_tables(checkpoint, 1));
   FLOE_TRY_IN(read_index(checkpoint), "'%s'", checkpoint->files.items[0]);
+  // A shard that cannot be read is an error only once a tensor in it is asked for.
+  bool copies = checkpoint->options.mode == FLOE_FILE_COPY;
+  for (size_t i = 0; copies && i < checkpoint->files.count - 1; i++) {
+    FLOE_TRY(floe_status_forgive(open_shard(checkpoint, i)));
+  }
+  // What is opened later is not worth the threads, which may be gone by then.
+  checkpoint->options = (floe_file_options){checkpoint->options.mode};
   return FLOE_OK;
 }

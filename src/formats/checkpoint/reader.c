@@ -14,9 +14,11 @@ static const floe_class checkpoint_class = {"checkpoint", destroy_checkpoint};
 
 floe_status floe_checkpoint_open_tables(floe_checkpoint *checkpoint, size_t count) {
   FLOE_TRY(FLOE_NEW(&checkpoint->arena, checkpoint->tables, count));
+  checkpoint->table_count = count;
   for (size_t i = 0; i < count; i++) {
     const char *path = checkpoint->files.items[i];
-    floe_status status = floe_table_open(&checkpoint->arena, path, &checkpoint->tables[i]);
+    floe_status status =
+        floe_table_open(&checkpoint->arena, path, checkpoint->options, &checkpoint->tables[i]);
     if (status) {
       return checkpoint->tables[i].file ? floe_annotate(status, "'%s'", path) : status;
     }
@@ -67,12 +69,14 @@ static floe_status fill_checkpoint(floe_checkpoint *checkpoint, const char *pref
   return floe_bundle_open(checkpoint);
 }
 
-floe_status floe_checkpoint_open(const char *prefix, floe_checkpoint **checkpoint) {
+floe_status floe_checkpoint_open_as(const char *prefix, const floe_file_options *options,
+                                    floe_checkpoint **checkpoint) {
   floe_checkpoint *made = floe_object_new(&checkpoint_class, sizeof *made);
   if (!made) {
     return floe_no_memory();
   }
   pthread_mutex_init(&made->lock, NULL);
+  made->options = *options;
   floe_status status = fill_checkpoint(made, prefix);
   if (status) {
     floe_object_release(made);
@@ -80,6 +84,29 @@ floe_status floe_checkpoint_open(const char *prefix, floe_checkpoint **checkpoin
   }
   *checkpoint = made;
   return FLOE_OK;
+}
+
+floe_status floe_checkpoint_open(const char *prefix, floe_checkpoint **checkpoint) {
+  return floe_checkpoint_open_as(prefix, &(floe_file_options){FLOE_FILE_STREAM}, checkpoint);
+}
+
+static floe_status check_files(const floe_checkpoint *checkpoint) {
+  for (size_t i = 0; i < checkpoint->table_count; i++) {
+    FLOE_TRY(floe_mapping_check(checkpoint->tables[i].file));
+  }
+  for (size_t i = 0; i < checkpoint->files.count - checkpoint->table_count; i++) {
+    if (checkpoint->shards[i]) {
+      FLOE_TRY(floe_mapping_check(checkpoint->shards[i]));
+    }
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_checkpoint_check_files(floe_checkpoint *checkpoint) {
+  pthread_mutex_lock(&checkpoint->lock);
+  floe_status status = check_files(checkpoint);
+  pthread_mutex_unlock(&checkpoint->lock);
+  return status;
 }
 
 void floe_checkpoint_meter(floe_checkpoint *checkpoint, floe_meter *meter) {

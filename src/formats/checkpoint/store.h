@@ -30,13 +30,15 @@ typedef struct floe_checkpoint_format {
 
 struct floe_checkpoint {
   floe_object object;
-  pthread_mutex_t lock; // Held while reading, which loads blocks and maps shards.
+  pthread_mutex_t lock; // Held while reading, which loads blocks and opens shards.
   floe_arena arena;
   const floe_checkpoint_format *format;
   const char *prefix;
+  floe_file_options options;
   floe_names files; // The tables, and then a bundle's shards.
   floe_table *tables;
-  floe_mapping **shards;
+  size_t table_count;
+  floe_mapping **shards; // Each is NULL until it is opened.
   FLOE_VECTOR(floe_record *) records;
   floe_map by_name;
   floe_meter *meter; // May be NULL.

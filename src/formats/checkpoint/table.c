@@ -138,9 +138,11 @@ floe_status floe_table_load(floe_table *table, floe_table_block *block) {
   return FLOE_OK;
 }
 
-floe_status floe_table_open(floe_arena *arena, const char *path, floe_table *table) {
+floe_status floe_table_open(floe_arena *arena, const char *path, floe_file_options options,
+                            floe_table *table) {
   *table = (floe_table){arena};
-  FLOE_TRY(floe_mapping_open(path, &table->file));
+  options = floe_file_options_in_place(options);
+  FLOE_TRY(floe_mapping_open_as(path, &options, &table->file));
   FLOE_TRY(floe_arena_own(arena, table->file, floe_object_release));
   floe_bytes room = table->file->bytes;
   if (floe_bytes_starts_with(room, "version https://git-lfs")) {

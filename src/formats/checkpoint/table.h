@@ -31,7 +31,8 @@ typedef struct floe_table {
 bool floe_table_recognize(const char *path);
 
 // Reads the footer and the index. Errors do not name the file, unless it cannot be opened.
-FLOE_MUST_USE floe_status floe_table_open(floe_arena *arena, const char *path, floe_table *table);
+FLOE_MUST_USE floe_status floe_table_open(floe_arena *arena, const char *path,
+                                          floe_file_options options, floe_table *table);
 
 // Checks, decompresses and splits a block, unless that is done.
 FLOE_MUST_USE floe_status floe_table_load(floe_table *table, floe_table_block *block);

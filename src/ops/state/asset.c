@@ -1,6 +1,5 @@
 #include "ops/state/asset.h"
 
-#include "base/mapping.h"
 #include "base/path.h"
 #include "ops/text/text.h"
 
@@ -9,28 +8,45 @@ enum {
   LINE_NUMBER = -1
 };
 
-floe_status floe_asset_read(floe_call *call, int operand, floe_bytes *contents) {
-  const floe_environment *environment = call->context->environment;
-  floe_arena *arena = floe_call_scratch(call);
-  const char *path;
-  const char *real = NULL;
-  FLOE_TRY(floe_call_require_rank(call, operand, 0));
-  FLOE_TRY(floe_arena_text(arena, *floe_call_strings(call, operand), &path));
+int floe_asset_operand(const floe_node *node) {
+  if (floe_node_is_of_family(node, "InitializeTableFromTextFile")) {
+    return 1;
+  }
+  return floe_node_is(node, "ReadFile") ? 0 : -1;
+}
+
+floe_status floe_asset_open(const floe_environment *environment, const char *path,
+                            floe_mapping **contents) {
+  FLOE_SCOPED_ARENA(scratch);
   FLOE_REQUIRE(environment->assets,
                "it reads '%s', and the model has no assets; name their folder with --assets", path);
   floe_asset_rule rule = {environment->assets, environment->assets_are_chosen,
                           environment->model_file};
-  floe_status refusal = floe_path_contain(arena, &rule, path, &real);
+  const char *real = NULL;
+  floe_status refusal = floe_path_contain(&scratch, &rule, path, &real);
   if (refusal) {
     FLOE_TRY(floe_status_forgive(refusal));
-    FLOE_TRY(floe_arena_text(arena, floe_path_base(path), &path));
-    FLOE_TRY(floe_path_join(arena, rule.folder, path, &path));
-    FLOE_TRY(floe_path_contain(arena, &rule, path, &real));
+    FLOE_TRY(floe_arena_text(&scratch, floe_path_base(path), &path));
+    FLOE_TRY(floe_path_join(&scratch, rule.folder, path, &path));
+    FLOE_TRY(floe_path_contain(&scratch, &rule, path, &real));
   }
-  floe_mapping *mapping;
-  FLOE_TRY(floe_mapping_open(real, &mapping));
+  return floe_mapping_open(real, contents);
+}
+
+floe_status floe_asset_read(floe_call *call, int operand, floe_bytes *contents) {
+  const floe_environment *environment = call->context->environment;
+  FLOE_TRY(floe_call_require_rank(call, operand, 0));
+  floe_bytes named = *floe_call_strings(call, operand);
+  floe_mapping *mapping = floe_map_find(&environment->kept_assets, named);
+  if (!mapping) {
+    floe_arena *arena = floe_call_scratch(call);
+    const char *path;
+    FLOE_TRY(floe_arena_text(arena, named, &path));
+    FLOE_TRY(floe_asset_open(environment, path, &mapping));
+    FLOE_TRY(floe_arena_own(arena, mapping, floe_object_release));
+  }
   *contents = mapping->bytes;
-  return floe_arena_own(arena, mapping, floe_object_release);
+  return FLOE_OK;
 }
 
 // Takes what comes before the next `delimiter` off `rest`, and says whether there was one.

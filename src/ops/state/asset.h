@@ -2,10 +2,18 @@
 
 #pragma once
 
+#include "base/mapping.h"
 #include "ops/state/entries.h"
 
-// The contents of the asset that a string operand names, valid during the call. A path that leads
-// elsewhere stands for the asset of the same base name.
+// Which operand of the node is the path of a file that it reads, or -1.
+int floe_asset_operand(const floe_node *node);
+
+// Reads the asset at `path`. A path that leads elsewhere stands for the asset of the same base
+// name. The caller releases the result.
+FLOE_MUST_USE floe_status floe_asset_open(const floe_environment *environment, const char *path,
+                                          floe_mapping **contents);
+
+// The contents of the asset that a string operand names, valid during the call.
 FLOE_MUST_USE floe_status floe_asset_read(floe_call *call, int operand, floe_bytes *contents);
 
 // Which part of a vocabulary's line is the key and which the value: the attributes of

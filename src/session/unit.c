@@ -1,20 +1,22 @@
-#include "api/unit.h"
+#include "session/unit.h"
 
 #include <stdlib.h>
 
 #include "formats/checkpoint.h"
 #include "passes/state.h"
+#include "session/runtime.h"
 
-static floe_status load_module(floe_unit *unit, const char *path, const floe_options *options,
-                               floe_target target) {
+static floe_status load_module(floe_unit *unit, const floe_model_origin *origin,
+                               const floe_options *options, floe_target target,
+                               floe_file_options files) {
   FLOE_SCOPED_BUFFER(tags);
   for (const char *const *tag = options->tags; tag && *tag; tag++) {
     floe_buffer_printf(&tags, "%s%s", tag == options->tags ? "" : ",", *tag);
   }
   FLOE_TRY(floe_buffer_status(&tags));
   floe_load_options loading = {options->tags ? floe_buffer_text(&tags) : NULL,
-                               target != FLOE_TARGET_MODULE};
-  return floe_module_load(path, &loading, &unit->module, &unit->files);
+                               target != FLOE_TARGET_MODULE, files};
+  return floe_module_read(origin, &loading, &unit->module, &unit->files);
 }
 
 // As with assets, a link must not pass another file off as the model's own checkpoint.
@@ -80,59 +82,117 @@ static floe_status add_initializers(floe_module *module, const char *const *name
   return FLOE_OK;
 }
 
-static floe_status open_unit(floe_unit *unit, const char *path, const floe_options *options,
-                             floe_target target) {
-  floe_environment *environment = &unit->environment;
-  FLOE_REQUIRE(options->threads >= 0, "the number of threads cannot be %d", options->threads);
-  FLOE_TRY(floe_isa_choose(&environment->isa));
-  FLOE_TRY(load_module(unit, path, options, target));
+// A checkpoint that cannot be opened is an error only once a value in it is needed.
+static floe_status open_checkpoint(floe_unit *unit, const floe_file_options *options) {
+  floe_checkpoint *checkpoint;
+  floe_status refusal = floe_checkpoint_open_as(unit->files.checkpoint, options, &checkpoint);
+  if (refusal) {
+    return floe_status_forgive(refusal);
+  }
+  FLOE_TRY(floe_arena_own(&unit->module->arena, checkpoint, floe_object_release));
+  unit->files.opened_checkpoint = checkpoint;
+  const floe_names *files = floe_checkpoint_files(checkpoint);
+  for (size_t i = 0; i < files->count; i++) {
+    struct stat facts;
+    if (stat(files->items[i], &facts) == 0) {
+      unit->compilation.checkpoint_size += (uint64_t)facts.st_size;
+    }
+  }
+  floe_progress *progress = unit->environment.progress;
+  if (progress) {
+    floe_meter_add(&progress->reading, 0, unit->compilation.checkpoint_size);
+    floe_checkpoint_meter(checkpoint, &progress->reading);
+  }
+  unit->environment.checkpoint = checkpoint;
+  return FLOE_OK;
+}
+
+static floe_status find_runtime(const floe_options *options, floe_runtime **runtime) {
+  if (options->runtime) {
+    *runtime = floe_object_retain(options->runtime);
+    return FLOE_OK;
+  }
+  return floe_runtime_create(&(floe_runtime_options){options->threads}, runtime);
+}
+
+static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
+                             const floe_options *options, floe_target target, floe_file_mode mode) {
+  FLOE_TRY(find_runtime(options, &unit->runtime));
+  floe_file_options files = {mode, unit->runtime->threads, options->cancel};
+  FLOE_TRY(load_module(unit, origin, options, target, files));
   FLOE_TRY(find_files(unit, options));
-  FLOE_TRY(floe_threads_create(options->threads, &environment->threads));
-  FLOE_TRY(floe_resources_create(&environment->resources));
-  environment->assets = unit->files.assets;
-  environment->assets_are_chosen = options->assets != NULL;
-  environment->model_file = unit->files.model_file;
-  environment->cancel = options->cancel;
-  environment->progress = options->progress;
   FLOE_TRY(add_initializers(unit->module, options->initializers));
-  floe_context_open(&unit->context, environment);
+  unit->environment = (floe_environment){
+      .isa = unit->runtime->isa,
+      .threads = unit->runtime->threads,
+      .assets = unit->files.assets,
+      .assets_are_chosen = options->assets != NULL,
+      .model_file = unit->files.model_file,
+      .cancel = options->cancel,
+      .progress = options->progress,
+  };
+  FLOE_TRY(floe_resources_create(&unit->environment.resources));
+  floe_context_open(&unit->context, &unit->environment);
   unit->compilation = (floe_compilation){
       .module = unit->module,
       .graph = unit->module->main,
       .target = target,
       .is_exact = options->exact,
-      .keeps_variables = options->keep_variables && target == FLOE_TARGET_SAVED_MODEL,
       .context = &unit->context,
-      .model_size = unit->files.size,
+      .model_size = unit->files.contents->bytes.size,
       .state = {unit->module->main, unit->module->serving, unit->files.checkpoint},
   };
+  return unit->files.checkpoint ? open_checkpoint(unit, &files) : FLOE_OK;
+}
+
+// Hands `made` to the caller, or destroys it if making it failed.
+static floe_status deliver(floe_status status, floe_unit *made, floe_unit **unit) {
+  if (status) {
+    floe_unit_destroy(made);
+    return status;
+  }
+  *unit = made;
   return FLOE_OK;
+}
+
+floe_status floe_unit_read(const floe_model_origin *origin, const floe_options *options,
+                           floe_target target, floe_file_mode mode, floe_unit **unit) {
+  floe_unit *made = calloc(1, sizeof *made);
+  return made ? deliver(fill_unit(made, origin, options, target, mode), made, unit)
+              : floe_no_memory();
 }
 
 floe_status floe_unit_open(const char *path, const floe_options *options, floe_target target,
                            floe_unit **unit) {
-  floe_unit *opened = calloc(1, sizeof *opened);
-  floe_status status = opened ? open_unit(opened, path, options, target) : floe_no_memory();
-  if (status) {
-    floe_unit_destroy(opened);
-    return status;
-  }
-  *unit = opened;
+  return floe_unit_read(&(floe_model_origin){path}, options, target,
+                        floe_passing_file_mode(options), unit);
+}
+
+static floe_status fill_derived(floe_unit *unit, floe_unit *source, floe_target target) {
+  unit->runtime = floe_object_retain(source->runtime);
+  unit->files = source->files;
+  unit->environment = source->environment;
+  unit->environment.resources = NULL;
+  FLOE_TRY(floe_resources_derive(source->environment.resources, &unit->environment.resources));
+  FLOE_TRY(floe_module_derive(source->module, &unit->module));
+  floe_context_open(&unit->context, &unit->environment);
+  unit->compilation = source->compilation;
+  unit->compilation.module = unit->module;
+  unit->compilation.target = target;
+  unit->compilation.context = &unit->context;
   return FLOE_OK;
+}
+
+floe_status floe_unit_derive(floe_unit *source, floe_target target, floe_unit **unit) {
+  floe_unit *made = calloc(1, sizeof *made);
+  return made ? deliver(fill_derived(made, source, target), made, unit) : floe_no_memory();
 }
 
 floe_status floe_unit_select(floe_unit *unit, const floe_options *options,
                              floe_interface *interface) {
-  floe_selection selection = {
-      .signature = options->signature,
-      .keeps_all_signatures = unit->compilation.target == FLOE_TARGET_SAVED_MODEL,
-      .inputs = options->inputs,
-      .outputs = options->outputs,
-      .shapes = options->shapes,
-      .values = options->values,
-  };
-  FLOE_TRY(floe_choose_signatures(unit->module, &selection, interface));
-  return floe_extract_signatures(&unit->compilation, &selection);
+  floe_selection selection = floe_selection_of(options);
+  selection.keeps_all_signatures = unit->compilation.target == FLOE_TARGET_SAVED_MODEL;
+  return floe_select(&unit->compilation, &selection, interface);
 }
 
 floe_save_options floe_unit_saving(const floe_unit *unit, const floe_options *options) {
@@ -147,7 +207,6 @@ floe_save_options floe_unit_saving(const floe_unit *unit, const floe_options *op
 }
 
 void floe_unit_trim(floe_unit *unit) {
-  floe_graph_clear(unit->compilation.state.graph);
   floe_arena_free(&unit->compilation.scratch);
   floe_context_close(&unit->context);
 }
@@ -158,15 +217,11 @@ bool floe_unit_reads(const floe_unit *unit, const char *path) {
       floe_may_hold_asset(files, unit->environment.assets_are_chosen, path)) {
     return true;
   }
-  floe_checkpoint *checkpoint = NULL;
+  const floe_checkpoint *checkpoint = files->opened_checkpoint;
   bool is_part = false;
-  if (files->checkpoint && floe_path_kind_of(path) == FLOE_PATH_FILE) {
-    floe_status_free(floe_checkpoint_open(files->checkpoint, &checkpoint));
-  }
   for (size_t i = 0; checkpoint && i < floe_checkpoint_files(checkpoint)->count; i++) {
     is_part |= floe_path_same(path, floe_checkpoint_files(checkpoint)->items[i]);
   }
-  floe_object_release(checkpoint);
   return is_part;
 }
 
@@ -177,7 +232,7 @@ void floe_unit_destroy(floe_unit *unit) {
   floe_arena_free(&unit->compilation.scratch);
   floe_context_close(&unit->context);
   floe_resources_destroy(unit->environment.resources);
-  floe_threads_destroy(unit->environment.threads);
   floe_module_destroy(unit->module);
+  floe_runtime_release(unit->runtime);
   free(unit);
 }

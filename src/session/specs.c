@@ -1,4 +1,4 @@
-#include "api/specs.h"
+#include "session/specs.h"
 
 #include "analysis/ends.h"
 
@@ -49,4 +49,57 @@ floe_status floe_spec_set_shape(floe_arena *arena, floe_tensor_spec *spec,
   spec->rank = copy.shape.rank;
   spec->dims = copy.shape.dims;
   return FLOE_OK;
+}
+
+floe_status floe_specs_copy(floe_arena *arena, floe_tensor_specs specs, floe_tensor_specs *copy) {
+  floe_tensor_spec *items;
+  FLOE_TRY(FLOE_NEW(arena, items, specs.count));
+  for (size_t i = 0; i < specs.count; i++) {
+    const floe_tensor_spec *spec = &specs.items[i];
+    floe_shape shape = floe_spec_shape(spec);
+    items[i] = *spec;
+    FLOE_TRY(floe_spec_set_shape(arena, &items[i], &shape));
+    FLOE_TRY(floe_arena_text(arena, floe_bytes_of(spec->key), &items[i].key));
+    FLOE_TRY(floe_arena_text(arena, floe_bytes_of(spec->name), &items[i].name));
+  }
+  *copy = (floe_tensor_specs){items, specs.count};
+  return FLOE_OK;
+}
+
+floe_status floe_specs_keys(floe_arena *arena, floe_tensor_specs specs, const bool *is_left_out,
+                            const char *const **keys) {
+  floe_names list = {0};
+  for (size_t i = 0; i < specs.count; i++) {
+    if (!is_left_out || !is_left_out[i]) {
+      FLOE_TRY(FLOE_PUSH(arena, &list, specs.items[i].key));
+    }
+  }
+  FLOE_TRY(FLOE_PUSH(arena, &list, NULL));
+  *keys = list.items;
+  return FLOE_OK;
+}
+
+void floe_specs_list(floe_tensor_specs specs, const char *side, floe_buffer *list) {
+  floe_buffer_printf(list, specs.count ? "the %ss are " : "the model has no %ss", side);
+  for (size_t i = 0; i < specs.count; i++) {
+    const floe_tensor_spec *spec = &specs.items[i];
+    floe_shape shape = floe_spec_shape(spec);
+    floe_buffer_printf(list, "%s'%s' (%s %s)", i ? ", " : "", spec->key,
+                       floe_dtype_name(spec->dtype), floe_shape_show(&shape).text);
+  }
+}
+
+floe_status floe_specs_find(floe_tensor_specs specs, const char *side, const char *key,
+                            size_t *index) {
+  for (int is_exact = 1; is_exact >= 0; is_exact--) {
+    for (*index = 0; *index < specs.count; ++*index) {
+      const char *candidate = specs.items[*index].key;
+      if (is_exact ? floe_text_equal(candidate, key) : floe_tensor_names_match(candidate, key)) {
+        return FLOE_OK;
+      }
+    }
+  }
+  FLOE_SCOPED_BUFFER(list);
+  floe_specs_list(specs, side, &list);
+  return floe_fail(FLOE_NOT_FOUND, "there is no %s '%s'; %s", side, key, floe_buffer_text(&list));
 }

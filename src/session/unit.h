@@ -8,6 +8,7 @@
 #include "passes/interface.h"
 
 struct floe_unit {
+  floe_runtime *runtime; // Retained.
   floe_module *module;
   floe_model_files files; // With the checkpoint and the assets that the options name.
   floe_environment environment;
@@ -15,9 +16,24 @@ struct floe_unit {
   floe_compilation compilation;
 };
 
+// How work that ends by itself, such as freezing, reads a model's files.
+static inline floe_file_mode floe_passing_file_mode(const floe_options *options) {
+  return options->map ? FLOE_FILE_MAP : FLOE_FILE_STREAM;
+}
+
 // Loads the model, and runs no pass. The caller destroys the unit.
+FLOE_MUST_USE floe_status floe_unit_read(const floe_model_origin *origin,
+                                         const floe_options *options, floe_target target,
+                                         floe_file_mode mode, floe_unit **unit);
+
+// The same, from a path and for work that ends by itself.
 FLOE_MUST_USE floe_status floe_unit_open(const char *path, const floe_options *options,
                                          floe_target target, floe_unit **unit);
+
+// A unit in which to select and compile a part of `source`, on which no pass may have run. It
+// leaves the source's module as it is, and shares its files, variables and tables. The source must
+// outlive it, and only one of the units of a source may be worked on at a time.
+FLOE_MUST_USE floe_status floe_unit_derive(floe_unit *source, floe_target target, floe_unit **unit);
 
 // Cuts the module down to the inputs and outputs that the options ask for.
 FLOE_MUST_USE floe_status floe_unit_select(floe_unit *unit, const floe_options *options,

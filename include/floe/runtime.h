@@ -1,0 +1,34 @@
+// What any number of models can share: threads, and the choice of instruction set.
+
+#ifndef FLOE_RUNTIME_H
+#define FLOE_RUNTIME_H
+
+#include "floe/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Put it in the floe_options of each model that is to use it. A model that is given none makes one
+// for itself. Any number of threads may use one at once.
+typedef struct floe_runtime floe_runtime;
+
+// All zeros means the defaults, and so does NULL in place of the whole.
+typedef struct floe_runtime_options {
+  int threads; // With the caller's. By default, the processors that the process may use.
+} floe_runtime_options;
+
+FLOE_API FLOE_MUST_USE floe_status floe_runtime_create(const floe_runtime_options *options,
+                                                       floe_runtime **runtime);
+
+// The runtime lasts until its last model is gone too. Accepts NULL.
+FLOE_API void floe_runtime_release(floe_runtime *runtime);
+
+// How many threads work on a run that has the runtime to itself.
+FLOE_API int floe_runtime_threads(const floe_runtime *runtime);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
