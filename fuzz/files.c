@@ -2,11 +2,11 @@
 
 #include <sys/stat.h>
 
-#include "base/path.h"
 #include "convert/load.h"
 #include "formats/checkpoint.h"
 #include "formats/npy.h"
 #include "harness.h"
+#include "platform/path.h"
 #include "support/module.h"
 #include "support/samples.h"
 

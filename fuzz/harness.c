@@ -5,8 +5,8 @@
 
 #include "api/feeds.h"
 #include "base/cancel.h"
-#include "convert/export.h"
-#include "convert/import.h"
+#include "convert/graph_def/export.h"
+#include "convert/graph_def/import.h"
 #include "support/module.h"
 
 // Small enough that whatever fits is quick to compute under a sanitizer.

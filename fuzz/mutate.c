@@ -92,7 +92,9 @@ static floe_status refill(mutator *self, floe_tensor *old, floe_dtype dtype,
   FLOE_TRY(floe_tensor_new(dtype, shape, tensor));
   FLOE_TRY(floe_arena_own(self->arena, *tensor, floe_tensor_disown));
   FLOE_REQUIRE(!old || old->count <= MOST_ELEMENTS, "it is too large");
-  FLOE_TRY(old ? floe_tensor_load(old) : FLOE_OK);
+  if (old) {
+    FLOE_TRY(floe_tensor_load(old));
+  }
   size_t size = floe_dtype_size(dtype);
   for (int64_t i = 0; i < (*tensor)->count; i++) {
     char *element = (char *)(*tensor)->data + (size_t)i * size;
@@ -153,7 +155,9 @@ static floe_status change_size(mutator *self) {
     for (int axis = 0; axis < shape.rank; axis++) {
       shape.dims[axis] = shape.dims[axis] == old ? size : shape.dims[axis];
     }
-    FLOE_TRY(shape.rank ? remake(self, node, tensor_of(node)->dtype, &shape) : FLOE_OK);
+    if (shape.rank) {
+      FLOE_TRY(remake(self, node, tensor_of(node)->dtype, &shape));
+    }
   }
   return FLOE_OK;
 }
@@ -379,7 +383,9 @@ static floe_status add_op(mutator *self) {
   FLOE_TRY(floe_args_expand(def, def->inputs, spec.attrs, types, &count));
   for (int i = 0; i < count; i++) {
     inputs[i] = first;
-    FLOE_TRY(i || types[0] != first->dtype ? find_operand(self, types[i], &inputs[i]) : FLOE_OK);
+    if (i || types[0] != first->dtype) {
+      FLOE_TRY(find_operand(self, types[i], &inputs[i]));
+    }
   }
   spec.inputs.items = inputs;
   spec.inputs.count = (size_t)count;

@@ -38,8 +38,12 @@ static floe_status run_node(floe_arena *arena, floe_context *context, floe_node 
   FLOE_EACH_NODE (node, end->graph) {
     bool is_input = floe_node_is(node, "PlaceholderWithDefault");
     floe_tensor *value = is_input ? floe_value_constant(floe_node_input(node, 0)) : NULL;
-    FLOE_TRY(value ? FLOE_PUSH(arena, &request.feeds, node->outputs) : FLOE_OK);
-    FLOE_TRY(value ? FLOE_PUSH(arena, &feeds, value) : FLOE_OK);
+    if (value) {
+      FLOE_TRY(FLOE_PUSH(arena, &request.feeds, node->outputs));
+    }
+    if (value) {
+      FLOE_TRY(FLOE_PUSH(arena, &feeds, value));
+    }
   }
   for (int i = 0; i < end->output_count; i++) {
     FLOE_TRY(FLOE_PUSH(arena, &request.fetches, &end->outputs[i]));
@@ -73,7 +77,9 @@ static floe_status run_ends(floe_arena *arena, floe_graph *graph, floe_bytes inp
     for (int i = 0; i < FLOE_MIN(node->output_count, MOST_ENDS); i++) {
       const char *name;
       FLOE_TRY(floe_arena_printf(arena, &name, "%s:%d", node->name, i));
-      FLOE_TRY(floe_dtype_size(node->outputs[i].dtype) ? FLOE_PUSH(arena, outputs, name) : FLOE_OK);
+      if (floe_dtype_size(node->outputs[i].dtype)) {
+        FLOE_TRY(FLOE_PUSH(arena, outputs, name));
+      }
     }
   }
   return FLOE_PUSH(arena, outputs, NULL);
@@ -88,7 +94,9 @@ static floe_status run_graph(floe_arena *arena, floe_bytes input) {
   FLOE_TRY(run_ends(arena, module->main, input, &outputs));
   FLOE_EACH_NODE (node, module->main) {
     bool is_input = floe_node_is(node, "PlaceholderWithDefault");
-    FLOE_TRY(is_input ? FLOE_PUSH(arena, &inputs, node->name) : FLOE_OK);
+    if (is_input) {
+      FLOE_TRY(FLOE_PUSH(arena, &inputs, node->name));
+    }
   }
   FLOE_TRY(FLOE_PUSH(arena, &inputs, NULL));
   const char *folder = scratch_folder(arena);

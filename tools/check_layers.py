@@ -11,17 +11,21 @@ ROOT = Path(__file__).resolve().parent.parent
 # What each layer may use. It may also use whatever those use, and the public headers.
 USES: dict[str, list[str]] = {
     "base": [],
-    "proto": ["base"],
+    "platform": ["base"],
+    "proto": ["platform"],
     "tensor": ["base"],
     "formats": ["proto", "tensor"],
     "ir": ["tensor"],
     "convert": ["formats", "ir"],
-    "kernels": ["tensor"],
+    "kernels": ["platform", "tensor"],
     "ops": ["ir", "kernels", "formats"],
     "analysis": ["ops"],
     "runtime": ["analysis"],
-    "passes": ["runtime"],
-    "session": ["convert", "passes"],
+    "rewrite": ["runtime"],
+    "passes": ["rewrite"],
+    "compile": ["passes"],
+    "session": ["convert", "compile"],
+    "inspect": ["session"],
     "api": ["session"],
 }
 SHELLS = ["cli", "python", "examples", "include"]

@@ -262,8 +262,9 @@ floe_status floe_effects_find(floe_graphs graphs, floe_arena *arena, floe_effect
   for (size_t i = 0; i < graphs.count; i++) {
     FLOE_EACH_NODE (node, graphs.items[i]) {
       for (int k = 0; k < node->output_count; k++) {
-        FLOE_TRY(floe_value_is_handle(&node->outputs[k]) ? add_member(&self, &node->outputs[k])
-                                                         : FLOE_OK);
+        if (floe_value_is_handle(&node->outputs[k])) {
+          FLOE_TRY(add_member(&self, &node->outputs[k]));
+        }
       }
     }
   }
@@ -275,7 +276,9 @@ floe_status floe_effects_find(floe_graphs graphs, floe_arena *arena, floe_effect
   for (size_t i = 0; i < self.members.count; i++) {
     const floe_value *value = self.members.items[i]->value;
     bool is_named = value->index == 0 && floe_node_names_resource(value->node);
-    FLOE_TRY(is_named ? unite_by_name(&self, self.members.items[i]) : FLOE_OK);
+    if (is_named) {
+      FLOE_TRY(unite_by_name(&self, self.members.items[i]));
+    }
     has_source[i] = is_named || unite_with_sources(&self, value);
   }
   for (size_t i = 0; i < self.members.count; i++) {

@@ -100,7 +100,9 @@ floe_status floe_fact_relax(floe_facts *facts, floe_tensor **fact, const floe_te
   }
   for (int64_t i = 0; i < old->count; i++) {
     if (!is_unknown(old, i) && floe_tensor_integer(old, i) != floe_tensor_integer(other, i)) {
-      FLOE_TRY(*fact == old ? copy_fact(facts->arena, old, fact) : FLOE_OK);
+      if (*fact == old) {
+        FLOE_TRY(copy_fact(facts->arena, old, fact));
+      }
       set_integer(*fact, i, FLOE_UNKNOWN_VALUE);
     }
   }
@@ -222,8 +224,9 @@ static floe_status ask_op(floe_facts *facts, floe_context *context, const floe_n
     return FLOE_OK;
   }
   for (int i = 0; i < node->input_count; i++) {
-    FLOE_TRY(is_small(operands[i]->dtype, &operands[i]->shape) ? floe_tensor_load(operands[i])
-                                                               : FLOE_OK);
+    if (is_small(operands[i]->dtype, &operands[i]->shape)) {
+      FLOE_TRY(floe_tensor_load(operands[i]));
+    }
   }
   derivation how = choose(&kernel, operands, shapes);
   return how ? evaluate(facts, context, &kernel, how, operands, results) : FLOE_OK;
@@ -241,7 +244,9 @@ floe_status floe_facts_derive(floe_facts *facts, floe_context *context, const fl
   }
   for (int i = 0; i < node->output_count; i++) {
     floe_dtype dtype = floe_dtype_base(node->outputs[i].dtype);
-    FLOE_TRY(results[i] ? FLOE_OK : floe_fact_of_shape(facts, dtype, FLOE_ANY_SHAPE, &results[i]));
+    if (!results[i]) {
+      FLOE_TRY(floe_fact_of_shape(facts, dtype, FLOE_ANY_SHAPE, &results[i]));
+    }
   }
   return FLOE_OK;
 }

@@ -34,7 +34,9 @@ static floe_status observe(marker *self, floe_state_class *class) {
   for (size_t i = 0; class->writer && i < class->values.count; i++) {
     FLOE_EACH_USE (use, class->values.items[i]) {
       bool writes = floe_use_access(use) >= FLOE_ACCESS_WRITES;
-      FLOE_TRY(writes ? mark_effect(self, use->user) : FLOE_OK);
+      if (writes) {
+        FLOE_TRY(mark_effect(self, use->user));
+      }
     }
   }
   return FLOE_OK;
@@ -44,7 +46,9 @@ static floe_status mark_input(marker *self, const floe_use *use) {
   floe_state_class *class = floe_effects_class(&self->effects, use->value);
   if (class && floe_use_access(use) != FLOE_ACCESS_PASSES) {
     FLOE_TRY(observe(self, class));
-    FLOE_TRY(class->writer || class->escapes ? mark_effect(self, use->user) : FLOE_OK);
+    if (class->writer || class->escapes) {
+      FLOE_TRY(mark_effect(self, use->user));
+    }
   }
   return mark(self, use->value);
 }
@@ -60,7 +64,9 @@ static floe_status follow_result(marker *self, floe_node *node, int index) {
   floe_life_of(node)->results[index] = true;
   for (int i = 0; i < floe_caller_count(node); i++) {
     const floe_node *returns = floe_caller_body(node, i)->returns;
-    FLOE_TRY(floe_caller_yields(node, i) ? mark_input(self, &returns->inputs[index]) : FLOE_OK);
+    if (floe_caller_yields(node, i)) {
+      FLOE_TRY(mark_input(self, &returns->inputs[index]));
+    }
   }
   return floe_node_call_form(node) == FLOE_CALLS_LOOP ? mark_argument(self, node, index) : FLOE_OK;
 }
@@ -69,7 +75,9 @@ static floe_status follow_node(marker *self, floe_node *node) {
   floe_life *life = floe_life_of(node);
   floe_node *owner = floe_graph_owner(node->graph);
   life->is_live = true;
-  FLOE_TRY(owner ? mark(self, &owner->control) : FLOE_OK);
+  if (owner) {
+    FLOE_TRY(mark(self, &owner->control));
+  }
   if (owner && floe_node_is(node, FLOE_ARGUMENT)) {
     return mark_argument(self, owner, (int)(intptr_t)node->link);
   }
@@ -96,10 +104,14 @@ static floe_status seed_node(marker *self, floe_node *node, bool counts_effects)
   }
   // TF1's control flow decides which nodes run at all, and only a Switch's data can anchor that.
   bool is_root = node->is_pinned && !floe_graph_owner(node->graph);
-  FLOE_TRY(is_root || floe_node_flow_role(node) ? mark(self, &node->control) : FLOE_OK);
+  if (is_root || floe_node_flow_role(node)) {
+    FLOE_TRY(mark(self, &node->control));
+  }
   for (int i = 0; is_root && i < node->output_count; i++) {
     floe_state_class *class = floe_effects_class(&self->effects, &node->outputs[i]);
-    FLOE_TRY(class ? observe(self, class) : FLOE_OK);
+    if (class) {
+      FLOE_TRY(observe(self, class));
+    }
     FLOE_TRY(mark(self, &node->outputs[i]));
   }
   return FLOE_OK;
@@ -130,7 +142,9 @@ static floe_status seed(marker *self, floe_graphs graphs) {
       is_seen |= is_observed ? is_observed(origin, self->rules->argument)
                              : self->rules->shares_state || !floe_op_of(origin);
     }
-    FLOE_TRY(is_seen ? observe(self, class) : FLOE_OK);
+    if (is_seen) {
+      FLOE_TRY(observe(self, class));
+    }
   }
   return FLOE_OK;
 }
@@ -143,7 +157,9 @@ floe_status floe_liveness_find(floe_graphs graphs, const floe_liveness_rules *ru
   while (self.pending.count) {
     floe_value *value = self.pending.items[--self.pending.count];
     floe_life *life = floe_life_of(value->node);
-    FLOE_TRY(life->is_live ? FLOE_OK : follow_node(&self, value->node));
+    if (!life->is_live) {
+      FLOE_TRY(follow_node(&self, value->node));
+    }
     if (value->index >= 0 && life->results && !life->results[value->index]) {
       FLOE_TRY(follow_result(&self, value->node, value->index));
     }

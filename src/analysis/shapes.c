@@ -71,8 +71,9 @@ static floe_status learn(solver *self, const floe_value *value, floe_tensor *fac
     *slot = fact;
   }
   for (const floe_use *use = *slot == before ? NULL : value->uses; use; use = use->next) {
-    FLOE_TRY(*settled(use->user) ? FLOE_PUSH(self->facts.arena, &self->worklist, use->user)
-                                 : FLOE_OK);
+    if (*settled(use->user)) {
+      FLOE_TRY(FLOE_PUSH(self->facts.arena, &self->worklist, use->user));
+    }
     *settled(use->user) = false;
   }
   return FLOE_OK;
@@ -91,7 +92,9 @@ static floe_status pass_on(solver *self, const floe_value *source, const floe_va
     return FLOE_OK;
   }
   // A pass may erase a constant, and go on asking.
-  FLOE_TRY(floe_value_constant(source) ? floe_fact_of_tensor(&self->facts, fact, &fact) : FLOE_OK);
+  if (floe_value_constant(source)) {
+    FLOE_TRY(floe_fact_of_tensor(&self->facts, fact, &fact));
+  }
   return learn(self, target, fact);
 }
 
@@ -108,7 +111,9 @@ static floe_status visit_owner(solver *self, const floe_node *node) {
   bool is_loop = floe_node_call_form(node) == FLOE_CALLS_LOOP;
   for (int i = first; i < node->input_count; i++) {
     FLOE_TRY(pass_to_arguments(self, node, i - first, floe_node_input(node, i)));
-    FLOE_TRY(is_loop ? pass_on(self, floe_node_input(node, i), &node->outputs[i]) : FLOE_OK);
+    if (is_loop) {
+      FLOE_TRY(pass_on(self, floe_node_input(node, i), &node->outputs[i]));
+    }
   }
   return FLOE_OK;
 }
@@ -121,7 +126,9 @@ static floe_status visit_return(solver *self, const floe_node *node) {
   }
   for (int i = 0; i < node->input_count; i++) {
     FLOE_TRY(pass_on(self, floe_node_input(node, i), &owner->outputs[i]));
-    FLOE_TRY(is_loop ? pass_to_arguments(self, owner, i, floe_node_input(node, i)) : FLOE_OK);
+    if (is_loop) {
+      FLOE_TRY(pass_to_arguments(self, owner, i, floe_node_input(node, i)));
+    }
   }
   return FLOE_OK;
 }

@@ -94,8 +94,12 @@ floe_status floe_attribute_parse(floe_arena *arena, const floe_op_def *op, const
     return fail_unknown(op, attribute->name);
   }
   const char *item_kind = strchr(def->type, '(');
-  FLOE_TRY_IN(item_kind ? parse_list(arena, item_kind + 1, text + 1, &attribute->value)
-                        : parse_item(arena, def->type, floe_bytes_of(text + 1), &attribute->value),
-              "attribute '%s'", def->name);
+  if (item_kind) {
+    FLOE_TRY_IN(parse_list(arena, item_kind + 1, text + 1, &attribute->value), "attribute '%s'",
+                def->name);
+  } else {
+    FLOE_TRY_IN(parse_item(arena, def->type, floe_bytes_of(text + 1), &attribute->value),
+                "attribute '%s'", def->name);
+  }
   return FLOE_OK;
 }

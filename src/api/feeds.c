@@ -114,8 +114,9 @@ static floe_status read_archive(const floe_model *model, const char *path, floe_
     FLOE_SCOPED_TENSOR(tensor);
     size_t index = 0;
     bool is_plain = names.count == 1 && floe_model_inputs(model).count == 1;
-    FLOE_TRY_IN(is_plain ? FLOE_OK : floe_model_find_input(model, names.items[i], &index), "'%s'",
-                path);
+    if (!is_plain) {
+      FLOE_TRY_IN(floe_model_find_input(model, names.items[i], &index), "'%s'", path);
+    }
     FLOE_REQUIRE(!inputs[index], "input '%s' is fed twice",
                  floe_model_inputs(model).items[index].key);
     FLOE_TRY(floe_npz_read(path, names.items[i], &tensor));

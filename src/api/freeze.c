@@ -4,7 +4,7 @@
 #include "api/report.h"
 #include "api/verify/frozen.h"
 #include "base/suggest.h"
-#include "passes/package.h"
+#include "compile/package.h"
 #include "passes/pipeline.h"
 #include "session/session.h"
 
@@ -80,7 +80,9 @@ static floe_status compile(freezer *self, const floe_options *options) {
   }
   FLOE_TRY(floe_pipeline_optimize(compilation));
   FLOE_TRY(floe_finish_interface(compilation, &interface));
-  FLOE_TRY(compilation->target == FLOE_TARGET_GRAPH ? floe_refuse_state(compilation) : FLOE_OK);
+  if (compilation->target == FLOE_TARGET_GRAPH) {
+    FLOE_TRY(floe_refuse_state(compilation));
+  }
   FLOE_TRY(floe_pipeline_embed(compilation));
   measure_source(self);
   FLOE_TRY(floe_drop_unused_functions(compilation));

@@ -49,8 +49,12 @@ static floe_status infer_attributes(floe_node *node) {
     int64_t length = given_length(node, arg);
     int count = length == FLOE_UNKNOWN ? share : (int)length;
     FLOE_REQUIRE(count <= node->input_count - next, "there is no operand for '%s'", arg->name);
-    FLOE_TRY(arg->number_attr ? settle(node, arg->number_attr, floe_attr_int(count)) : FLOE_OK);
-    FLOE_TRY(arg->type_list_attr ? settle_types(node, arg->type_list_attr, next, count) : FLOE_OK);
+    if (arg->number_attr) {
+      FLOE_TRY(settle(node, arg->number_attr, floe_attr_int(count)));
+    }
+    if (arg->type_list_attr) {
+      FLOE_TRY(settle_types(node, arg->type_list_attr, next, count));
+    }
     if (arg->type_attr && count) {
       FLOE_TRY(settle(node, arg->type_attr, floe_attr_type(floe_node_input(node, next)->dtype)));
     }

@@ -51,7 +51,9 @@ static floe_status pin_named(floe_graph *graph, const char *const *names, bool a
     floe_node *node;
     floe_value *value = NULL;
     FLOE_TRY(floe_graph_node(graph, *names, &node));
-    FLOE_TRY(strchr(*names, ':') ? floe_graph_value(graph, *names, &value) : FLOE_OK);
+    if (strchr(*names, ':')) {
+      FLOE_TRY(floe_graph_value(graph, *names, &value));
+    }
     node->is_pinned = true;
     // Only a Merge has a result that says which input it took, so one that is asked for must stay.
     node->is_fed |=
@@ -78,7 +80,9 @@ static floe_status prepare(floe_unit *unit, const floe_options *options) {
   for (size_t i = 0; i < module->functions.count; i++) {
     FLOE_TRY(floe_function_load(module->functions.items[i]));
   }
-  FLOE_TRY(options->signature ? check_signature(&module->serving, options->signature) : FLOE_OK);
+  if (options->signature) {
+    FLOE_TRY(check_signature(&module->serving, options->signature));
+  }
   FLOE_TRY(floe_module_verify(module));
   if (!module->serving.is_present && (options->inputs || options->outputs)) {
     // The signature of a frozen graph only notes what was chosen last time.

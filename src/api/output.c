@@ -2,7 +2,7 @@
 
 #include "floe/output.h"
 
-#include "base/output.h"
+#include "platform/output.h"
 
 floe_status floe_file_check(const char *path, bool force) {
   FLOE_SCOPED_ARENA(arena);

@@ -47,7 +47,9 @@ static floe_status fill(owned_report *owned, floe_module *module) {
     }
     json_t *sides =
         json_pack("{so so}", "inputs", names_by_key(inputs), "outputs", names_by_key(outputs));
-    FLOE_TRY(json_object_set_new(signatures, signature->key, sides) ? fail_json() : FLOE_OK);
+    if (json_object_set_new(signatures, signature->key, sides)) {
+      FLOE_TRY(fail_json());
+    }
   }
   json_t *root =
       json_pack("{so so sO sI sI sI sI}", "inputs", names_by_key(report->inputs), "outputs",

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "convert/importer.h"
+#include "convert/graph_def/importer.h"
 #include "proto/text.h"
 
 // How far into a file a telling word is looked for.

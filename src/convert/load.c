@@ -1,13 +1,13 @@
 #include "convert/load.h"
 
 #include "base/memory.h"
-#include "base/path.h"
-#include "convert/import.h"
+#include "convert/graph_def/import.h"
+#include "convert/graph_def/signature_note.h"
 #include "convert/mlir/mlir.h"
 #include "convert/recognize.h"
-#include "convert/serving_import.h"
-#include "convert/signature_note.h"
+#include "convert/saved_model/serving_import.h"
 #include "formats/checkpoint.h"
+#include "platform/path.h"
 #include "proto/text.h"
 
 static floe_status split_tags(floe_arena *arena, const char *text, floe_names *tags) {
@@ -143,8 +143,9 @@ static floe_status find_checkpoint_beside(floe_arena *arena, floe_model_files *f
     stem.size -= strlen(".meta");
     FLOE_TRY(floe_arena_text(arena, stem, &path));
     bool is_folder = floe_path_kind_of(path) == FLOE_PATH_FOLDER;
-    FLOE_TRY(is_folder ? FLOE_OK
-                       : floe_status_forgive(floe_checkpoint_resolve(arena, path, &prefix)));
+    if (!is_folder) {
+      FLOE_TRY(floe_status_forgive(floe_checkpoint_resolve(arena, path, &prefix)));
+    }
   }
   if (!prefix) {
     FLOE_TRY(floe_status_forgive(floe_checkpoint_resolve(arena, files->folder, &prefix)));

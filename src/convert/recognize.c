@@ -1,9 +1,9 @@
 #include "convert/recognize.h"
 
-#include "base/path.h"
 #include "convert/foreign.h"
-#include "convert/importer.h"
+#include "convert/graph_def/importer.h"
 #include "formats/checkpoint.h"
+#include "platform/path.h"
 #include "proto/text.h"
 
 // The most names that a message lists.

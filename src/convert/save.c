@@ -1,9 +1,9 @@
 #include "convert/save.h"
 
-#include "convert/export.h"
 #include "convert/foreign.h"
+#include "convert/graph_def/export.h"
+#include "convert/graph_def/signature_note.h"
 #include "convert/mlir/mlir.h"
-#include "convert/signature_note.h"
 #include "formats/checkpoint.h"
 #include "proto/text.h"
 
@@ -47,8 +47,11 @@ static floe_status find_companions(floe_arena *arena, const floe_save_options *o
     // A checkpoint that is not wanted need not be sound.
     floe_status status = floe_checkpoint_open(source->checkpoint, &found->checkpoint);
     found->checkpoint = status ? NULL : found->checkpoint;
-    FLOE_TRY(options->with_checkpoint && !options->graph_only ? status
-                                                              : floe_status_forgive(status));
+    if (options->with_checkpoint && !options->graph_only) {
+      FLOE_TRY(status);
+    } else {
+      FLOE_TRY(floe_status_forgive(status));
+    }
     FLOE_TRY(floe_arena_own(arena, found->checkpoint, floe_object_release));
   }
   if (source->kind == FLOE_MODEL_SAVED_MODEL && source->folder) {
@@ -181,7 +184,9 @@ static floe_status copy_checkpoint(floe_arena *arena, floe_checkpoint *checkpoin
   for (size_t i = 0; i < files->count; i++) {
     is_bundle |= floe_bytes_ends_with(floe_bytes_of(files->items[i]), ".index");
   }
-  FLOE_TRY(is_bundle ? FLOE_OK : rewrite_checkpoint(arena, checkpoint, output));
+  if (!is_bundle) {
+    FLOE_TRY(rewrite_checkpoint(arena, checkpoint, output));
+  }
   for (size_t i = 0; i < files->count; i++) {
     const char *name;
     FLOE_TRY(
@@ -215,8 +220,11 @@ static floe_status write_model(floe_module *module, floe_model_form form,
   floe_export_options how = {options->topological,
                              may_lack_tags || !module->serving.is_present ? "serve" : NULL};
   if (form != FLOE_OUTPUT_MLIR) {
-    FLOE_TRY(form == FLOE_OUTPUT_SAVED_MODEL ? floe_export_saved_model(module, &how, &rope)
-                                             : floe_export_graph_def(module, &how, &rope));
+    if (form == FLOE_OUTPUT_SAVED_MODEL) {
+      FLOE_TRY(floe_export_saved_model(module, &how, &rope));
+    } else {
+      FLOE_TRY(floe_export_graph_def(module, &how, &rope));
+    }
   }
   if (form == FLOE_OUTPUT_BINARY) {
     floe_signature_note_export(module, &rope);

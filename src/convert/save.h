@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "base/output.h"
 #include "convert/load.h"
+#include "platform/output.h"
 
 typedef enum floe_model_form {
   FLOE_OUTPUT_BINARY, // A GraphDef: .pb or .graphdef.

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "base/mapping.h"
-#include "base/output.h"
+#include "platform/mapping.h"
+#include "platform/output.h"
 #include "tensor/deferred.h"
 
 // A floe_object. Any number of threads may use one, and its tensors outlive it.

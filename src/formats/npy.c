@@ -179,7 +179,9 @@ static floe_status read_strings(const array_layout *layout, floe_bytes stored,
   rearrange(layout, stored.data, text);
   for (int64_t i = 0; i < strings->count; i++, text += layout->width) {
     size_t size = layout->width;
-    FLOE_TRY(layout->is_unicode ? narrow_text(text, &size) : FLOE_OK);
+    if (layout->is_unicode) {
+      FLOE_TRY(narrow_text(text, &size));
+    }
     while (size && text[size - 1] == '\0') {
       size--;
     }

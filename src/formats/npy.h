@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "base/mapping.h"
-#include "base/output.h"
+#include "platform/mapping.h"
+#include "platform/output.h"
 #include "tensor/deferred.h"
 
 // A loaded tensor, which lies in the mapping where the file's layout allows. Arrays of bytes and of

@@ -73,7 +73,9 @@ floe_status floe_npz_list(const char *path, floe_arena *arena, floe_names *names
 // The buffer grows with what arrives, so a size that the archive only claims takes no memory.
 static floe_status read_member(unzFile archive, floe_tensor **tensor) {
   FLOE_SCOPED_BUFFER(contents);
-  FLOE_TRY(unzOpenCurrentFile(archive) == UNZ_OK ? FLOE_OK : fail_damaged());
+  if (unzOpenCurrentFile(archive) != UNZ_OK) {
+    FLOE_TRY(fail_damaged());
+  }
   int count;
   do {
     char *room = floe_buffer_extend(&contents, FLOE_CHUNK);
@@ -84,7 +86,9 @@ static floe_status read_member(unzFile archive, floe_tensor **tensor) {
       return floe_fail(FLOE_LIMIT, "it is too large to read from an archive; save it as .npy");
     }
   } while (count > 0);
-  FLOE_TRY(count == 0 && unzCloseCurrentFile(archive) == UNZ_OK ? FLOE_OK : fail_damaged());
+  if (count != 0 || unzCloseCurrentFile(archive) != UNZ_OK) {
+    FLOE_TRY(fail_damaged());
+  }
   floe_buffer taken = contents;
   floe_mapping *mapping;
   contents = (floe_buffer){0};

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "base/mapping.h"
+#include "platform/mapping.h"
 #include "proto/wire.h"
 #include "tensor/deferred.h"
 

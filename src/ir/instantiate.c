@@ -30,7 +30,9 @@ static floe_status bind_attrs(instantiation *self, floe_attrs given) {
     const floe_attr_value *value = floe_attrs_find(given, attr->name);
     value = value ? value : attr->default_value;
     FLOE_REQUIRE(value, "attribute '%s' is not given, and has no default", attr->name);
-    FLOE_TRY(attr->type ? floe_attr_def_check(attr, value) : FLOE_OK);
+    if (attr->type) {
+      FLOE_TRY(floe_attr_def_check(attr, value));
+    }
     if (value->kind == FLOE_ATTR_TENSOR) {
       // It may end up inside another attribute, where no node holds it.
       FLOE_TRY(floe_arena_own(self->arena, floe_tensor_retain(value->tensor), floe_tensor_disown));
@@ -75,7 +77,9 @@ static floe_status substitute_attrs(instantiation *self, floe_arena *arena, floe
   FLOE_TRY(FLOE_NEW(arena, items, attrs->count));
   for (size_t i = 0; i < attrs->count; i++) {
     items[i] = attrs->items[i];
-    FLOE_TRY(self->is_generic ? substitute(self, &items[i].value) : FLOE_OK);
+    if (self->is_generic) {
+      FLOE_TRY(substitute(self, &items[i].value));
+    }
   }
   attrs->items = items;
   return FLOE_OK;
@@ -115,7 +119,9 @@ static floe_status expand_args(instantiation *self, floe_arg_defs *args) {
     for (int index = 0; index < count; index++, next++) {
       singles[next] = (floe_arg_def){arg->name, floe_dtype_base(types[next]), arg->is_ref,
                                      .details = is_list ? NULL : arg->details};
-      FLOE_TRY(is_list ? name_element(self, &taken, index, &singles[next].name) : FLOE_OK);
+      if (is_list) {
+        FLOE_TRY(name_element(self, &taken, index, &singles[next].name));
+      }
     }
   }
   *args = (floe_arg_defs){singles, next};
@@ -254,7 +260,9 @@ static floe_status copy_body(instantiation *self) {
     if (!floe_node_is(node, FLOE_ARGUMENT)) {
       floe_node *copy = self->images[node->id].nodes[0];
       FLOE_TRY_AT(node, connect_copy(self, node, copy));
-      FLOE_TRY(self->is_generic ? floe_node_verify(copy) : FLOE_OK);
+      if (self->is_generic) {
+        FLOE_TRY(floe_node_verify(copy));
+      }
     }
   }
   return FLOE_OK;

@@ -54,9 +54,11 @@ static floe_status walk_from(walk *self, floe_node *root) {
     if (self->states[source->id] == DONE || (self->is_cut && self->is_cut(edge, self->argument))) {
       continue;
     }
-    FLOE_TRY(floe_node_is_next_iteration(source)
-                 ? FLOE_PUSH(&self->scratch, &self->loop_ends, source)
-                 : open_node(self, source));
+    if (floe_node_is_next_iteration(source)) {
+      FLOE_TRY(FLOE_PUSH(&self->scratch, &self->loop_ends, source));
+    } else {
+      FLOE_TRY(open_node(self, source));
+    }
   }
   return FLOE_OK;
 }
@@ -71,9 +73,13 @@ static floe_status walk_graph(walk *self, const floe_graph *graph, const floe_no
     *self->order = (floe_nodes){.capacity = graph->node_count};
     FLOE_TRY(FLOE_RESERVE(self->arena, self->order->items, graph->node_count));
     FLOE_EACH_NODE (node, graph) {
-      FLOE_TRY(node == graph->returns ? FLOE_OK : walk_from(self, node));
+      if (node != graph->returns) {
+        FLOE_TRY(walk_from(self, node));
+      }
     }
-    FLOE_TRY(graph->returns ? walk_from(self, graph->returns) : FLOE_OK);
+    if (graph->returns) {
+      FLOE_TRY(walk_from(self, graph->returns));
+    }
   }
   for (size_t i = 0; i < self->loop_ends.count; i++) {
     FLOE_TRY(walk_from(self, self->loop_ends.items[i]));

@@ -158,7 +158,9 @@ static floe_status check_node(const floe_node *node, floe_arena *scratch) {
   // Attributes that start with '_' are notes, and may name a function that was left behind.
   for (size_t i = 0; !is_generic(graph) && i < node->attrs.count; i++) {
     const floe_attr *attr = &node->attrs.items[i];
-    FLOE_TRY(attr->name[0] == '_' ? FLOE_OK : check_callees(graph->module, &attr->value));
+    if (attr->name[0] != '_') {
+      FLOE_TRY(check_callees(graph->module, &attr->value));
+    }
   }
   return check_results(node, scratch);
 }

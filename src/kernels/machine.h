@@ -13,7 +13,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/threads.h"
+#include "platform/threads.h"
 
 // Each needs those before it. The baseline is SSE2 on x86-64, and NEON on AArch64.
 typedef enum floe_isa {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "base/threads.h"
+#include "platform/threads.h"
 #include "tensor/tensor.h"
 
 // Each value of the counter gives a block of four 32-bit words.

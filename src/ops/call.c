@@ -27,7 +27,9 @@ static floe_status partial_value(const floe_call *call, int operand, const floe_
   // A few bytes of a file can stand for gigabytes, which no shape is worth expanding.
   bool is_skipped = call->is_inference && !floe_tensor_is_loaded(tensor) &&
                     floe_tensor_repeated(tensor) && floe_tensor_size(tensor) > FLOE_MAX_FOLD_GROWTH;
-  FLOE_TRY(is_skipped ? FLOE_OK : floe_tensor_load(tensor));
+  if (!is_skipped) {
+    FLOE_TRY(floe_tensor_load(tensor));
+  }
   *value = !is_skipped && tensor->data ? tensor : NULL;
   return FLOE_OK;
 }

@@ -181,7 +181,9 @@ static floe_status evaluate(floe_call *call) {
       FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), call->shapes, (size_t)call->out_count));
     }
     FLOE_TRY(ask_rule(call));
-    FLOE_TRY(op->traits & FLOE_OP_OWN_RESULTS ? FLOE_OK : allocate_results(call, &has_work));
+    if (!(op->traits & FLOE_OP_OWN_RESULTS)) {
+      FLOE_TRY(allocate_results(call, &has_work));
+    }
   }
   if (has_work) {
     FLOE_TRY(pay_and_evaluate(call));

@@ -115,7 +115,9 @@ static floe_status check_attrs(const floe_node *node, const floe_op_def *def) {
     const floe_attr_value *value = floe_attrs_find(node->attrs, def->attrs[i].name);
     FLOE_REQUIRE(value || def->attrs[i].default_value, "attribute '%s' is missing",
                  def->attrs[i].name);
-    FLOE_TRY(value ? floe_attr_def_check(&def->attrs[i], value) : FLOE_OK);
+    if (value) {
+      FLOE_TRY(floe_attr_def_check(&def->attrs[i], value));
+    }
   }
   return FLOE_OK;
 }
@@ -178,8 +180,12 @@ floe_status floe_kernel_prepare(const floe_node *node, floe_linker *linker, floe
     return floe_fail(FLOE_UNSUPPORTED, "floe cannot run this op");
   }
   *kernel = (floe_kernel){op, node, NULL, arena, node->input_count, node->output_count};
-  FLOE_TRY(node->opcode->def ? check_attrs(node, node->opcode->def) : FLOE_OK);
+  if (node->opcode->def) {
+    FLOE_TRY(check_attrs(node, node->opcode->def));
+  }
   FLOE_TRY(resolve_types(kernel));
-  FLOE_TRY(op->fields ? bind_fields(kernel, linker) : FLOE_OK);
+  if (op->fields) {
+    FLOE_TRY(bind_fields(kernel, linker));
+  }
   return op->prepare ? op->prepare(kernel) : FLOE_OK;
 }

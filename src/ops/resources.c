@@ -68,7 +68,9 @@ floe_status floe_resource_set_add(floe_arena *arena, floe_map *set, floe_node *n
   FLOE_TRY(floe_buffer_status(&buffer));
   floe_bytes key = floe_buffer_bytes(&buffer);
   *is_first = !floe_map_find(set, key);
-  FLOE_TRY(*is_first ? floe_arena_text(arena, key, &key.data) : FLOE_OK);
+  if (*is_first) {
+    FLOE_TRY(floe_arena_text(arena, key, &key.data));
+  }
   return *is_first ? floe_map_put(arena, set, key, node) : FLOE_OK;
 }
 

@@ -1,8 +1,7 @@
 #include "passes/pass.h"
 
 #include "base/suggest.h"
-#include "ir/order.h"
-#include "passes/stale_notes.h"
+#include "rewrite/stale_notes.h"
 
 static const floe_pass passes[] = {
     {"inline", floe_inline, "Inlines calls, and gives each branch and loop functions of its own",
@@ -104,114 +103,4 @@ floe_status floe_run_pass(floe_compilation *compilation, const char *name) {
   }
   return floe_fail(FLOE_NOT_FOUND, "there is no pass '%s'%s", name,
                    floe_suggestions_text(&suggestions, &hint));
-}
-
-floe_status floe_compilation_graphs(floe_compilation *compilation, floe_graphs *graphs) {
-  const floe_module *module = compilation->module;
-  *graphs = (floe_graphs){0};
-  FLOE_TRY(FLOE_PUSH(&compilation->scratch, graphs, compilation->graph));
-  for (size_t i = 0; compilation->target == FLOE_TARGET_MODULE && i < module->functions.count;
-       i++) {
-    floe_function *function = module->functions.items[i];
-    FLOE_TRY(floe_function_load(function));
-    if (!function->owner && !floe_function_is_generic(function)) {
-      FLOE_TRY(FLOE_PUSH(&compilation->scratch, graphs, function->body));
-    }
-  }
-  return floe_graphs_add_owned(&compilation->scratch, graphs);
-}
-
-typedef struct {
-  floe_arena *arena;
-  floe_graphs *graphs;
-  floe_map seen;
-} callee_search;
-
-static floe_status add_callee(callee_search *self, floe_function *function) {
-  void **slot;
-  FLOE_TRY(floe_map_slot(self->arena, &self->seen, floe_bytes_of(function->def.name), &slot));
-  if (*slot) {
-    return FLOE_OK;
-  }
-  *slot = function;
-  FLOE_TRY(floe_function_load(function));
-  return FLOE_PUSH(self->arena, self->graphs, function->body);
-}
-
-static floe_status add_callees(callee_search *self, const floe_module *module,
-                               const floe_attr_value *value) {
-  for (size_t i = 0; value->kind == FLOE_ATTR_LIST && i < value->list.count; i++) {
-    FLOE_TRY(add_callees(self, module, &value->list.items[i]));
-  }
-  if (value->kind != FLOE_ATTR_FUNCTION) {
-    return FLOE_OK;
-  }
-  for (size_t i = 0; i < value->function->attrs.count; i++) {
-    FLOE_TRY(add_callees(self, module, &value->function->attrs.items[i].value));
-  }
-  floe_function *function = floe_module_find_function(module, value->function->name);
-  return function ? add_callee(self, function) : FLOE_OK;
-}
-
-floe_status floe_compilation_graphs_and_callees(floe_compilation *compilation,
-                                                floe_graphs *graphs) {
-  const floe_module *module = compilation->module;
-  callee_search self = {&compilation->scratch, graphs};
-  *graphs = (floe_graphs){0};
-  FLOE_TRY(FLOE_PUSH(self.arena, graphs, compilation->graph));
-  for (size_t i = 0; compilation->target == FLOE_TARGET_MODULE && i < module->functions.count;
-       i++) {
-    FLOE_TRY(add_callee(&self, module->functions.items[i]));
-  }
-  for (size_t i = 0; module->functions.count && i < graphs->count; i++) {
-    FLOE_EACH_NODE (node, graphs->items[i]) {
-      FLOE_TRY(node->opcode->function ? add_callee(&self, node->opcode->function) : FLOE_OK);
-      for (size_t k = 0; k < node->attrs.count; k++) {
-        FLOE_TRY(add_callees(&self, module, &node->attrs.items[k].value));
-      }
-    }
-  }
-  return FLOE_OK;
-}
-
-// A visit may remove the owner of a later graph.
-static bool is_abandoned(const floe_graph *graph) {
-  const floe_node *owner = floe_graph_owner(graph);
-  while (owner && !owner->is_erased && floe_caller_owns(owner)) {
-    owner = floe_graph_owner(owner->graph);
-  }
-  return owner != NULL;
-}
-
-static floe_status visit_nodes(floe_compilation *compilation, floe_graph *graph,
-                               floe_node_visitor *visit) {
-  floe_nodes order;
-  FLOE_TRY(floe_graph_order(graph, &compilation->scratch, &order));
-  for (size_t i = 0; i < order.count; i++) {
-    floe_node *node = order.items[i];
-    FLOE_TRY(node->is_erased ? FLOE_OK : visit(compilation, node));
-  }
-  return FLOE_OK;
-}
-
-static floe_status visit_all(floe_compilation *compilation, floe_graph_visitor *visit_graph,
-                             floe_node_visitor *visit_node) {
-  floe_graphs graphs;
-  FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
-  for (size_t i = 0; i < graphs.count; i++) {
-    floe_graph *graph = graphs.items[i];
-    if (!is_abandoned(graph)) {
-      FLOE_TRY(visit_graph ? visit_graph(compilation, graph)
-                           : visit_nodes(compilation, graph, visit_node));
-    }
-  }
-  return FLOE_OK;
-}
-
-floe_status floe_each_graph(floe_compilation *compilation, floe_graph_visitor *visit) {
-  return visit_all(compilation, visit, NULL);
-}
-
-floe_status floe_each_node(floe_compilation *compilation, floe_node_visitor *visit) {
-  return visit_all(compilation, NULL, visit);
 }

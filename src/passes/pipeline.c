@@ -63,7 +63,9 @@ static floe_status run_rounds(floe_compilation *compilation) {
     const char *name = simplify[i % FLOE_COUNT(simplify)];
     uint64_t edits = compilation->module->edits;
     bool is_skipped = compilation->keeps_variables && floe_text_equal(name, "freeze-variables");
-    FLOE_TRY(is_skipped ? FLOE_OK : floe_run_pass(compilation, name));
+    if (!is_skipped) {
+      FLOE_TRY(floe_run_pass(compilation, name));
+    }
     idle = edits == compilation->module->edits ? idle + 1 : 0;
   }
   return FLOE_OK;
@@ -73,7 +75,9 @@ floe_status floe_pipeline_optimize(floe_compilation *compilation) {
   FLOE_TRY(run_passes(compilation, prepare));
   uint64_t prepared = compilation->module->edits;
   FLOE_TRY(run_passes(compilation, decide));
-  FLOE_TRY(prepared == compilation->module->edits ? FLOE_OK : floe_run_pass(compilation, "prune"));
+  if (prepared != compilation->module->edits) {
+    FLOE_TRY(floe_run_pass(compilation, "prune"));
+  }
   FLOE_TRY(run_rounds(compilation));
   // The layout changes last, when layers have their final form and their operands are constants.
   uint64_t simplified = compilation->module->edits;
@@ -84,7 +88,9 @@ floe_status floe_pipeline_optimize(floe_compilation *compilation) {
 floe_status floe_pipeline_embed(floe_compilation *compilation) {
   uint64_t edits = compilation->module->edits;
   FLOE_TRY(floe_run_pass(compilation, "ungroup-convolutions"));
-  FLOE_TRY(edits == compilation->module->edits ? FLOE_OK : run_passes(compilation, tidy));
+  if (edits != compilation->module->edits) {
+    FLOE_TRY(run_passes(compilation, tidy));
+  }
   FLOE_TRY(run_passes(compilation, embed));
   bool is_loaded_by_name = compilation->target == FLOE_TARGET_SAVED_MODEL;
   return is_loaded_by_name ? floe_run_pass(compilation, "distinguish-names") : FLOE_OK;

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "base/mapping.h"
+#include "platform/mapping.h"
 #include "proto/generated/tags.h"
 
 // Whether a file holds text rather than the wire form. Its start nearly always tells.

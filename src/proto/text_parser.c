@@ -206,9 +206,11 @@ static floe_status parse_value(text_parser *parser, const floe_field_schema *fie
     return parse_number(parser, field, run);
   }
   floe_wire_mark mark = floe_wire_begin(&parser->wire, tag_of(field, FLOE_WIRE_BYTES));
-  FLOE_TRY(field->type == FLOE_SCHEMA_MESSAGE
-               ? parse_message(parser, &floe_message_schemas[field->target])
-               : floe_scanner_string(&parser->scanner, &parser->wire.buffer));
+  if (field->type == FLOE_SCHEMA_MESSAGE) {
+    FLOE_TRY(parse_message(parser, &floe_message_schemas[field->target]));
+  } else {
+    FLOE_TRY(floe_scanner_string(&parser->scanner, &parser->wire.buffer));
+  }
   floe_wire_end(&parser->wire, mark);
   return FLOE_OK;
 }

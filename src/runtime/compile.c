@@ -230,7 +230,9 @@ static floe_status add_moment(compiler *self, const floe_moment *moment, int fir
   floe_program *program = self->program;
   switch (moment->kind) {
   case FLOE_MOMENT_NODE:
-    FLOE_TRY_AT(moment->node, free_constant(moment->node) ? FLOE_OK : add_step(self, moment->node));
+    if (!free_constant(moment->node)) {
+      FLOE_TRY_AT(moment->node, add_step(self, moment->node));
+    }
     break;
   case FLOE_MOMENT_LOOP:
     return start_loop(self, moment[-1].node);
@@ -258,7 +260,9 @@ static floe_status add_steps(compiler *self, floe_schedule schedule) {
     const floe_node *node = schedule.items[i].node;
     floe_moment_kind kind = schedule.items[i].kind;
     first_slots[i] = (int)self->last_reader.count;
-    FLOE_TRY(node ? place_results(self, node, step_count) : FLOE_OK);
+    if (node) {
+      FLOE_TRY(place_results(self, node, step_count));
+    }
     step_count +=
         node ? !free_constant(node) : kind == FLOE_MOMENT_REPEAT || kind == FLOE_MOMENT_FORK;
     if (i < self->invariant_count) {
@@ -293,8 +297,9 @@ static floe_status add_fetches(compiler *self) {
   for (size_t i = 0; i < count; i++) {
     bool stays = program->fetches.items[i].slot == (int)i && self->last_reader.items[i] == KEPT &&
                  i < request->feeds.count;
-    FLOE_TRY(stays ? FLOE_OK
-                   : FLOE_PUSH(self->arena, &program->carried, program->fetches.items[i]));
+    if (!stays) {
+      FLOE_TRY(FLOE_PUSH(self->arena, &program->carried, program->fetches.items[i]));
+    }
   }
   return FLOE_OK;
 }
@@ -322,8 +327,9 @@ static floe_status plan_drops(compiler *self) {
       FLOE_TRY(FLOE_PUSH(self->arena, &program->kept, slot));
     }
     floe_slots *feeds = last_reader[slot] == -1 ? &program->unused_feeds : &program->used_feeds;
-    FLOE_TRY(slot < (int)program->request.feeds.count ? FLOE_PUSH(self->arena, feeds, slot)
-                                                      : FLOE_OK);
+    if (slot < (int)program->request.feeds.count) {
+      FLOE_TRY(FLOE_PUSH(self->arena, feeds, slot));
+    }
   }
   for (size_t i = 0; i < program->step_count; i++) {
     floe_step *step = &program->steps[i];
@@ -345,11 +351,15 @@ static floe_status find_roots(compiler *self, floe_nodes *roots) {
   const floe_plan_request *request = &self->program->request;
   for (size_t i = 0; i < request->targets.count; i++) {
     floe_use wait = {&request->targets.items[i]->control};
-    FLOE_TRY(is_fed(&wait, self) ? FLOE_OK : FLOE_PUSH(self->scratch, roots, wait.value->node));
+    if (!is_fed(&wait, self)) {
+      FLOE_TRY(FLOE_PUSH(self->scratch, roots, wait.value->node));
+    }
   }
   for (size_t i = 0; i < request->fetches.count; i++) {
     floe_use read = {request->fetches.items[i]};
-    FLOE_TRY(is_fed(&read, self) ? FLOE_OK : FLOE_PUSH(self->scratch, roots, read.value->node));
+    if (!is_fed(&read, self)) {
+      FLOE_TRY(FLOE_PUSH(self->scratch, roots, read.value->node));
+    }
   }
   return FLOE_OK;
 }

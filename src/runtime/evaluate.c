@@ -1,7 +1,7 @@
 #include "runtime/evaluate.h"
 
-#include "base/float_mode.h"
 #include "ops/kernel.h"
+#include "platform/float_mode.h"
 
 static floe_status prepare_and_run(const floe_node *node, floe_context *context,
                                    floe_tensor *const *operands, floe_tensor **results) {

@@ -149,7 +149,9 @@ floe_status floe_schedule_lanes(const floe_graph *graph, floe_arena *arena,
     }
   }
   floe_schedule ordered = {0};
-  FLOE_TRY(self.has_fork ? reorder(&self, arena, &ordered) : FLOE_OK);
+  if (self.has_fork) {
+    FLOE_TRY(reorder(&self, arena, &ordered));
+  }
   *schedule = self.has_fork ? ordered : *schedule;
   return FLOE_OK;
 }

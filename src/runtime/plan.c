@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/float_mode.h"
 #include "ir/instantiate.h"
+#include "platform/float_mode.h"
 #include "runtime/program.h"
 
 struct floe_plan {

@@ -69,7 +69,11 @@ floe_status floe_stopwatch_run(const floe_kernel *kernel, floe_context *context,
   int64_t time = nanoseconds() - start - (start - before) - (watch->charged - charged);
   floe_arena_rewind(&context->scratch, &mark);
   floe_call call = {kernel, context, kernel->attrs, in, kernel->in_count, out, kernel->out_count};
-  FLOE_TRY(status ? status : charge(watch, &call, time));
+  if (status) {
+    FLOE_TRY(status);
+  } else {
+    FLOE_TRY(charge(watch, &call, time));
+  }
   watch->charged = charged + nanoseconds() - before;
   return FLOE_OK;
 }

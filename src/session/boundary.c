@@ -26,10 +26,14 @@ static floe_status convert_input(const floe_tensor_spec *spec, floe_tensor *tens
                                  floe_tensor **admitted) {
   FLOE_SCOPED_TENSOR(converted);
   // NumPy makes an empty list float64, whatever it was meant to hold.
-  FLOE_TRY(tensor->count ? floe_tensor_convert(tensor, spec->dtype, &converted)
-                         : floe_tensor_new(spec->dtype, &tensor->shape, &converted));
-  FLOE_TRY(tensor->count && kind_of(spec->dtype) == FLOE_KIND_INTEGER ? check_fit(tensor, converted)
-                                                                      : FLOE_OK);
+  if (tensor->count) {
+    FLOE_TRY(floe_tensor_convert(tensor, spec->dtype, &converted));
+  } else {
+    FLOE_TRY(floe_tensor_new(spec->dtype, &tensor->shape, &converted));
+  }
+  if (tensor->count && kind_of(spec->dtype) == FLOE_KIND_INTEGER) {
+    FLOE_TRY(check_fit(tensor, converted));
+  }
   *admitted = floe_tensor_retain(converted);
   return FLOE_OK;
 }

@@ -2,7 +2,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/ends.h"
-#include "passes/state.h"
+#include "rewrite/state.h"
 #include "session/constants.h"
 #include "session/specs.h"
 #include "tensor/deferred.h"

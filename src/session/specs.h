@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "passes/interface.h"
+#include "compile/interface.h"
 
 // The dense tensors that the signature takes and gives, with all their text in `arena`. An output
 // that is only run is none.

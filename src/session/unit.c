@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
+#include "compile/state_loader.h"
 #include "formats/checkpoint.h"
-#include "passes/state.h"
+#include "rewrite/state.h"
 #include "session/runtime.h"
 
 static floe_status load_module(floe_unit *unit, const floe_model_origin *origin,
@@ -77,7 +78,9 @@ static floe_status add_initializers(floe_module *module, const char *const *name
     for (size_t i = 0; i < initializers->count; i++) {
       is_there |= floe_text_equal(initializers->items[i], node->name);
     }
-    FLOE_TRY(is_there ? FLOE_OK : FLOE_PUSH(&module->arena, initializers, node->name));
+    if (!is_there) {
+      FLOE_TRY(FLOE_PUSH(&module->arena, initializers, node->name));
+    }
   }
   return FLOE_OK;
 }
@@ -140,7 +143,8 @@ static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
       .is_exact = options->exact,
       .context = &unit->context,
       .model_size = unit->files.contents->bytes.size,
-      .state = {unit->module->main, unit->module->serving, unit->files.checkpoint},
+      .state = {unit->module->main, unit->module->serving, unit->files.checkpoint,
+                floe_run_loading_ops},
   };
   return unit->files.checkpoint ? open_checkpoint(unit, &files) : FLOE_OK;
 }

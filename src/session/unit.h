@@ -3,9 +3,9 @@
 
 #pragma once
 
+#include "compile/interface.h"
 #include "convert/save.h"
 #include "floe/unit.h"
-#include "passes/interface.h"
 
 struct floe_unit {
   floe_runtime *runtime; // Retained.

@@ -1,6 +1,6 @@
 // What freezing promises about names, signatures and size.
 
-#include "passes/package.h"
+#include "compile/package.h"
 #include "passes/pipeline.h"
 #include "session/unit.h"
 #include "support/model_case.h"

@@ -1,7 +1,7 @@
 // Every model in tests/models, through every way of freezing and running it.
 
-#include "base/path.h"
 #include "convert/load.h"
+#include "platform/path.h"
 #include "support/model_case.h"
 #include "support/module.h"
 

@@ -1,4 +1,4 @@
-#include "base/output.h"
+#include "platform/output.h"
 
 #include <signal.h>
 #include <sys/resource.h>

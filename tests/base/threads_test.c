@@ -1,4 +1,4 @@
-#include "base/threads.h"
+#include "platform/threads.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/float_mode.h"
 #include "base/system.h"
+#include "platform/float_mode.h"
 #include "support/check.h"
 
 #define THREADS 5

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/path.h"
+#include "platform/path.h"
 #include "support/command.h"
 
 #define TRAINED "models/checkpoint_with_optimizer/model/model.ckpt-7"

@@ -1,7 +1,7 @@
 // Graphs and functions: what is kept on the way in and out, and what is refused.
 
-#include "convert/export.h"
-#include "convert/import.h"
+#include "convert/graph_def/export.h"
+#include "convert/graph_def/import.h"
 #include "proto/text.h"
 #include "support/module.h"
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "convert/import.h"
+#include "convert/graph_def/import.h"
 #include "ir/build.h"
 #include "ops/kernel.h"
 #include "passes/pipeline.h"
@@ -73,8 +73,11 @@ static floe_status connect_feeds(trial *run) {
     FLOE_TRY(floe_tensor_from(feed->dtype, &feed->shape, feed->data, &copy));
     FLOE_TRY(floe_arena_own(&run->arena, copy, floe_tensor_disown));
     FLOE_TRY(FLOE_PUSH(&run->arena, &run->fed, copy));
-    FLOE_TRY(i < run->fed_count ? FLOE_PUSH(&run->arena, &run->feeds, &node->outputs[0])
-                                : floe_node_become_constant(node, copy));
+    if (i < run->fed_count) {
+      FLOE_TRY(FLOE_PUSH(&run->arena, &run->feeds, &node->outputs[0]));
+    } else {
+      FLOE_TRY(floe_node_become_constant(node, copy));
+    }
   }
   return FLOE_OK;
 }
@@ -332,7 +335,9 @@ static floe_status infer(const corpus *all, const op_case *test) {
   for (int round = 0; round < ERASURES; round++) {
     for (size_t i = 0; i < test->feeds.count; i++) {
       in[i] = test->feeds.items[i];
-      FLOE_TRY(round ? erase(&arena, in[i], &seed, &in[i]) : FLOE_OK);
+      if (round) {
+        FLOE_TRY(erase(&arena, in[i], &seed, &in[i]));
+      }
     }
     floe_status status = ask_rule(test, &kernel, in, shapes);
     if (status) {

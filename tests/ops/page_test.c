@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/mapping.h"
 #include "ops/op.h"
+#include "platform/mapping.h"
 #include "support/check.h"
 
 #define PAGE "docs/ops.md"

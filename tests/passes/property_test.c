@@ -11,7 +11,7 @@
 #include "floe/floe.h"
 #include "ir/verify.h"
 #include "passes/pipeline.h"
-#include "passes/state.h"
+#include "rewrite/state.h"
 #include "session/unit.h"
 #include "support/random_module.h"
 #include "support/text_form.h"

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "base/mapping.h"
-#include "passes/affine.h"
 #include "passes/pass.h"
-#include "passes/scaled_weights.h"
+#include "platform/mapping.h"
+#include "rewrite/algebra/affine.h"
+#include "rewrite/algebra/scaled_weights.h"
 #include "support/module.h"
 #include "tensor/deferred.h"
 

@@ -1,6 +1,6 @@
 // Evaluating one op on constant operands.
 
-#include "base/threads.h"
+#include "platform/threads.h"
 #include "runtime/evaluate.h"
 #include "support/text_form.h"
 

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/path.h"
+#include "platform/path.h"
 #include "support/graph_text.h"
 #include "support/model_case.h"
 #include "support/samples.h"

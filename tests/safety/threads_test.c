@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "api/feeds.h"
-#include "base/path.h"
+#include "platform/path.h"
 #include "support/graph_text.h"
 #include "support/model_case.h"
 #include "tensor/convert.h"

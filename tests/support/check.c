@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/map.h"
-#include "base/mapping.h"
+#include "platform/mapping.h"
 
 void check_ok(floe_status status, const char *file, int line) {
   if (status) {

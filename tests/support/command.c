@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/path.h"
+#include "platform/path.h"
 
 static floe_arena arena;
 static const char *root;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "api/feeds.h"
-#include "base/output.h"
+#include "platform/output.h"
 #include "tensor/convert.h"
 
 static void release_json(void *value) {

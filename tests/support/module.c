@@ -1,6 +1,6 @@
 #include "support/module.h"
 
-#include "convert/import.h"
+#include "convert/graph_def/import.h"
 #include "ir/verify.h"
 #include "proto/text.h"
 

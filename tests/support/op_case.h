@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "base/mapping.h"
 #include "ir/module.h"
+#include "platform/mapping.h"
 
 typedef FLOE_VECTOR(floe_tensor *) case_tensors;
 

@@ -1,6 +1,6 @@
 #include "support/samples.h"
 
-#include "base/path.h"
+#include "platform/path.h"
 #include "tensor/convert.h"
 
 const floe_dtype sample_types[15] = {FLOE_FLOAT16, FLOE_FLOAT32,   FLOE_FLOAT64,    FLOE_INT8,

@@ -140,7 +140,9 @@ static floe_status read_types(floe_mlir_body *body, floe_mlir_statement *stateme
     statement->uses[i].dtype = types.items[i];
   }
   types.count = 0;
-  FLOE_TRY(floe_mlir_accept_token(reader, "->") ? read_type_list(reader, &types) : FLOE_OK);
+  if (floe_mlir_accept_token(reader, "->")) {
+    FLOE_TRY(read_type_list(reader, &types));
+  }
   floe_dtype *kept;
   FLOE_TRY(FLOE_NEW(body->arena, kept, types.count));
   floe_copy(kept, types.items, types.count * sizeof *kept);
@@ -214,7 +216,9 @@ static floe_status read_node(floe_mlir_body *body, definitions names, floe_bytes
   FLOE_TRY(read_clause(reader, "assigned_device", &assigned_device));
   FLOE_TRY(read_clause(reader, "name", &name));
   FLOE_TRY(floe_mlir_read_optional(reader, &floe_mlir_node_record, &read));
-  FLOE_TRY(!name && names.count ? name_after_result(reader, names.items[0].name, &name) : FLOE_OK);
+  if (!name && names.count) {
+    FLOE_TRY(name_after_result(reader, names.items[0].name, &name));
+  }
   FLOE_MLIR_TRY(reader, statement->place, add_node(body, op, name, &read, &statement->node));
   statement->node->device = device;
   FLOE_TRY(bind_results(body, names, statement->node, &statement->result_count));
@@ -268,7 +272,11 @@ static floe_status read_statement(floe_mlir_body *body, bool *has_returned) {
   FLOE_MLIR_REQUIRE(reader, statement.place, !floe_bytes_is(op, "func"),
                     "a '}' is missing before this function");
   *has_returned = floe_bytes_is(op, "return");
-  FLOE_TRY(*has_returned ? read_return(body, &statement) : read_node(body, names, op, &statement));
+  if (*has_returned) {
+    FLOE_TRY(read_return(body, &statement));
+  } else {
+    FLOE_TRY(read_node(body, names, op, &statement));
+  }
   return FLOE_PUSH(body->arena, &body->statements, statement);
 }
 
@@ -304,7 +312,9 @@ floe_status floe_mlir_read_body(floe_mlir_reader *reader, floe_bytes text,
   FLOE_SCOPED_ARENA(arena);
   floe_mlir_body body = {reader, reader->importer.module->main, &arena};
   reader->text.next = text.data;
-  FLOE_TRY(signature ? start_function(&body, signature) : FLOE_OK);
+  if (signature) {
+    FLOE_TRY(start_function(&body, signature));
+  }
   FLOE_TRY(reserve_tables(&body, text));
   FLOE_TRY(floe_mlir_open(reader, '{'));
   bool has_returned = false;

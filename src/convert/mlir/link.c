@@ -1,8 +1,8 @@
 // Resolves the names in a body, and fills in the attributes that a node without types left out.
 
+#include "convert/graph_def/node_import.h"
 #include "convert/mlir/body.h"
 #include "convert/mlir/statements.h"
-#include "convert/node_import.h"
 #include "ir/verify.h"
 
 typedef FLOE_VECTOR(floe_port) port_list;
@@ -91,7 +91,9 @@ static floe_status find_list_length(const floe_mlir_statement *statement, int *l
   for (size_t i = 0; i < def->inputs.count; i++) {
     int count = 0;
     bool is_open = lacks_count(node, &def->inputs.items[i]);
-    FLOE_TRY(is_open ? FLOE_OK : floe_arg_count(def, &def->inputs.items[i], node->attrs, &count));
+    if (!is_open) {
+      FLOE_TRY(floe_arg_count(def, &def->inputs.items[i], node->attrs, &count));
+    }
     remaining -= count;
     lists += is_open;
   }
@@ -132,7 +134,9 @@ static floe_status imply_from_operands(const floe_mlir_body *body,
     for (int j = first; arg->type_attr && !dtype && j < first + count; j++) {
       dtype = operand_type(body, &statement->uses[j]);
     }
-    FLOE_TRY(dtype ? imply(node, arg->type_attr, floe_attr_type(dtype)) : FLOE_OK);
+    if (dtype) {
+      FLOE_TRY(imply(node, arg->type_attr, floe_attr_type(dtype)));
+    }
   }
   return FLOE_OK;
 }
@@ -172,7 +176,9 @@ static floe_status make_results(const floe_mlir_body *body, const floe_mlir_stat
     FLOE_TRY(floe_import_count_results(&body->reader->importer, statement->result_count));
     return floe_node_resize_outputs(node, statement->result_count);
   }
-  FLOE_TRY(statement->result_types ? FLOE_OK : imply_attrs(body, statement));
+  if (!statement->result_types) {
+    FLOE_TRY(imply_attrs(body, statement));
+  }
   FLOE_TRY(floe_node_retype(node));
   FLOE_TRY(floe_import_count_results(&body->reader->importer, node->output_count));
   return statement->result_types ? check_claims(statement) : FLOE_OK;
@@ -248,7 +254,9 @@ static floe_status explain(const floe_mlir_body *body, const floe_mlir_statement
 floe_status floe_mlir_link(floe_mlir_body *body) {
   const floe_mlir_statement *statements = body->statements.items;
   size_t count = body->statements.count;
-  FLOE_TRY(body->get_results.count ? link_ports(body) : FLOE_OK);
+  if (body->get_results.count) {
+    FLOE_TRY(link_ports(body));
+  }
   for (size_t i = 0; i < count; i++) {
     floe_status status = make_results(body, &statements[i]);
     if (status) {

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "base/mapping.h"
 #include "ir/module.h"
+#include "platform/mapping.h"
 
 // Loads every function, and prints the module. Weights are streamed, not loaded.
 FLOE_MUST_USE floe_status floe_mlir_print(floe_module *module, floe_sink *sink);

@@ -3,7 +3,7 @@
 #include "convert/mlir/attribute.h"
 #include "convert/mlir/record.h"
 #include "convert/mlir/type.h"
-#include "convert/signature_import.h"
+#include "convert/saved_model/signature_import.h"
 
 #define VERSION_KEY "floe.version"
 

@@ -1,10 +1,10 @@
 // Reads a module. A node may call a function that comes later, so all signatures are read first,
 // and the bodies after them.
 
+#include "convert/graph_def/op_def_import.h"
 #include "convert/mlir/body.h"
 #include "convert/mlir/mlir.h"
 #include "convert/mlir/module_attrs.h"
-#include "convert/op_def_import.h"
 
 // That of a graph that names none: TensorFlow 2.19's. It is part of the format, and never changes.
 #define DEFAULT_PRODUCER 2129
@@ -76,7 +76,9 @@ static floe_status read_outline(floe_mlir_reader *reader, int ending, sections *
     FLOE_TRY(FLOE_PUSH(&reader->scratch, all, read));
     FLOE_TRY(floe_mlir_expect(reader, "}"));
   }
-  FLOE_TRY(ending == FLOE_SCANNER_END ? FLOE_OK : floe_mlir_expect(reader, "}"));
+  if (ending != FLOE_SCANNER_END) {
+    FLOE_TRY(floe_mlir_expect(reader, "}"));
+  }
   return floe_mlir_peek(reader) == FLOE_SCANNER_END
              ? FLOE_OK
              : floe_mlir_expected(reader, "the end of the text");
@@ -133,7 +135,9 @@ static floe_status read_module(floe_mlir_reader *reader) {
   if (is_wrapped && floe_mlir_accept_token(reader, "attributes")) {
     FLOE_TRY(floe_mlir_read_module_attrs(reader));
   }
-  FLOE_TRY(is_wrapped ? floe_mlir_expect(reader, "{") : FLOE_OK);
+  if (is_wrapped) {
+    FLOE_TRY(floe_mlir_expect(reader, "{"));
+  }
   sections all = {0};
   floe_status outline = read_outline(reader, is_wrapped ? '}' : FLOE_SCANNER_END, &all);
   if (!outline) {

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "convert/importer.h"
+#include "convert/graph_def/importer.h"
 #include "proto/scanner.h"
 
 typedef struct floe_mlir_reader {

@@ -49,7 +49,9 @@ static bool is_set(const floe_mlir_field *field, const void *object) {
 static floe_status print_attrs(floe_mlir_printer *printer, const floe_mlir_record *record,
                                floe_attrs attrs, size_t count) {
   FLOE_SCOPED_ARENA(scratch);
-  FLOE_TRY(find_disorder(attrs) ? copy_sorted(&scratch, &attrs) : FLOE_OK);
+  if (find_disorder(attrs)) {
+    FLOE_TRY(copy_sorted(&scratch, &attrs));
+  }
   for (size_t i = 0; i < attrs.count; i++) {
     const floe_attr *attr = &attrs.items[i];
     bool is_escaped = !*record->attr_prefix && is_reserved(attr->name);

@@ -222,7 +222,9 @@ static floe_status read_arguments(floe_mlir_reader *reader, floe_mlir_signature 
     FLOE_TRY(floe_mlir_read_value_name(reader, &name));
     FLOE_TRY(floe_mlir_expect(reader, ":"));
     FLOE_TRY(read_parameter(reader, signature->function, &arg));
-    FLOE_TRY(arg.name ? FLOE_OK : floe_mlir_unspell(reader, name, &arg.name));
+    if (!arg.name) {
+      FLOE_TRY(floe_mlir_unspell(reader, name, &arg.name));
+    }
     FLOE_TRY(FLOE_PUSH(reader->arena, &args, arg));
     FLOE_TRY(FLOE_PUSH(reader->arena, &signature->arguments, name));
   }
@@ -238,8 +240,9 @@ static floe_status read_results(floe_mlir_reader *reader, floe_function *functio
     const char *place = floe_mlir_place(reader);
     floe_arg_def arg;
     FLOE_TRY(read_parameter(reader, function, &arg));
-    FLOE_TRY(arg.name ? FLOE_OK
-                      : floe_arena_printf(reader->arena, &arg.name, "output_%zu", args.count));
+    if (!arg.name) {
+      FLOE_TRY(floe_arena_printf(reader->arena, &arg.name, "output_%zu", args.count));
+    }
     FLOE_MLIR_REQUIRE(reader, place, !floe_map_find(&seen, floe_bytes_of(arg.name)),
                       "two outputs are named '%s'", arg.name);
     FLOE_TRY(floe_map_put(&reader->scratch, &seen, floe_bytes_of(arg.name), &seen));

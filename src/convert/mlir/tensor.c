@@ -120,7 +120,9 @@ floe_status floe_mlir_print_tensor(floe_mlir_printer *printer, floe_tensor *tens
     return print_as_proto(printer, tensor);
   }
   floe_mlir_print_text(printer, "dense<");
-  FLOE_TRY(tensor->count ? print_elements(printer, start ? start : tensor) : FLOE_OK);
+  if (tensor->count) {
+    FLOE_TRY(print_elements(printer, start ? start : tensor));
+  }
   floe_mlir_print_text(printer, "> : ");
   floe_mlir_print_tensor_type(printer, tensor->dtype, &tensor->shape);
   return FLOE_OK;

@@ -1,6 +1,6 @@
 #include "convert/mlir/type.h"
 
-#include "convert/attr_import.h"
+#include "convert/graph_def/attr_import.h"
 
 #define OPAQUE_TYPE "!tf_type.tensor"
 
@@ -70,7 +70,9 @@ static floe_status read_numbered_dtype(floe_mlir_reader *reader, floe_dtype *dty
   const char *place = floe_mlir_place(reader);
   FLOE_TRY(floe_mlir_read_integer(reader, 0, INT32_MAX, &number));
   FLOE_MLIR_TRY(reader, place, floe_import_dtype((uint64_t)number, dtype));
-  FLOE_TRY(floe_mlir_accept(reader, ':') ? floe_mlir_expect(reader, "i64") : FLOE_OK);
+  if (floe_mlir_accept(reader, ':')) {
+    FLOE_TRY(floe_mlir_expect(reader, "i64"));
+  }
   return floe_mlir_expect(reader, "}");
 }
 
@@ -163,7 +165,9 @@ static floe_status expect_times(floe_mlir_reader *reader) {
 static floe_status read_shaped(floe_mlir_reader *reader, floe_dtype *dtype, floe_shape *shape) {
   FLOE_TRY(floe_mlir_expect(reader, "<"));
   shape->rank = floe_mlir_accept(reader, '*') ? FLOE_UNKNOWN : 0;
-  FLOE_TRY(shape->rank ? expect_times(reader) : FLOE_OK);
+  if (shape->rank) {
+    FLOE_TRY(expect_times(reader));
+  }
   while (shape->rank >= 0 &&
          (floe_mlir_peek(reader) == '?' || floe_mlir_is_digit(floe_mlir_peek(reader)))) {
     int64_t dim;

@@ -168,7 +168,9 @@ static floe_status read_stored(floe_checkpoint *checkpoint, const floe_record *r
   floe_bytes message = record->message;
   floe_mapping *holder;
   stored_bytes stored = {.meter = checkpoint->meter};
-  FLOE_TRY(part ? floe_checkpoint_find_part(checkpoint, record, part, &message, &holder) : FLOE_OK);
+  if (part) {
+    FLOE_TRY(floe_checkpoint_find_part(checkpoint, record, part, &message, &holder));
+  }
   FLOE_TRY(locate(checkpoint, message, &stored));
   if (entry->dtype != FLOE_STRING && stored.size > FLOE_SMALL_TENSOR) {
     return defer(&stored, entry, shape, tensor);

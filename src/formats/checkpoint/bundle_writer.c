@@ -117,8 +117,11 @@ floe_status floe_checkpoint_write(floe_output *output, const char *prefix,
   FLOE_TRY(FLOE_NEW(&arena, tensors, count));
   for (size_t i = 0; i < count; i++) {
     tensors[i] = floe_object_new(&source_class, sizeof(summed_source));
-    FLOE_TRY(tensors[i] ? floe_arena_own(&arena, tensors[i], floe_object_release)
-                        : floe_no_memory());
+    if (tensors[i]) {
+      FLOE_TRY(floe_arena_own(&arena, tensors[i], floe_object_release));
+    } else {
+      FLOE_TRY(floe_no_memory());
+    }
     tensors[i]->item = &items[i];
     FLOE_TRY_IN(append_tensor(&data, tensors[i]), "'%s'", items[i].name);
   }

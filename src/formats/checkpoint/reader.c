@@ -240,7 +240,9 @@ static floe_status read_slice(floe_checkpoint *checkpoint, const floe_record *re
     return checkpoint->format->read(checkpoint, record, &asked.entry, NULL, tensor);
   }
   FLOE_TRY(floe_slice_parse(slice, &asked.entry.shape, &asked.wanted));
-  FLOE_TRY(has_parts ? FLOE_OK : offer_part(&asked, record, NULL));
+  if (!has_parts) {
+    FLOE_TRY(offer_part(&asked, record, NULL));
+  }
   for (; has_parts && record; record = record->next) {
     FLOE_TRY(offer_listed_parts(&asked, record));
   }

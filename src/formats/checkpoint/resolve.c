@@ -91,7 +91,9 @@ floe_status floe_checkpoint_find(floe_arena *arena, const char *given, const cha
   const char *path;
   FLOE_TRY(floe_arena_printf(arena, &path, "%s.index", given));
   FLOE_TRY(prefix_of_table(arena, path, prefix));
-  FLOE_TRY(*prefix ? FLOE_OK : prefix_of_table(arena, given, prefix));
+  if (!*prefix) {
+    FLOE_TRY(prefix_of_table(arena, given, prefix));
+  }
   FLOE_TRY(floe_path_folder(arena, given, &path));
   if (*prefix || floe_path_kind_of(path) != FLOE_PATH_FOLDER) {
     return FLOE_OK;
@@ -138,8 +140,9 @@ static floe_status find_latest(floe_arena *arena, const char *folder, const char
   const char *parent;
   FLOE_TRY(floe_path_join(arena, folder, latest, &path));
   FLOE_TRY(floe_path_folder(arena, path, &parent));
-  FLOE_TRY(floe_path_lies_under(parent, folder) ? floe_checkpoint_find(arena, path, prefix)
-                                                : FLOE_OK);
+  if (floe_path_lies_under(parent, folder)) {
+    FLOE_TRY(floe_checkpoint_find(arena, path, prefix));
+  }
   const char *name = latest + strlen(latest);
   while (name > latest && name[-1] != '/' && name[-1] != '\\') {
     name--;
@@ -152,19 +155,25 @@ static floe_status find_in_folder(floe_arena *arena, const char *folder, const c
   const char *latest = "";
   const char *variables;
   FLOE_TRY(floe_status_forgive(read_state(arena, folder, &latest)));
-  FLOE_TRY(*latest ? find_latest(arena, folder, latest, prefix) : FLOE_OK);
-  FLOE_TRY(*prefix ? FLOE_OK : search_folder(arena, folder, NULL, prefix));
+  if (*latest) {
+    FLOE_TRY(find_latest(arena, folder, latest, prefix));
+  }
+  if (!*prefix) {
+    FLOE_TRY(search_folder(arena, folder, NULL, prefix));
+  }
   FLOE_TRY(floe_path_join(arena, folder, "variables/variables", &variables));
-  FLOE_TRY(*prefix ? FLOE_OK : floe_checkpoint_find(arena, variables, prefix));
+  if (!*prefix) {
+    FLOE_TRY(floe_checkpoint_find(arena, variables, prefix));
+  }
   return *prefix ? FLOE_OK : floe_fail(FLOE_NOT_FOUND, "the folder '%s' has no checkpoint", folder);
 }
 
 floe_status floe_checkpoint_resolve(floe_arena *arena, const char *path, const char **prefix) {
   floe_path_kind kind = floe_path_kind_of(path);
   *prefix = NULL;
-  FLOE_TRY(floe_bytes_ends_with(floe_bytes_of(path), "/")
-               ? FLOE_OK
-               : floe_checkpoint_find(arena, path, prefix));
+  if (!floe_bytes_ends_with(floe_bytes_of(path), "/")) {
+    FLOE_TRY(floe_checkpoint_find(arena, path, prefix));
+  }
   if (*prefix) {
     return FLOE_OK;
   }
@@ -183,7 +192,9 @@ floe_status floe_checkpoint_resolve(floe_arena *arena, const char *path, const c
     // Opening it tells what is wrong with it.
     return floe_arena_text(arena, floe_bytes_of(path), prefix);
   }
-  FLOE_TRY(is_companion ? floe_arena_text(arena, stem, &path) : FLOE_OK);
+  if (is_companion) {
+    FLOE_TRY(floe_arena_text(arena, stem, &path));
+  }
   FLOE_TRY(floe_checkpoint_find(arena, path, prefix));
   return *prefix ? FLOE_OK
                  : floe_fail(FLOE_NOT_FOUND,

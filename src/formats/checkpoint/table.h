@@ -4,8 +4,8 @@
 
 #pragma once
 
-#include "base/mapping.h"
 #include "base/rope.h"
+#include "platform/mapping.h"
 
 typedef struct floe_table_row {
   floe_bytes key; // A NUL follows a key that was read.

@@ -32,7 +32,9 @@ static floe_status read_list(floe_checkpoint *checkpoint, size_t table) {
   floe_bytes list;
   floe_mapping *holder;
   FLOE_TRY(floe_table_find(&checkpoint->tables[table], floe_bytes_of(""), &list, &holder));
-  FLOE_TRY(holder ? enter(&list, FLOE_PB_SAVED_TENSOR_SLICES_META) : FLOE_OK);
+  if (holder) {
+    FLOE_TRY(enter(&list, FLOE_PB_SAVED_TENSOR_SLICES_META));
+  }
   FLOE_REQUIRE(holder && list.data,
                "the file has no list of tensors; if it is an index, its name must end in '.index'");
   floe_wire_reader reader = floe_wire_read(list);

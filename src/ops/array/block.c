@@ -43,9 +43,14 @@ static void sample(floe_region *grid, floe_region *space, int axis, int64_t star
 static floe_status read_blocks(const floe_call *call, floe_shape *blocks, floe_ints *margins) {
   int64_t size = ((const block_attrs *)call->attrs)->block_size;
   *blocks = *FLOE_SHAPE(size, size);
-  FLOE_TRY(call->in_count == 2 ? floe_call_require_rank(call, 0, 4)
-                               : floe_call_require_rank(call, 1, 1));
-  FLOE_TRY(call->in_count == 2 ? FLOE_OK : floe_call_dims(call, 1, blocks));
+  if (call->in_count == 2) {
+    FLOE_TRY(floe_call_require_rank(call, 0, 4));
+  } else {
+    FLOE_TRY(floe_call_require_rank(call, 1, 1));
+  }
+  if (call->in_count != 2) {
+    FLOE_TRY(floe_call_dims(call, 1, blocks));
+  }
   FLOE_REQUIRE(floe_shape_count(blocks) != 0 && blocks->rank < floe_call_shape(call, 0)->rank &&
                    floe_shape_compatible(floe_call_shape(call, call->in_count - 1),
                                          FLOE_SHAPE(blocks->rank, 2)),

@@ -79,7 +79,9 @@ static void move_band(const floe_call *call, band range, const floe_tensor *matr
 
 static floe_status fill_with_padding(const floe_call *call) {
   int last = call->in_count - 1;
-  FLOE_TRY(last ? floe_call_require_rank(call, last, 0) : FLOE_OK);
+  if (last) {
+    FLOE_TRY(floe_call_require_rank(call, last, 0));
+  }
   floe_fill_elements(call, call->out[0],
                      last ? call->in[last]->data : floe_zero_element(call->out_types[0]));
   return FLOE_OK;
@@ -105,7 +107,9 @@ static floe_status set_shape(floe_call *call) {
   floe_shape packed = *FLOE_ANY_SHAPE;
   FLOE_TRY(floe_call_require_axes(call, 0, 2));
   FLOE_TRY(read_band(call, 2, &range));
-  FLOE_TRY(range.is_known ? packed_shape(floe_call_shape(call, 0), range, &packed) : FLOE_OK);
+  if (range.is_known) {
+    FLOE_TRY(packed_shape(floe_call_shape(call, 0), range, &packed));
+  }
   FLOE_TRY_IN(floe_shape_merge(&packed, floe_call_shape(call, 1)), "'diagonal'");
   return floe_shape_of_first(call);
 }

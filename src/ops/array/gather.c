@@ -157,7 +157,11 @@ static floe_status gather_tuples(floe_call *call) {
   FLOE_TRY(read_source(call, &source));
   FLOE_TRY(picked_shape(call, &source->shape, &shape));
   bool ignores = ignores_bad_indices(call);
-  FLOE_TRY(ignores ? floe_result_zeros(call, 0, &shape) : floe_call_allocate(call, 0, &shape));
+  if (ignores) {
+    FLOE_TRY(floe_result_zeros(call, 0, &shape));
+  } else {
+    FLOE_TRY(floe_call_allocate(call, 0, &shape));
+  }
   floe_tensor *result = call->out[0];
   if (!result->count) {
     return FLOE_OK;

@@ -152,7 +152,9 @@ static floe_status start_split(floe_call *call, int *axis) {
   floe_shape shape;
   floe_shape_copy(&shape, floe_call_shape(call, first_value(call)));
   FLOE_TRY(floe_operand_axis(call, axis_operand(call), shape.rank, axis));
-  FLOE_TRY(*axis < 0 ? floe_shape_of_rank(&shape, shape.rank) : FLOE_OK);
+  if (*axis < 0) {
+    FLOE_TRY(floe_shape_of_rank(&shape, shape.rank));
+  }
   for (int i = 0; i < call->out_count; i++) {
     floe_shape_copy(&call->shapes[i], &shape);
   }

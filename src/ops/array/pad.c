@@ -21,7 +21,9 @@ static floe_status pad_shape(floe_call *call) {
   FLOE_REQUIRE(floe_shape_compatible(floe_call_shape(call, 1), FLOE_SHAPE(input->rank, 2)),
                "paddings of shape %s do not suit a tensor of shape %s",
                floe_shape_show(floe_call_shape(call, 1)).text, floe_shape_show(input).text);
-  FLOE_TRY(call->in_count > 2 ? floe_call_require_rank(call, 2, 0) : FLOE_OK);
+  if (call->in_count > 2) {
+    FLOE_TRY(floe_call_require_rank(call, 2, 0));
+  }
   floe_ints widths;
   floe_shape *result = &call->shapes[0];
   FLOE_TRY(floe_call_partial_ints(call, 1, &widths));

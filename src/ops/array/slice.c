@@ -192,7 +192,11 @@ static floe_status select_region(const floe_call *call, const floe_shape *input,
     if (ellipsis >> entry & 1) {
       FLOE_TRY(keep_axes(&self, input->rank - __builtin_popcount(consumers >> entry >> 1)));
     } else {
-      FLOE_TRY(consumers >> entry & 1 ? take_entry(&self, entry) : add_axis(&self, 1, 0));
+      if (consumers >> entry & 1) {
+        FLOE_TRY(take_entry(&self, entry));
+      } else {
+        FLOE_TRY(add_axis(&self, 1, 0));
+      }
     }
   }
   return keep_axes(&self, input->rank);

@@ -104,7 +104,9 @@ static floe_status number_slices(const floe_call *call, const floe_gathering *la
 // Without an axis, the operand must be a vector.
 static floe_status unique_axis(const floe_call *call, int *axis) {
   *axis = 0;
-  FLOE_TRY(call->in_count > 1 ? floe_call_require_rank(call, 1, 1) : FLOE_OK);
+  if (call->in_count > 1) {
+    FLOE_TRY(floe_call_require_rank(call, 1, 1));
+  }
   if (call->in_count == 1 || floe_operand_dim(call, 1, 0) == 0) {
     return floe_call_require_rank(call, 0, 1);
   }

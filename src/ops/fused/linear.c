@@ -78,7 +78,9 @@ typedef struct {
 static floe_status open_destination(floe_call *call, floe_shape *linear, destination *place) {
   const linear_attrs *self = call->attrs;
   floe_tensor *residual = self->residual ? call->in[self->residual] : NULL;
-  FLOE_TRY(residual ? rearrange(call, linear) : FLOE_OK);
+  if (residual) {
+    FLOE_TRY(rearrange(call, linear));
+  }
   bool broadcasts = residual && !floe_shape_equal(linear, &residual->shape);
   if (residual && !broadcasts && residual != call->in[0] && floe_tensor_is_plain(residual) &&
       floe_call_owns(call, (int)self->residual)) {
@@ -185,7 +187,9 @@ static floe_status multiply(floe_call *call) {
   const floe_tensor *input = call->in[0];
   floe_shape shape;
   destination place;
-  FLOE_TRY(self->residual ? describe_product(call, &shape) : FLOE_OK);
+  if (self->residual) {
+    FLOE_TRY(describe_product(call, &shape));
+  }
   FLOE_TRY(open_destination(call, &shape, &place));
   if (call->out[0]->count) {
     FLOE_TRY(floe_layer_multiply(

@@ -56,7 +56,9 @@ floe_status floe_layer_weights_multiply(floe_layer_weights *weights, const floe_
     weights->packed = packed;
   }
   gemm->packed = weights->packed;
-  FLOE_TRY(gemm->packed ? FLOE_OK : floe_layer_weights_borrow(weights, machine->scratch, &gemm->b));
+  if (!gemm->packed) {
+    FLOE_TRY(floe_layer_weights_borrow(weights, machine->scratch, &gemm->b));
+  }
   FLOE_TRY(floe_gemm_run(machine, gemm));
   return gemm->packed ? FLOE_OK : floe_layer_weights_give_back(weights);
 }

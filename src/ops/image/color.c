@@ -71,7 +71,11 @@ static floe_status adjust_shape(floe_call *call) {
 
 static floe_status recolor_shape(floe_call *call) {
   floe_shape *shape = &call->shapes[0];
-  FLOE_TRY(call->in_count > 1 ? adjust_shape(call) : floe_shape_of_first(call));
+  if (call->in_count > 1) {
+    FLOE_TRY(adjust_shape(call));
+  } else {
+    FLOE_TRY(floe_shape_of_first(call));
+  }
   FLOE_REQUIRE(shape->rank > 0 && floe_dim_compatible(shape->dims[shape->rank - 1], 3),
                "shape %s does not end with 3 channels", floe_shape_show(shape).text);
   shape->dims[shape->rank - 1] = 3;

@@ -125,7 +125,9 @@ typedef struct {
 static floe_status jpeg_shape(floe_call *call) {
   const char *format = ((const encode_attrs *)call->attrs)->format;
   FLOE_TRY(floe_call_require_rank(call, 0, 3));
-  FLOE_TRY(call->in_count > 1 ? floe_call_require_rank(call, 1, 0) : FLOE_OK);
+  if (call->in_count > 1) {
+    FLOE_TRY(floe_call_require_rank(call, 1, 0));
+  }
   int64_t channels = image_dims(call)[2];
   int64_t wanted = format && *format ? (floe_text_equal(format, "rgb") ? 3 : 1) : channels;
   FLOE_REQUIRE(channels < 0 || (channels == wanted && (channels == 1 || channels == 3)),

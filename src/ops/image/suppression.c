@@ -187,7 +187,9 @@ static floe_status single(floe_call *call) {
   FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), picked, (size_t)job.limit));
   int64_t count = pick(&job, 0, picked);
   for (int i = 0; i < list_count(call); i++) {
-    FLOE_TRY(call->out[i] ? FLOE_OK : floe_call_allocate(call, i, FLOE_SHAPE(count)));
+    if (!call->out[i]) {
+      FLOE_TRY(floe_call_allocate(call, i, FLOE_SHAPE(count)));
+    }
     memset(call->out[i]->data, 0, floe_tensor_size(call->out[i]));
   }
   for (int64_t i = 0; i < count; i++) {

@@ -91,7 +91,9 @@ static floe_status count_shape(floe_call *call) {
                "'weights' must be empty or have shape %s, not %s", floe_shape_show(values).text,
                floe_shape_show(weights).text);
   bool keeps_rows = *(const bool *)call->kernel->op->variant && values->rank >= 2;
-  FLOE_TRY(keeps_rows ? floe_call_require_rank(call, 0, 2) : FLOE_OK);
+  if (keeps_rows) {
+    FLOE_TRY(floe_call_require_rank(call, 0, 2));
+  }
   call->shapes[0] = keeps_rows ? *FLOE_SHAPE(values->dims[0], size) : *FLOE_SHAPE(size);
   return FLOE_OK;
 }

@@ -188,7 +188,9 @@ floe_status floe_elementwise_apply(floe_call *call, floe_tensor *const *in, int 
     return floe_fail_type(in[in_count - 1]->dtype);
   }
   const floe_elementwise_op *op = call->kernel->op->variant;
-  FLOE_TRY(op->check ? op->check(call) : FLOE_OK);
+  if (op->check) {
+    FLOE_TRY(op->check(call));
+  }
   return run_loop(call, in, in_count);
 }
 

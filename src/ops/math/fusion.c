@@ -109,7 +109,9 @@ static floe_status prepare_program(floe_kernel *kernel) {
     for (int k = 0; k < FLOE_INSTRUCTION_OPERANDS; k++) {
       is_leaf &= instruction->operands[k] < kernel->in_count;
     }
-    FLOE_TRY(is_leaf ? FLOE_PUSH(kernel->arena, &attrs->leaves, *instruction) : FLOE_OK);
+    if (is_leaf) {
+      FLOE_TRY(FLOE_PUSH(kernel->arena, &attrs->leaves, *instruction));
+    }
   }
   return floe_element_program_compile(&attrs->source, kernel->arena, &attrs->compiled);
 }
@@ -119,7 +121,9 @@ static floe_status instruction_shape(const floe_instruction *instruction,
   shape->rank = 0;
   for (int k = 0; k < FLOE_INSTRUCTION_OPERANDS; k++) {
     int value = instruction->operands[k];
-    FLOE_TRY(value < 0 ? FLOE_OK : floe_shape_broadcast(shape, &values[value]->shape, shape));
+    if (value >= 0) {
+      FLOE_TRY(floe_shape_broadcast(shape, &values[value]->shape, shape));
+    }
   }
   return FLOE_OK;
 }

@@ -133,7 +133,9 @@ static floe_status nth(floe_call *call) {
 
 static floe_status in_top_shape(floe_call *call) {
   FLOE_TRY(floe_call_require_rank(call, 0, 2));
-  FLOE_TRY(call->in_count > 2 ? floe_call_require_rank(call, 2, 0) : FLOE_OK);
+  if (call->in_count > 2) {
+    FLOE_TRY(floe_call_require_rank(call, 2, 0));
+  }
   call->shapes[0] = *FLOE_SHAPE(floe_call_shape(call, 0)->dims[0]);
   return floe_shape_merge(&call->shapes[0], floe_call_shape(call, 1));
 }

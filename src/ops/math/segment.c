@@ -53,7 +53,9 @@ static floe_status segment_shape(floe_call *call) {
   const segment_op *op = call->kernel->op->variant;
   const floe_shape *data = floe_call_shape(call, 0);
   const floe_shape *ids = floe_call_shape(call, ids_operand(call));
-  FLOE_TRY(op->form == UNSORTED ? FLOE_OK : floe_call_require_rank(call, ids_operand(call), 1));
+  if (op->form != UNSORTED) {
+    FLOE_TRY(floe_call_require_rank(call, ids_operand(call), 1));
+  }
   FLOE_TRY(floe_call_require_axes(call, 0, ids->rank));
   floe_shape labelled = op->form == SPARSE ? *floe_call_shape(call, 1) : *data;
   labelled.rank = op->form == SPARSE ? labelled.rank : ids->rank;

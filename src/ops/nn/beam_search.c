@@ -131,7 +131,9 @@ floe_status floe_beam_search_step(floe_beam_search *search, double *logits) {
   }
   for (size_t i = 0; i < search->beams.count; i++) {
     bool has_hope = has_room_for(search, beams[i]->before.total);
-    FLOE_TRY(has_hope ? branch_out(search, beams[i], logits) : FLOE_OK);
+    if (has_hope) {
+      FLOE_TRY(branch_out(search, beams[i], logits));
+    }
   }
   return rank_beams(search);
 }

@@ -107,7 +107,9 @@ static floe_status emit_beam(const decoding *job, int index, const floe_beam *be
   set_score(job, index, beam->now.total);
   for (; beam->parent; beam = beam->parent) {
     bool is_dropped = merges && beam->label == beam->parent->label;
-    FLOE_TRY(is_dropped ? FLOE_OK : FLOE_PUSH(arena, &reversed, beam->label));
+    if (!is_dropped) {
+      FLOE_TRY(FLOE_PUSH(arena, &reversed, beam->label));
+    }
   }
   for (size_t i = 0; i < reversed.count; i++) {
     FLOE_TRY(emit(job, index, (int64_t)i, reversed.items[reversed.count - 1 - i]));

@@ -193,8 +193,11 @@ static floe_status matrices_shape(floe_call *call) {
   *result = *matrices;
   result->rank -= 2;
   batch.rank -= 2;
-  FLOE_TRY(variant->broadcasts ? floe_shape_broadcast(result, &batch, result)
-                               : floe_shape_merge(result, &batch));
+  if (variant->broadcasts) {
+    FLOE_TRY(floe_shape_broadcast(result, &batch, result));
+  } else {
+    FLOE_TRY(floe_shape_merge(result, &batch));
+  }
   return floe_shape_extend(result, sides->dims + batch.rank, variant->gives_scalar ? 0 : 2);
 }
 

@@ -97,7 +97,9 @@ static floe_status padded(floe_call *call) {
   floe_resize resize = {input->dtype, dims[0], dims[3], .output = {dims[1], dims[2]},
                         .target = input->data};
   if (resizes(call)) {
-    FLOE_TRY(input->dtype == FLOE_FLOAT32 ? FLOE_OK : floe_fail_type(input->dtype));
+    if (input->dtype != FLOE_FLOAT32) {
+      FLOE_TRY(floe_fail_type(input->dtype));
+    }
     resize.align_corners = floe_node_attr(call->kernel->node, "resize_align_corners")->flag;
     FLOE_TRY(advance(call, &all.resized, &resize));
     FLOE_TRY(floe_resize_bilinear(floe_call_machine(call), &resize));

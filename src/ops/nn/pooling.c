@@ -79,8 +79,11 @@ static floe_status measure(const floe_call *call, floe_window *window, floe_shap
     return measure_across_channels(&attrs, shape, window);
   }
   FLOE_TRY(floe_window_check_list(&attrs, attrs.strides, "strides"));
-  FLOE_TRY(variant->kind == FLOE_POOL_DILATION ? measure_dilation(call, shape, window)
-                                               : measure_pool(&attrs, shape, window));
+  if (variant->kind == FLOE_POOL_DILATION) {
+    FLOE_TRY(measure_dilation(call, shape, window));
+  } else {
+    FLOE_TRY(measure_pool(&attrs, shape, window));
+  }
   *shape = floe_window_shape(&attrs, window, window->channels);
   return FLOE_OK;
 }
@@ -90,7 +93,9 @@ static floe_status pool_shape(floe_call *call) {
   floe_window window;
   FLOE_TRY(measure(call, &window, &call->shapes[0]));
   for (int i = 1; i < call->out_count; i++) {
-    FLOE_TRY(variant->is_quantized ? floe_call_require_rank(call, i, 0) : FLOE_OK);
+    if (variant->is_quantized) {
+      FLOE_TRY(floe_call_require_rank(call, i, 0));
+    }
     call->shapes[i] = variant->is_quantized ? *FLOE_SCALAR : call->shapes[0];
   }
   return FLOE_OK;

@@ -91,7 +91,9 @@ static floe_status lstm_shape(floe_call *call) {
   int first = call->in_count - LSTM_OPERANDS;
   floe_shape shape;
   floe_shape state;
-  FLOE_TRY(first ? floe_call_require_rank(call, 0, 0) : FLOE_OK);
+  if (first) {
+    FLOE_TRY(floe_call_require_rank(call, 0, 0));
+  }
   FLOE_TRY(floe_ranked_shape(call, first + X, first + 2, &shape));
   FLOE_TRY(floe_ranked_shape(call, first + STATE, 2, &state));
   int64_t cells = state.dims[1];

@@ -3,7 +3,9 @@
 #include "ops/quantized/range.h"
 
 static floe_status relu_shape(floe_call *call) {
-  FLOE_TRY(call->in[0]->dtype == call->out_types[0] ? FLOE_OK : floe_fail_type(call->out_types[0]));
+  if (call->in[0]->dtype != call->out_types[0]) {
+    FLOE_TRY(floe_fail_type(call->out_types[0]));
+  }
   FLOE_TRY(floe_shape_of_first(call));
   return floe_range_shapes(call, 1);
 }

@@ -67,7 +67,9 @@ static floe_status fake_shape(floe_call *call) {
   FLOE_REQUIRE(attrs->num_bits >= 2 && attrs->num_bits <= 16,
                "'num_bits' must be in [2, 16], not %" PRId64, attrs->num_bits);
   FLOE_REQUIRE(call->in_count > 1 || attrs->min < attrs->max, "'min' must be less than 'max'");
-  FLOE_TRY(call->in_count > 1 ? floe_slices_check(call, fake_axis(call)) : FLOE_OK);
+  if (call->in_count > 1) {
+    FLOE_TRY(floe_slices_check(call, fake_axis(call)));
+  }
   return floe_shape_of_first(call);
 }
 
@@ -139,12 +141,15 @@ static floe_status fake_quantize(floe_call *call) {
 static floe_status round_trip_shape(floe_call *call) {
   const rounding_attrs *attrs = call->attrs;
   const floe_shape *shape = floe_call_shape(call, 0);
-  FLOE_TRY(call->in[0]->dtype == FLOE_FLOAT64 && !call->is_inference ? floe_fail_type(FLOE_FLOAT64)
-                                                                     : FLOE_OK);
+  if (call->in[0]->dtype == FLOE_FLOAT64 && !call->is_inference) {
+    FLOE_TRY(floe_fail_type(FLOE_FLOAT64));
+  }
   if (call->in_count > 1) {
     FLOE_REQUIRE(attrs->axis >= -1 && attrs->axis < shape->rank, "shape %s has no axis %" PRId64,
                  floe_shape_show(shape).text, attrs->axis);
-    FLOE_TRY(attrs->range_given ? floe_slices_check(call, attrs->axis) : FLOE_OK);
+    if (attrs->range_given) {
+      FLOE_TRY(floe_slices_check(call, attrs->axis));
+    }
   }
   return floe_shape_of_first(call);
 }
@@ -190,7 +195,9 @@ static floe_status round_trip(floe_call *call) {
   const float *input = call->in[0]->data;
   float *output = call->out[0]->data;
   int64_t bits = attrs->num_bits;
-  FLOE_TRY(call->in_count > 3 ? floe_call_int(call, 3, &bits, NULL) : FLOE_OK);
+  if (call->in_count > 3) {
+    FLOE_TRY(floe_call_int(call, 3, &bits, NULL));
+  }
   FLOE_REQUIRE(bits > 0 && bits < (attrs->signed_input ? 62 : 63),
                "'num_bits' of %" PRId64 " is out of range", bits);
   bool rounds_up = attrs->round_mode && floe_text_equal(attrs->round_mode, "HALF_UP");

@@ -119,7 +119,9 @@ static floe_status read_partitions(const floe_call *call, ragged *tensor) {
   tensor->levels = call->in_count - first;
   tensor->values = call->in[1];
   int64_t rows = call->in[3]->count - 1;
-  FLOE_TRY(first > 3 ? floe_call_size(call, 3, "the number of rows", &rows) : FLOE_OK);
+  if (first > 3) {
+    FLOE_TRY(floe_call_size(call, 3, "the number of rows", &rows));
+  }
   for (int level = 0; level < tensor->levels; level++) {
     int operand = first + level;
     floe_ints *splits = &tensor->splits[level];
@@ -204,7 +206,9 @@ static floe_status range_shape(floe_call *call) {
   for (int i = 0; i < call->in_count; i++) {
     const floe_shape *shape = floe_call_shape(call, i);
     FLOE_REQUIRE(shape->rank <= 1, "input %d must be a scalar or a vector", i);
-    FLOE_TRY(shape->rank ? floe_shape_merge(&rows, shape) : FLOE_OK);
+    if (shape->rank) {
+      FLOE_TRY(floe_shape_merge(&rows, shape));
+    }
   }
   call->shapes[0] = *FLOE_SHAPE(rows.rank < 0 ? 2 : floe_dim_add(rows.dims[0], 1));
   call->shapes[1] = *FLOE_SHAPE(FLOE_UNKNOWN);

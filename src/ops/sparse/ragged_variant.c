@@ -139,7 +139,9 @@ static floe_status join_splits(floe_call *call, const floe_sequence_slot *elemen
   for (int64_t i = 0; i < call->in[0]->count; i++) {
     const floe_tensor *part = part_of(elements[i], FLOE_MAX(level, 0));
     FLOE_REQUIRE(part->shape.rank > 0, "ragged values must not be scalars");
-    FLOE_TRY(level < 0 ? FLOE_PUSH(scratch, &lengths, part->shape.dims[0] - (parts > 1)) : FLOE_OK);
+    if (level < 0) {
+      FLOE_TRY(FLOE_PUSH(scratch, &lengths, part->shape.dims[0] - (parts > 1)));
+    }
     for (int64_t k = 1; level >= 0 && k < part->count; k++) {
       int64_t begin = floe_tensor_integer(part, k - 1);
       int64_t end = floe_tensor_integer(part, k);

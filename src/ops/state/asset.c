@@ -1,7 +1,7 @@
 #include "ops/state/asset.h"
 
-#include "base/path.h"
 #include "ops/text/text.h"
+#include "platform/path.h"
 
 enum {
   WHOLE_LINE = -2,

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "base/mapping.h"
 #include "ops/state/entries.h"
+#include "platform/mapping.h"
 
 // Which operand of the node is the path of a file that it reads, or -1.
 int floe_asset_operand(const floe_node *node);

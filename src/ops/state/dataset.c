@@ -160,7 +160,9 @@ static floe_status filter(floe_call *call) {
     FLOE_TRY(apply(call, NULL, element_at(source, i), 1, verdict));
     FLOE_REQUIRE(verdict->count == 1, "the predicate must have one result");
     FLOE_TRY(floe_tensor_truth(verdict->slots[0].tensor, &is_kept));
-    FLOE_TRY(is_kept ? floe_tuple_add(dataset, source->slots[i].tensor) : FLOE_OK);
+    if (is_kept) {
+      FLOE_TRY(floe_tuple_add(dataset, source->slots[i].tensor));
+    }
   }
   return FLOE_OK;
 }
@@ -201,7 +203,9 @@ static floe_status batch(floe_call *call) {
   int64_t size;
   FLOE_TRY(floe_call_int(call, 1, &size, NULL));
   FLOE_REQUIRE(size > 0, "'batch_size' must be positive");
-  FLOE_TRY(call->in_count > 2 ? floe_call_require_rank(call, 2, 0) : FLOE_OK);
+  if (call->in_count > 2) {
+    FLOE_TRY(floe_call_require_rank(call, 2, 0));
+  }
   int64_t least = call->in_count > 2 && floe_tensor_integer(call->in[2], 0) ? size : 1;
   FLOE_TRY(start_stage(call, &source, &dataset));
   for (int64_t begin = 0, count; (count = FLOE_MIN(size, source->count - begin)) >= least;

@@ -132,9 +132,10 @@ static floe_status refill(floe_entries *fresh, const floe_entries *old, int64_t 
     return floe_no_memory();
   }
   for (int64_t row = 0; row < (int64_t)old->removed.size; row++) {
-    FLOE_TRY(old->removed.data[row] ? FLOE_OK
-                                    : floe_entries_put(fresh, floe_entry_row(&old->keys, row),
-                                                       floe_entry_row(&old->values, row), false));
+    if (!old->removed.data[row]) {
+      FLOE_TRY(floe_entries_put(fresh, floe_entry_row(&old->keys, row),
+                                floe_entry_row(&old->values, row), false));
+    }
   }
   return FLOE_OK;
 }

@@ -217,8 +217,9 @@ static floe_status put_all(floe_call *call, const table *self, int64_t count,
   for (int64_t i = 0; i < count; i++) {
     const char *key = row_of(call->in[1], &entries->keys, i);
     const char *value = row_of(call->in[2], &entries->values, i);
-    FLOE_TRY(is_marker(self, key) ? FLOE_OK
-                                  : floe_entries_put(entries, key, value, !self->is_static));
+    if (!is_marker(self, key)) {
+      FLOE_TRY(floe_entries_put(entries, key, value, !self->is_static));
+    }
   }
   return FLOE_OK;
 }

@@ -98,7 +98,9 @@ floe_status floe_sequence_put(floe_sequence *sequence, int64_t index, floe_tenso
                floe_shape_show(&sequence->element_shape).text,
                floe_shape_show(&tensor->shape).text);
   FLOE_TRY(note_nesting(sequence, tensor));
-  FLOE_TRY(index >= sequence->count ? floe_sequence_resize(sequence, index + 1) : FLOE_OK);
+  if (index >= sequence->count) {
+    FLOE_TRY(floe_sequence_resize(sequence, index + 1));
+  }
   FLOE_TRY(floe_sequence_check_index(sequence, index));
   floe_tensor *old = sequence->slots[index].tensor;
   sequence->slots[index].tensor = floe_tensor_retain(tensor);
@@ -138,9 +140,11 @@ static floe_status write_view(floe_call *call, floe_sequence *sequence, int64_t 
                               floe_sequence_writer *write) {
   FLOE_SCOPED_TENSOR(view);
   floe_sequence_slot single;
-  FLOE_TRY(whole->dtype == FLOE_VARIANT
-               ? floe_variants_pack(floe_variants_of(whole, &single) + offset, shape, &view)
-               : floe_pool_view(&call->context->pool, whole, offset, shape, &view));
+  if (whole->dtype == FLOE_VARIANT) {
+    FLOE_TRY(floe_variants_pack(floe_variants_of(whole, &single) + offset, shape, &view));
+  } else {
+    FLOE_TRY(floe_pool_view(&call->context->pool, whole, offset, shape, &view));
+  }
   return write(sequence, index, view);
 }
 

@@ -85,7 +85,9 @@ static floe_status create_array(floe_call *call) {
   array->is_read_once = attrs->clear_after_read;
   array->has_one_shape = attrs->identical_element_shapes;
   FLOE_TRY(floe_sequence_resize(&array->elements, size));
-  FLOE_TRY(floe_node_is(call->kernel->node, "TensorArrayV2") ? disguise_handle(call) : FLOE_OK);
+  if (floe_node_is(call->kernel->node, "TensorArrayV2")) {
+    FLOE_TRY(disguise_handle(call));
+  }
   return call->out_count > 1 ? give_flow(call, 1) : FLOE_OK;
 }
 
@@ -105,7 +107,9 @@ static floe_status call_method(floe_call *call) {
     FLOE_TRY(floe_call_object(call, 0, chosen->class, &array));
   }
   floe_dtype dtype = ((const array_attrs *)call->attrs)->dtype;
-  FLOE_TRY(dtype ? floe_sequence_check_type(&array->elements, dtype) : FLOE_OK);
+  if (dtype) {
+    FLOE_TRY(floe_sequence_check_type(&array->elements, dtype));
+  }
   pthread_mutex_lock(&array->lock);
   floe_status status = array->is_closed
                            ? floe_fail(FLOE_INVALID, "the %s is closed", chosen->class->name)

@@ -137,8 +137,12 @@ static floe_status scatter(floe_call *call) {
   int64_t count = -1;
   FLOE_TRY(create(call, 2, &list));
   FLOE_TRY(check_rows(floe_call_shape(call, 0), &list->element_shape));
-  FLOE_TRY(call->in_count > 3 ? read_scalar(call, 3, &count) : FLOE_OK);
-  FLOE_TRY(count == -1 ? FLOE_OK : floe_sequence_resize(list, count));
+  if (call->in_count > 3) {
+    FLOE_TRY(read_scalar(call, 3, &count));
+  }
+  if (count != -1) {
+    FLOE_TRY(floe_sequence_resize(list, count));
+  }
   return floe_sequence_scatter(call, list, 0, 1, count == -1 ? floe_sequence_put : replace);
 }
 
@@ -267,7 +271,9 @@ static floe_status gather(floe_call *call) {
 static floe_status concat_shape(floe_call *call) {
   floe_shape *shape = &call->shapes[0];
   *shape = ((const list_attrs *)call->attrs)->element_shape;
-  FLOE_TRY(call->in_count > 1 ? read_shape(call, 1, shape) : FLOE_OK);
+  if (call->in_count > 1) {
+    FLOE_TRY(read_shape(call, 1, shape));
+  }
   shape->dims[0] = FLOE_UNKNOWN;
   call->shapes[1] = *FLOE_SHAPE(FLOE_UNKNOWN);
   return FLOE_OK;

@@ -68,7 +68,9 @@ static floe_status check_shape(floe_call *call) {
 static floe_status assign(floe_call *call) {
   floe_variable *variable;
   FLOE_TRY(floe_call_object(call, 0, &floe_variable_class, &variable));
-  FLOE_TRY(((const variable_attrs *)call->attrs)->validate_shape ? check_shape(call) : FLOE_OK);
+  if (((const variable_attrs *)call->attrs)->validate_shape) {
+    FLOE_TRY(check_shape(call));
+  }
   FLOE_TRY(floe_variable_assign(variable, call->in[1]));
   if (call->out_count) {
     floe_call_forward(call, 0, call->in[0]);

@@ -137,8 +137,12 @@ static floe_status shape(floe_call *call) {
     for (int i = 0; i < dense->count; i++) {
       floe_shape *result = &call->shapes[dense->first_result + i];
       *result = floe_attr_as_shape(&dense->shapes.list.items[i]);
-      FLOE_TRY(list ? floe_shape_insert(result, 0, FLOE_UNKNOWN) : FLOE_OK);
-      FLOE_TRY(rank ? floe_shape_insert(result, 0, floe_shape_count(batch)) : FLOE_OK);
+      if (list) {
+        FLOE_TRY(floe_shape_insert(result, 0, FLOE_UNKNOWN));
+      }
+      if (rank) {
+        FLOE_TRY(floe_shape_insert(result, 0, floe_shape_count(batch)));
+      }
     }
   }
   return FLOE_OK;
@@ -152,7 +156,9 @@ static floe_status read_keys(floe_call *call, const feature_group *group, int *o
                "there are %" PRId64 " keys for %d features", call->in[*operand]->count,
                group->count);
   for (int i = 0; i < group->count; i++) {
-    FLOE_TRY(source == KEYS_IN_SCALARS ? floe_call_require_rank(call, *operand + i, 0) : FLOE_OK);
+    if (source == KEYS_IN_SCALARS) {
+      FLOE_TRY(floe_call_require_rank(call, *operand + i, 0));
+    }
     columns[i].key = source == KEYS_IN_ATTRS     ? group->keys.list.items[i].string
                      : source == KEYS_IN_VECTORS ? floe_call_strings(call, *operand)[i]
                                                  : *floe_call_strings(call, *operand + i);

@@ -90,8 +90,9 @@ static floe_status list_features(floe_arena *arena, floe_feature_column *column,
     floe_wire_reader reader = floe_wire_read(column->found[i]);
     floe_field field;
     while (floe_wire_next(&reader, &field)) {
-      FLOE_TRY(field.tag == FLOE_PB_FEATURE_LIST_FEATURE ? FLOE_PUSH(arena, features, field.bytes)
-                                                         : FLOE_OK);
+      if (field.tag == FLOE_PB_FEATURE_LIST_FEATURE) {
+        FLOE_TRY(FLOE_PUSH(arena, features, field.bytes));
+      }
     }
     FLOE_TRY(floe_wire_finish(&reader));
     column->steps[i + 1] = (int64_t)features->count;
@@ -134,7 +135,9 @@ static int64_t longest(const int64_t *starts, int64_t count) {
 
 static floe_status allocate_batch(floe_call *call, const floe_feature_column *column, int result,
                                   floe_shape shape) {
-  FLOE_TRY(column->has_batch_axis ? floe_shape_insert(&shape, 0, column->batch) : FLOE_OK);
+  if (column->has_batch_axis) {
+    FLOE_TRY(floe_shape_insert(&shape, 0, column->batch));
+  }
   return floe_call_allocate(call, result, &shape);
 }
 
@@ -192,7 +195,9 @@ floe_status floe_feature_dense_list(floe_call *call, const floe_feature_column *
   floe_shape padded = *shape;
   FLOE_TRY(floe_shape_insert(&padded, 0, longest(column->steps, column->batch)));
   FLOE_TRY(allocate_batch(call, column, values, padded));
-  FLOE_TRY(lengths < 0 ? FLOE_OK : allocate_batch(call, column, lengths, *FLOE_SCALAR));
+  if (lengths >= 0) {
+    FLOE_TRY(allocate_batch(call, column, lengths, *FLOE_SCALAR));
+  }
   for (int64_t i = 0; i < column->batch; i++) {
     fill_row(call->out[values], i, floe_shape_count(&padded), column, column->steps[i] * stride,
              column->steps[i + 1] * stride, &zero);
@@ -239,7 +244,9 @@ floe_status floe_feature_ragged(floe_call *call, const floe_feature_column *colu
                                 int outer, int inner) {
   int64_t count = column->feature_count;
   FLOE_TRY(floe_text_give(call, values, column->values, (size_t)column->starts[count]));
-  FLOE_TRY(column->steps ? give_splits(call, inner, column->starts, count) : FLOE_OK);
+  if (column->steps) {
+    FLOE_TRY(give_splits(call, inner, column->starts, count));
+  }
   if (column->has_batch_axis) {
     return give_splits(call, outer, column->steps ? column->steps : column->starts, column->batch);
   }

@@ -56,7 +56,9 @@ static floe_status fingerprint(floe_call *call) {
   uint64_t *results = call->out[0]->data;
   if (data->dtype == FLOE_STRING) {
     uint64_t *each = results;
-    FLOE_TRY(width == 1 ? FLOE_OK : FLOE_NEW(floe_call_scratch(call), each, (size_t)data->count));
+    if (width != 1) {
+      FLOE_TRY(FLOE_NEW(floe_call_scratch(call), each, (size_t)data->count));
+    }
     for (int64_t i = 0; i < data->count; i++) {
       each[i] = floe_fingerprint(floe_call_strings(call, 0)[i]);
     }
@@ -195,8 +197,11 @@ static floe_status run_cross(floe_call *call, cross job, int options) {
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), job.columns, (size_t)job.count));
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), job.pieces, (size_t)job.count));
   for (int i = 0; i < job.count; i++) {
-    FLOE_TRY(i < sparse_count ? read_column(call, &job, i, i + sparse_count, sparse_count)
-                              : read_column(call, &job, i, i + 2 * sparse_count, 0));
+    if (i < sparse_count) {
+      FLOE_TRY(read_column(call, &job, i, i + sparse_count, sparse_count));
+    } else {
+      FLOE_TRY(read_column(call, &job, i, i + 2 * sparse_count, 0));
+    }
   }
   int64_t total = 0;
   int64_t *shape = call->out[2]->data;
@@ -271,12 +276,17 @@ static floe_status read_mixed_columns(floe_call *call, cross *job) {
                  "'input_order' does not match the features");
     int values = next[kind]++;
     floe_dtype dtype = call->in[values]->dtype;
-    FLOE_TRY(dtype == FLOE_STRING || dtype == FLOE_INT64 ? FLOE_OK : floe_fail_type(dtype));
+    if (dtype != FLOE_STRING && dtype != FLOE_INT64) {
+      FLOE_TRY(floe_fail_type(dtype));
+    }
     FLOE_REQUIRE(kind != 1 || (call->in[values - sparse]->dtype == FLOE_INT64 &&
                                call->in[values + sparse]->dtype == FLOE_INT64),
                  "the lists of inputs differ in length");
-    FLOE_TRY(kind == 0 ? read_ragged_column(call, job, i, values, ragged)
-                       : read_column(call, job, i, values, kind == 1 ? sparse : 0));
+    if (kind == 0) {
+      FLOE_TRY(read_ragged_column(call, job, i, values, ragged));
+    } else {
+      FLOE_TRY(read_column(call, job, i, values, kind == 1 ? sparse : 0));
+    }
   }
   return FLOE_OK;
 }

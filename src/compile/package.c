@@ -1,0 +1,59 @@
+#include "compile/package.h"
+
+#include "analysis/effects.h"
+
+// How many names an error lists.
+#define LISTED 8
+
+floe_status floe_refuse_state(floe_compilation *compilation) {
+  floe_graphs graphs;
+  floe_effects effects;
+  FLOE_SCOPED_BUFFER(names);
+  size_t count = 0;
+  FLOE_TRY(floe_compilation_graphs_and_callees(compilation, &graphs));
+  FLOE_TRY(floe_effects_find(graphs, &compilation->scratch, &effects));
+  for (size_t i = 0; i < effects.classes.count; i++) {
+    const floe_state_class *class = effects.classes.items[i];
+    const floe_node *origin = class->origins.count ? class->origins.items[0] : NULL;
+    bool is_variable = origin && floe_node_is_variable(origin);
+    bool changes =
+        origin && floe_node_is_table(origin) && !floe_table_is_fixed(origin) && class->writer;
+    if ((!is_variable && !changes) || count++ >= LISTED) {
+      continue;
+    }
+    floe_buffer_printf(&names, "%s%s '%s'", count > 1 ? ", " : "",
+                       is_variable ? "variable" : "table", floe_resource_name(origin));
+    if (class->writer) {
+      floe_buffer_printf(&names, " (written by %s '%s')", floe_node_op(class->writer),
+                         class->writer->name);
+    }
+  }
+  if (!count) {
+    return FLOE_OK;
+  }
+  return floe_fail(FLOE_UNSUPPORTED,
+                   "a GraphDef cannot hold state that may change from call to call: %s%s; write a "
+                   "SavedModel by giving -o a folder name, or switch training off with --set",
+                   floe_buffer_text(&names), count > LISTED ? ", and more" : "");
+}
+
+static bool is_marked(const floe_function *function, const void *mark) {
+  return function->body && function->body->link == mark;
+}
+
+floe_status floe_drop_unused_functions(floe_compilation *compilation) {
+  floe_graphs graphs;
+  FLOE_TRY(floe_compilation_graphs_and_callees(compilation, &graphs));
+  for (size_t i = 0; i < compilation->module->functions.count; i++) {
+    floe_graph *body = compilation->module->functions.items[i]->body;
+    if (body) {
+      body->link = NULL;
+    }
+  }
+  for (size_t i = 0; i < graphs.count; i++) {
+    graphs.items[i]->link = compilation;
+  }
+  floe_module_filter_functions(compilation->module, is_marked, compilation);
+  compilation->module->unknown_library_fields = (floe_bytes){0};
+  return FLOE_OK;
+}

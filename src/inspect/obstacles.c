@@ -1,0 +1,181 @@
+// What stands in the way of freezing or running a graph.
+
+#include "analysis/effects.h"
+#include "analysis/ends.h"
+#include "convert/foreign.h"
+#include "formats/checkpoint.h"
+#include "inspect/survey.h"
+#include "ops/control/branch.h"
+#include "ops/op.h"
+#include "platform/mapping.h"
+
+bool floe_node_can_run(const floe_node *node) {
+  const floe_op *op = floe_op_of(node);
+  return (op && op->evaluate) || floe_node_is_placeholder(node) || floe_node_call_form(node) ||
+         floe_node_flow_role(node) || floe_node_op(node)[0] == '<';
+}
+
+floe_status floe_survey_object(floe_survey *survey, const char *kind, const char *subject,
+                               const char *format, ...) {
+  FLOE_SCOPED_BUFFER(message);
+  floe_obstacle obstacle = {kind};
+  va_list arguments;
+  va_start(arguments, format);
+  floe_buffer_vprintf(&message, format, arguments);
+  va_end(arguments);
+  FLOE_TRY(floe_buffer_status(&message));
+  size_t count = survey->obstacles.count;
+  if (count &&
+      floe_text_equal(survey->obstacles.items[count - 1].message, floe_buffer_text(&message))) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(floe_arena_text(survey->arena, floe_bytes_of(subject), &obstacle.subject));
+  FLOE_TRY(floe_arena_text(survey->arena, floe_buffer_bytes(&message), &obstacle.message));
+  FLOE_TRY(FLOE_PUSH(survey->arena, &survey->obstacles, obstacle));
+  survey->summary->obstacles = survey->obstacles.items;
+  survey->summary->obstacle_count = survey->obstacles.count;
+  return FLOE_OK;
+}
+
+floe_status floe_survey_tolerate(floe_survey *survey, const char *kind, const char *subject,
+                                 floe_status status) {
+  floe_status noting =
+      status ? floe_survey_object(survey, kind, subject, "%s", floe_status_message(status)) : NULL;
+  status = floe_status_forgive(status);
+  if (status) {
+    floe_status_free(noting);
+  }
+  return status ? status : noting;
+}
+
+static floe_status find_unknown_ops(floe_survey *self, floe_graphs graphs, floe_arena *scratch) {
+  floe_map seen = {0};
+  for (size_t i = 0; i < graphs.count; i++) {
+    FLOE_EACH_NODE (node, graphs.items[i]) {
+      const char *op = floe_node_op(node);
+      if (floe_node_can_run(node) || floe_map_find(&seen, floe_bytes_of(op))) {
+        continue;
+      }
+      FLOE_TRY(floe_map_put(scratch, &seen, floe_bytes_of(op), node));
+      FLOE_TRY(floe_survey_object(self, "op", op,
+                                  "floe cannot run %s (node '%s'); freezing keeps it as it is", op,
+                                  node->name));
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_status find_unfed(floe_survey *self) {
+  FLOE_EACH_NODE (node, self->unit->module->main) {
+    if (floe_node_is_placeholder(node) && !node->is_pinned && !node->is_fed) {
+      FLOE_TRY(floe_survey_object(self, "placeholder", node->name,
+                                  "the outputs need the placeholder '%s', which is no input; add "
+                                  "it to --inputs, or fix it with --set %s=VALUE",
+                                  node->name, node->name));
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_status check_file(const char *file) {
+  if (floe_path_kind_of(file) != FLOE_PATH_FILE) {
+    return floe_fail(FLOE_NOT_FOUND, "the checkpoint's file '%s' is missing", file);
+  }
+  floe_mapping *mapping;
+  FLOE_TRY(floe_mapping_open(file, &mapping));
+  bool is_pointer = floe_is_lfs_pointer(mapping->bytes);
+  floe_object_release(mapping);
+  FLOE_REQUIRE(!is_pointer, "'%s' is a Git LFS pointer; run 'git lfs pull' to fetch the weights",
+               file);
+  return FLOE_OK;
+}
+
+static floe_status check_files(const char *prefix) {
+  FLOE_SCOPED_ARENA(scratch);
+  const char *index;
+  FLOE_TRY(floe_arena_printf(&scratch, &index, "%s.index", prefix));
+  if (floe_path_kind_of(index) == FLOE_PATH_FILE) {
+    FLOE_TRY(check_file(index));
+  }
+  floe_checkpoint *checkpoint;
+  FLOE_TRY(floe_checkpoint_open(prefix, &checkpoint));
+  FLOE_TRY(floe_arena_own(&scratch, checkpoint, floe_object_release));
+  const floe_names *files = floe_checkpoint_files(checkpoint);
+  for (size_t i = 0; i < files->count; i++) {
+    FLOE_TRY(check_file(files->items[i]));
+  }
+  return FLOE_OK;
+}
+
+static floe_status check_checkpoint(floe_survey *self, const floe_node *variable) {
+  const floe_state_source *state = &self->unit->compilation.state;
+  if (!state->checkpoint) {
+    // A SavedModel that never had a checkpoint sets its variables in its initializer.
+    bool needs_none = state->serving.initializers.count && !state->serving.saver.restore_op;
+    return needs_none ? FLOE_OK
+                      : floe_survey_object(self, "checkpoint", floe_resource_name(variable),
+                                           "there is no checkpoint for variables such as '%s'; "
+                                           "name one with --checkpoint",
+                                           floe_resource_name(variable));
+  }
+  return floe_survey_tolerate(self, "checkpoint", state->checkpoint,
+                              check_files(state->checkpoint));
+}
+
+static floe_status find_state(floe_survey *self, floe_graphs graphs, floe_arena *scratch) {
+  floe_effects effects;
+  const floe_node *variable = NULL;
+  FLOE_TRY(floe_effects_find(graphs, scratch, &effects));
+  for (size_t i = 0; i < effects.classes.count; i++) {
+    const floe_state_class *class = effects.classes.items[i];
+    const floe_node *origin = class->origins.count ? class->origins.items[0] : NULL;
+    bool is_variable = origin && floe_node_is_variable(origin);
+    bool is_table = origin && floe_node_is_table(origin) && !floe_table_is_fixed(origin);
+    variable = is_variable && !variable ? origin : variable;
+    if ((is_variable || is_table) && class->writer && !self->view.all_nodes) {
+      FLOE_TRY(floe_survey_object(
+          self, "state", floe_resource_name(origin),
+          "%s '%s' is written by %s '%s', so it freezes into a SavedModel but not into a .pb",
+          is_table ? "table" : "variable", floe_resource_name(origin), floe_node_op(class->writer),
+          class->writer->name));
+    }
+  }
+  return variable ? check_checkpoint(self, variable) : FLOE_OK;
+}
+
+static bool may_read_assets(floe_graphs graphs) {
+  bool may = false;
+  for (size_t i = 0; i < graphs.count; i++) {
+    FLOE_EACH_NODE (node, graphs.items[i]) {
+      may |= floe_node_is_table(node) || floe_node_is(node, "ReadFile");
+    }
+  }
+  return may;
+}
+
+static floe_status find_missing_assets(floe_survey *self, floe_arena *scratch) {
+  const floe_serving *serving = &self->unit->compilation.state.serving;
+  for (size_t i = 0; self->unit->files.assets && i < serving->assets.count; i++) {
+    const char *name = serving->assets.items[i].filename;
+    const char *path;
+    const floe_environment *environment = &self->unit->environment;
+    floe_asset_rule rule = {environment->assets, environment->assets_are_chosen,
+                            environment->model_file};
+    FLOE_TRY(floe_path_join(scratch, rule.folder, name, &path));
+    FLOE_TRY(
+        floe_survey_tolerate(self, "asset", name, floe_path_contain(scratch, &rule, path, &path)));
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_survey_find_obstacles(floe_survey *survey) {
+  FLOE_SCOPED_ARENA(scratch);
+  floe_graphs graphs;
+  FLOE_TRY(floe_compilation_graphs_and_callees(&survey->unit->compilation, &graphs));
+  FLOE_TRY(find_unknown_ops(survey, graphs, &scratch));
+  FLOE_TRY(find_unfed(survey));
+  if (may_read_assets(graphs)) {
+    FLOE_TRY(find_missing_assets(survey, &scratch));
+  }
+  return find_state(survey, graphs, &scratch);
+}

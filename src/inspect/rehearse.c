@@ -1,0 +1,121 @@
+// Whether a model freezes and loads, found by doing so with nothing written. Large weights are
+// deferred, so they stay in their files.
+
+#include "analysis/effects.h"
+#include "inspect/survey.h"
+#include "passes/pipeline.h"
+#include "rewrite/state.h"
+#include "runtime/plan.h"
+
+typedef struct {
+  floe_survey *survey;
+  floe_arena *arena;
+  floe_unit *unit;
+  const char *kind; // Of the obstacle that a failure at this stage is.
+} rehearsal;
+
+static bool has_obstacle(const floe_survey *survey, const char *kind) {
+  for (size_t i = 0; i < survey->obstacles.count; i++) {
+    if (floe_text_equal(survey->obstacles.items[i].kind, kind)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static floe_status check_table(rehearsal *self, const floe_node *table) {
+  FLOE_SCOPED_TENSOR(handle);
+  FLOE_TRY(floe_resources_obtain(self->unit->environment.resources, table, NULL, &handle));
+  if (handle) {
+    return FLOE_OK;
+  }
+  return floe_survey_object(self->survey, "table", table->name,
+                            "nothing fills the table '%s'; name its initializer with "
+                            "--initializers, or take the model from which this one was cut",
+                            table->name);
+}
+
+static floe_status find_unfilled_tables(rehearsal *self) {
+  floe_graphs graphs;
+  floe_effects effects;
+  FLOE_TRY(floe_compilation_graphs(&self->unit->compilation, &graphs));
+  FLOE_TRY(floe_effects_find(graphs, self->arena, &effects));
+  for (size_t i = 0; i < effects.classes.count; i++) {
+    const floe_state_class *class = effects.classes.items[i];
+    for (size_t k = 0; !class->writer && k < class->origins.count; k++) {
+      if (floe_node_is_table(class->origins.items[k])) {
+        FLOE_TRY(check_table(self, class->origins.items[k]));
+      }
+    }
+  }
+  return FLOE_OK;
+}
+
+// Planning checks the attributes and the types of each node against what its kernel takes.
+static floe_status plan_outputs(rehearsal *self) {
+  floe_plan_request request = {self->unit->module->main};
+  FLOE_EACH_NODE (node, request.graph) {
+    if (node->is_pinned) {
+      FLOE_TRY(FLOE_PUSH(self->arena, &request.targets, node));
+    }
+  }
+  floe_plan *plan;
+  FLOE_TRY(floe_plan_create(&request, &plan));
+  floe_plan_destroy(plan);
+  return FLOE_OK;
+}
+
+static floe_status freeze_and_load(rehearsal *self, const floe_options *options) {
+  floe_compilation *compilation = &self->unit->compilation;
+  floe_interface interface;
+  self->kind = "selection";
+  FLOE_TRY(floe_unit_select(self->unit, options, &interface));
+  self->kind = "invalid";
+  FLOE_TRY(floe_pipeline_optimize(compilation));
+  FLOE_TRY(floe_finish_interface(compilation, &interface));
+  FLOE_TRY(floe_state_load(compilation));
+  FLOE_TRY(find_unfilled_tables(self));
+  if (!has_obstacle(self->survey, "op")) {
+    FLOE_TRY(plan_outputs(self));
+  }
+  return has_obstacle(self->survey, "table") ? FLOE_OK : floe_pipeline_embed(compilation);
+}
+
+static void destroy_unit(void *unit) {
+  floe_unit_destroy(unit);
+}
+
+// Freezing into a SavedModel keeps all signatures, but loading takes one.
+static floe_status check_default_signature(floe_survey *survey, const floe_options *options) {
+  const floe_graph_summary *summary = survey->summary;
+  bool has_one = options->outputs || summary->signature_count < 2;
+  for (size_t i = 0; i < summary->signature_count; i++) {
+    has_one |= floe_text_equal(summary->signatures[i].key, FLOE_DEFAULT_SIGNATURE);
+  }
+  if (has_one) {
+    return FLOE_OK;
+  }
+  return floe_survey_object(survey, "selection", FLOE_DEFAULT_SIGNATURE,
+                            "no signature is '" FLOE_DEFAULT_SIGNATURE
+                            "', so pick one with --signature to run it or to write a .pb");
+}
+
+floe_status floe_survey_rehearse(floe_survey *survey, const char *path,
+                                 const floe_options *options) {
+  // It would only fail on these again.
+  static const char *const fatal[] = {"placeholder", "checkpoint", "asset", "invalid"};
+  for (size_t i = 0; i < FLOE_COUNT(fatal); i++) {
+    if (has_obstacle(survey, fatal[i])) {
+      return FLOE_OK;
+    }
+  }
+  FLOE_SCOPED_ARENA(arena);
+  rehearsal self = {survey, &arena};
+  FLOE_TRY(check_default_signature(survey, options));
+  FLOE_TRY(floe_unit_open(path, options, FLOE_TARGET_SAVED_MODEL, &self.unit));
+  FLOE_TRY(floe_arena_own(&arena, self.unit, destroy_unit));
+  // Folding a scale reads the weights, and cannot fail.
+  self.unit->compilation.is_exact = true;
+  floe_status status = freeze_and_load(&self, options);
+  return floe_survey_tolerate(survey, self.kind, path, status);
+}
