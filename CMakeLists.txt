@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(floe VERSION 0.1.0 LANGUAGES C CXX
+project(floe VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A compiler and runtime for TensorFlow graphs")
 
 option(FLOE_TESTS "Build the tests" OFF)

@@ -30,7 +30,8 @@ endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/floe)
 install(EXPORT floe NAMESPACE floe:: FILE floe-config.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(floe-config-version.cmake COMPATIBILITY SameMinorVersion)
+# A program written for an earlier version compiles against this one.
+write_basic_package_version_file(floe-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/floe-config-version.cmake DESTINATION ${package_folder})
 
 list(JOIN link_flags " " private_libraries)

@@ -19,7 +19,7 @@
 extern "C" {
 #endif
 
-// Such as "0.1.0".
+// Such as "0.2.0".
 FLOE_API const char *floe_version(void);
 
 // Prints text that came from a model, such as a key, with its control characters spelt out.
