@@ -50,14 +50,14 @@ target_link_libraries(floe_common INTERFACE PkgConfig::LIBRARIES Threads::Thread
 add_link_options(-Wl,--as-needed)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cc)
-list(FILTER library_sources EXCLUDE REGEX "/src/kernels/tuned/")
+list(FILTER library_sources EXCLUDE REGEX "_tuned\\.c$")
 add_library(floe_objects OBJECT ${library_sources})
 target_link_libraries(floe_objects PUBLIC floe_common)
 target_compile_definitions(floe_objects PRIVATE FLOE_VERSION="${PROJECT_VERSION}")
 
-# Each file in src/kernels/tuned is compiled once per instruction set.
-file(GLOB tuned_sources CONFIGURE_DEPENDS src/kernels/tuned/*.c)
-set_source_files_properties(src/kernels/tuned/resize.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Each file named *_tuned.c is compiled once per instruction set.
+file(GLOB_RECURSE tuned_sources CONFIGURE_DEPENDS src/kernels/*_tuned.c)
+set_source_files_properties(src/kernels/nn/resize_tuned.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set(library_objects $<TARGET_OBJECTS:floe_objects>)
 macro(add_instruction_set name)
   add_library(floe_${name} OBJECT ${tuned_sources})

@@ -8,7 +8,7 @@
 #include <time.h>
 
 #include "base/memory.h"
-#include "kernels/conv.h"
+#include "kernels/conv/conv.h"
 
 #define MAX_LAYERS 128
 #define BUFFERS 3

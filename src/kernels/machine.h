@@ -1,11 +1,11 @@
 // What a kernel runs on: an instruction set, threads and scratch memory.
 //
-// Each file in tuned/ is compiled once per instruction set (see simd.h). To reach one from
+// Each *_tuned.c file is compiled once per instruction set (see simd.h). To reach one from
 // portable code:
 //
 //   a shared header:   typedef void floe_scale_loop(float *values, int64_t count);
 //                      FLOE_DECLARE_TUNED(floe_scale_loop, floe_scale);
-//   tuned/scale.c:     void FLOE_TUNED(floe_scale)(float *values, int64_t count) { ... }
+//   scale_tuned.c:     void FLOE_TUNED(floe_scale)(float *values, int64_t count) { ... }
 //   the caller:        FLOE_PICK_TUNED(machine->isa, floe_scale)(values, count);
 //
 // The type may also be a constant struct of functions, or an array of them.

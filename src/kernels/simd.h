@@ -1,4 +1,4 @@
-// Vectors of the instruction set that a file in tuned/ is being compiled for. Only such files may
+// Vectors of the instruction set that a *_tuned.c file is being compiled for. Only such files may
 // include this; machine.h shows how portable code calls them.
 //
 // Arithmetic, comparisons and subscripts are those of GNU vector extensions. The compiler may fuse

@@ -1,4 +1,4 @@
-// Elementary functions on the vectors of simd.h, for files in tuned/.
+// Elementary functions on the vectors of simd.h, for *_tuned.c files.
 //
 // Each is within a few units in the last place, passes NaN on, and has the right limit at the
 // infinities. An exponential too small to be a normal number is 0, as it is in TensorFlow. The

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "kernels/conv.h"
-#include "kernels/winograd.h"
+#include "kernels/conv/conv.h"
+#include "kernels/conv/winograd.h"
 #include "support/check.h"
 
 typedef struct {

@@ -1,11 +1,11 @@
 // Elementwise programs and reductions against plain arithmetic, on every instruction set.
 
-#include "kernels/elementwise.h"
+#include "kernels/math/elementwise.h"
 
 #include <float.h>
 #include <math.h>
 
-#include "kernels/reduce.h"
+#include "kernels/math/reduce.h"
 #include "support/check.h"
 #include "tensor/convert.h"
 

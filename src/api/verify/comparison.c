@@ -8,7 +8,7 @@
 #include "api/verify/difference.h"
 #include "api/verify/reach.h"
 #include "api/verify/trace.h"
-#include "kernels/philox.h"
+#include "kernels/math/philox.h"
 #include "session/specs.h"
 
 // Runs with disturbed rounding, from which the noise of each value is taken.

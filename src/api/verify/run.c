@@ -6,7 +6,7 @@
 #include "api/feeds.h"
 #include "api/verify/access.h"
 #include "api/verify/reach.h"
-#include "kernels/philox.h"
+#include "kernels/math/philox.h"
 #include "ops/kernel.h"
 #include "ops/math/random.h"
 

@@ -4,7 +4,7 @@
 
 #include "api/verify/demands.h"
 #include "api/verify/made_up.h"
-#include "kernels/philox.h"
+#include "kernels/math/philox.h"
 
 // An image is as high and as wide as the recipe's second axis. The string is in `arena`.
 FLOE_MUST_USE floe_status floe_make_up_string(const floe_demands *demands,

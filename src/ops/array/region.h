@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "kernels/move.h"
+#include "kernels/math/copy.h"
 #include "ops/call.h"
 
 // The traits of an op that may give a view, and of one that always does.

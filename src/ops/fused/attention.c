@@ -1,6 +1,6 @@
 #include "ops/fused/attention.h"
 
-#include "kernels/attention.h"
+#include "kernels/nn/attention.h"
 #include "ops/call.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
-// Attention, as kernels/attention.h describes it, on operands of rank 4, or of rank 3 without the
-// axis of the heads. Batches, heads and masks broadcast.
+// Attention, as kernels/nn/attention.h describes it, on operands of rank 4, or of rank 3 without
+// the axis of the heads. Batches, heads and masks broadcast.
 
 #pragma once
 

@@ -2,12 +2,12 @@
 
 static void destroy_layers(floe_object *object) {
   floe_block_layers *self = (floe_block_layers *)object;
-  for (int i = 0; i < FLOE_BLOCK_STAGES; i++) {
+  for (int i = 0; i < FLOE_STAGE_COUNT; i++) {
     floe_object_release(self->stages[i]);
   }
   floe_object_release(self->gates[0]);
   floe_object_release(self->gates[1]);
-  floe_packed_block_free(self->packed);
+  floe_packed_inverted_residual_free(self->packed);
 }
 
 static const floe_class layers_class = {"block", destroy_layers};
@@ -17,9 +17,9 @@ floe_block_layers *floe_block_layers_new(void) {
 }
 
 floe_status floe_block_layers_describe(const floe_block_layers *layers, floe_shape *shape,
-                                       floe_block *block) {
-  *block = (floe_block){.first_stage = !layers->stages[0]};
-  for (int i = block->first_stage; i < FLOE_BLOCK_STAGES; i++) {
+                                       floe_inverted_residual *block) {
+  *block = (floe_inverted_residual){.first_stage = !layers->stages[0]};
+  for (int i = block->first_stage; i < FLOE_STAGE_COUNT; i++) {
     FLOE_TRY(floe_layer_describe(layers->stages[i], shape, &block->stages[i]));
   }
   return FLOE_OK;
@@ -40,24 +40,24 @@ static floe_status excite(const void *argument, const floe_machine *machine, flo
 }
 
 static floe_status run_unpacked(floe_block_layers *self, const floe_machine *machine,
-                                floe_block *block) {
-  for (int i = block->first_stage; i < FLOE_BLOCK_STAGES; i++) {
+                                floe_inverted_residual *block) {
+  for (int i = block->first_stage; i < FLOE_STAGE_COUNT; i++) {
     FLOE_TRY(floe_layer_weights_borrow(self->stages[i]->weights, machine->scratch,
                                        &block->stages[i].filter));
   }
-  const floe_conv *last = &block->stages[FLOE_BLOCK_PROJECT];
-  floe_packed_block *packed = NULL;
+  const floe_conv *last = &block->stages[FLOE_STAGE_PROJECT];
+  floe_packed_inverted_residual *packed = NULL;
   floe_status status = FLOE_OK;
   if (floe_packing_is_due(&self->turn, last->batch * last->height.output * last->width.output)) {
-    status = floe_block_pack(machine, block, &packed);
+    status = floe_inverted_residual_pack(machine, block, &packed);
   }
   block->packed = packed;
-  status = status ? status : floe_block_run(machine, block);
-  for (int i = block->first_stage; !status && i < FLOE_BLOCK_STAGES; i++) {
+  status = status ? status : floe_inverted_residual_run(machine, block);
+  for (int i = block->first_stage; !status && i < FLOE_STAGE_COUNT; i++) {
     status = floe_layer_weights_give_back(self->stages[i]->weights);
   }
   if (status) {
-    floe_packed_block_free(packed);
+    floe_packed_inverted_residual_free(packed);
   } else if (packed) {
     self->packed = packed;
   }
@@ -65,9 +65,10 @@ static floe_status run_unpacked(floe_block_layers *self, const floe_machine *mac
 }
 
 floe_status floe_block_layers_run(floe_block_layers *layers, const floe_machine *machine,
-                                  floe_block *block) {
+                                  floe_inverted_residual *block) {
   block->excite = layers->gates[0] ? excite : NULL;
   block->exciter = layers;
   block->packed = layers->packed;
-  return block->packed ? floe_block_run(machine, block) : run_unpacked(layers, machine, block);
+  return block->packed ? floe_inverted_residual_run(machine, block)
+                       : run_unpacked(layers, machine, block);
 }

@@ -1,6 +1,6 @@
 #include "ops/fused/layer_norm.h"
 
-#include "kernels/layer_norm.h"
+#include "kernels/nn/layer_norm.h"
 #include "ops/call.h"
 
 // The fewest elements that are worth handing to another thread.

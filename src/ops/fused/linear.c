@@ -1,7 +1,7 @@
 #include "ops/fused/linear.h"
 
-#include "kernels/elementwise.h"
-#include "kernels/panel.h"
+#include "kernels/gemm/panel.h"
+#include "kernels/math/elementwise.h"
 #include "ops/array/reshape.h"
 #include "ops/fused/block.h"
 
@@ -114,7 +114,7 @@ static floe_status close_destination(const floe_call *call, const destination *p
   floe_tensor *terms[] = {place->target, call->in[self->residual]};
   FLOE_TRY(floe_element_program_compile(&source, machine->scratch, &program));
   FLOE_TRY(floe_element_program_run(&program, machine, terms, &result));
-  FLOE_PICK_TUNED(machine->isa, floe_finish_row)
+  FLOE_PICK_TUNED(machine->isa, floe_apply_epilogue)
   (result->data, result->data, result->count, &layer_of(call)->epilogue);
   return FLOE_OK;
 }
@@ -142,7 +142,7 @@ static floe_status convolve(floe_call *call) {
 }
 
 static floe_status block_shape(floe_call *call) {
-  floe_block block;
+  floe_inverted_residual block;
   call->shapes[0] = *floe_call_shape(call, 0);
   FLOE_TRY(floe_block_layers_describe(block_of(call), &call->shapes[0], &block));
   return finish_shape(call);
@@ -150,13 +150,13 @@ static floe_status block_shape(floe_call *call) {
 
 static floe_status run_block(floe_call *call) {
   floe_shape shape = *floe_call_shape(call, 0);
-  floe_block block;
+  floe_inverted_residual block;
   destination place;
   FLOE_TRY(floe_block_layers_describe(block_of(call), &shape, &block));
   FLOE_TRY(open_destination(call, &shape, &place));
   block.input = call->in[0]->data;
   block.output = place.target->data;
-  block.stages[FLOE_BLOCK_PROJECT].epilogue = place.epilogue;
+  block.stages[FLOE_STAGE_PROJECT].epilogue = place.epilogue;
   if (call->out[0]->count) {
     FLOE_TRY(floe_block_layers_run(block_of(call), floe_call_machine(call), &block));
   }
@@ -207,7 +207,7 @@ static double layer_flops(const floe_call *call) {
 static double block_flops(const floe_call *call) {
   floe_shape shape = *floe_call_shape(call, 0);
   double flops = 0;
-  for (int i = 0; i < FLOE_BLOCK_STAGES; i++) {
+  for (int i = 0; i < FLOE_STAGE_COUNT; i++) {
     const floe_layer *layer = block_of(call)->stages[i];
     if (layer) {
       floe_status_free(floe_layer_describe(layer, &shape, &(floe_conv){0}));

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "kernels/conv.h"
+#include "kernels/conv/conv.h"
 
 // Decides when to pack. Starts as {0}.
 typedef struct floe_packing_turn {

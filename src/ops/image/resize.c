@@ -1,6 +1,6 @@
 // Resizing and cropping of batches of images.
 
-#include "kernels/resize.h"
+#include "kernels/nn/resize.h"
 
 #include <float.h>
 #include <math.h>

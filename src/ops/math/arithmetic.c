@@ -2,7 +2,7 @@
 
 #include <tgmath.h>
 
-#include "kernels/broadcast.h"
+#include "kernels/math/broadcast.h"
 #include "ops/math/elementwise.h"
 #include "ops/state/variants.h"
 #include "tensor/convert.h"

@@ -2,7 +2,7 @@
 
 #include "ops/math/elementwise.h"
 
-#include "kernels/broadcast.h"
+#include "kernels/math/broadcast.h"
 #include "ops/math/fusion.h"
 
 #define BLOCK FLOE_BROADCAST_BLOCK

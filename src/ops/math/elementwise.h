@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "kernels/elementwise.h"
+#include "kernels/math/elementwise.h"
 #include "ops/call.h"
 
 // Operands that lie side by side, and their result, which may be one of them.

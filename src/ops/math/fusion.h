@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ir/build.h"
-#include "kernels/elementwise.h"
+#include "kernels/math/elementwise.h"
 #include "ops/op.h"
 
 // The op that runs a program. Its operands are the program's inputs. Each value has the shape that

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "kernels/reduce.h"
+#include "kernels/math/reduce.h"
 #include "ops/call.h"
 
 // The loops of a reduction on `dtype`, or the error for a type that has none.

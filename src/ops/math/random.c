@@ -6,7 +6,7 @@
 #include <math.h>
 #include <sys/random.h>
 
-#include "kernels/xla_sampling.h"
+#include "kernels/math/xla_sampling.h"
 #include "ops/math/numbers.h"
 #include "ops/xla_rules.h"
 #include "tensor/convert.h"

@@ -1,6 +1,6 @@
 // Softmax, and the cross entropies that are made from it.
 
-#include "kernels/softmax.h"
+#include "kernels/math/softmax.h"
 
 #include <math.h>
 

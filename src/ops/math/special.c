@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/special.h"
+#include "kernels/math/special.h"
 #include "ops/math/elementwise.h"
 
 FLOE_LOOP(lower_gamma, FLOATS(BINARY, floe_gamma_share(x, y, false)))

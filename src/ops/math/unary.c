@@ -2,7 +2,7 @@
 
 #include <tgmath.h>
 
-#include "kernels/special.h"
+#include "kernels/math/special.h"
 #include "ops/math/elementwise.h"
 
 FLOE_LOOP(negate, DOUBLES(UNARY, -x) WRAPPING(UNARY, -x) COMPLEXES(UNARY, -x))

@@ -2,7 +2,7 @@
 
 #include "ops/nn/convolution.h"
 
-#include "kernels/phases.h"
+#include "kernels/conv/transposed.h"
 
 static const floe_convolution_kind *kind_of(const floe_kernel *kernel) {
   return kernel->op->variant;
@@ -26,7 +26,7 @@ floe_status floe_convolution_prepare(floe_kernel *kernel) {
 }
 
 static floe_status count_groups(const floe_call *call, int64_t filter_channels,
-                                floe_patch_conv *conv) {
+                                floe_im2col_conv *conv) {
   const floe_window_attrs *attrs = call->attrs;
   int64_t channels = conv->window.channels;
   if (kind_of(call->kernel)->is_depthwise) {
@@ -50,7 +50,7 @@ static floe_status count_groups(const floe_call *call, int64_t filter_channels,
 }
 
 floe_status floe_convolution_describe(const floe_call *call, const floe_shape *images, int filter,
-                                      floe_patch_conv *conv) {
+                                      floe_im2col_conv *conv) {
   const floe_window_attrs *attrs = call->attrs;
   floe_shape shape;
   FLOE_TRY(floe_ranked_shape(call, filter, attrs->rank, &shape));
@@ -64,7 +64,7 @@ floe_status floe_convolution_describe(const floe_call *call, const floe_shape *i
 }
 
 // Takes the batch, however many axes it has, as one.
-static floe_status describe_forward(const floe_call *call, floe_patch_conv *conv) {
+static floe_status describe_forward(const floe_call *call, floe_im2col_conv *conv) {
   const floe_window_attrs *attrs = call->attrs;
   int batch_rank = (int)attrs->batch_dims;
   floe_shape input;
@@ -76,7 +76,7 @@ static floe_status describe_forward(const floe_call *call, floe_patch_conv *conv
 
 static floe_status forward_shape(floe_call *call) {
   const floe_window_attrs *attrs = call->attrs;
-  floe_patch_conv conv;
+  floe_im2col_conv conv;
   FLOE_TRY(describe_forward(call, &conv));
   floe_shape images = floe_window_shape(attrs, &conv.window, conv.output_channels);
   floe_shape *result = &call->shapes[0];
@@ -92,7 +92,7 @@ static bool is_planar(const floe_window *window) {
 }
 
 // A convolution that leaves the depth alone is one of two dimensions over more images.
-static floe_conv describe_planar(const floe_patch_conv *conv) {
+static floe_conv describe_planar(const floe_im2col_conv *conv) {
   const floe_window *window = &conv->window;
   return (floe_conv){
       .batch = window->batch * window->axes[FLOE_DEPTH].input,
@@ -105,12 +105,12 @@ static floe_conv describe_planar(const floe_patch_conv *conv) {
   };
 }
 
-floe_status floe_convolution_run(const floe_call *call, const floe_patch_conv *conv,
+floe_status floe_convolution_run(const floe_call *call, const floe_im2col_conv *conv,
                                  const floe_epilogue *epilogue, const void *input, void *output) {
   const floe_window *window = &conv->window;
   bool has_volumes = conv->groups == 1 && floe_window_inputs(window) && floe_window_outputs(window);
   if (conv->dtype != FLOE_FLOAT32 || !(is_planar(window) || has_volumes)) {
-    return floe_patch_convolve(floe_call_machine(call), conv, input, output);
+    return floe_im2col_run(floe_call_machine(call), conv, input, output);
   }
   floe_conv planar = describe_planar(conv);
   planar.input = input;
@@ -125,7 +125,7 @@ floe_status floe_convolution_run(const floe_call *call, const floe_patch_conv *c
 
 static floe_status forward(floe_call *call) {
   const floe_window_attrs *attrs = call->attrs;
-  floe_patch_conv conv;
+  floe_im2col_conv conv;
   floe_epilogue epilogue;
   const void *input;
   void *output;
@@ -168,7 +168,7 @@ static floe_status requested_shape(const floe_call *call, floe_shape *shape) {
 static floe_status transposed_shape(floe_call *call) {
   const floe_window_attrs *attrs = call->attrs;
   floe_shape *result = &call->shapes[0];
-  floe_patch_conv conv;
+  floe_im2col_conv conv;
   FLOE_TRY(requested_shape(call, result));
   FLOE_TRY(floe_convolution_describe(call, result, 1, &conv));
   floe_shape expected = floe_window_shape(attrs, &conv.window, conv.output_channels);
@@ -180,17 +180,17 @@ static floe_status transposed_shape(floe_call *call) {
 }
 
 static floe_status transposed(floe_call *call) {
-  floe_patch_conv conv;
+  floe_im2col_conv conv;
   const void *source;
   void *target;
   FLOE_TRY(floe_convolution_describe(call, &call->out[0]->shape, 1, &conv));
   FLOE_TRY(floe_window_input(call, 2, &source));
   FLOE_TRY(floe_window_output(call, &target));
   floe_conv planar = describe_planar(&conv);
-  if (conv.dtype == FLOE_FLOAT32 && is_planar(&conv.window) && floe_phases_pay(&planar)) {
-    FLOE_TRY(floe_phases_run(floe_call_machine(call), &planar, source, target));
+  if (conv.dtype == FLOE_FLOAT32 && is_planar(&conv.window) && floe_transposed_conv_pays(&planar)) {
+    FLOE_TRY(floe_transposed_conv_run(floe_call_machine(call), &planar, source, target));
   } else {
-    FLOE_TRY(floe_patch_convolve_transposed(floe_call_machine(call), &conv, source, target));
+    FLOE_TRY(floe_im2col_run_transposed(floe_call_machine(call), &conv, source, target));
   }
   floe_window_deliver(call, target);
   return FLOE_OK;

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "kernels/patches.h"
+#include "kernels/conv/im2col.h"
 #include "ops/nn/window.h"
 
 // The `prepare` of a convolution whose `variant` is one of these.
@@ -16,9 +16,9 @@ FLOE_MUST_USE floe_status floe_convolution_prepare(floe_kernel *kernel);
 
 // Describes the convolution of images of the op's rank with operand `filter`. Sizes may be unknown.
 FLOE_MUST_USE floe_status floe_convolution_describe(const floe_call *call, const floe_shape *images,
-                                                    int filter, floe_patch_conv *conv);
+                                                    int filter, floe_im2col_conv *conv);
 
 // Picks the fastest kernel. Only two-dimensional float32 convolutions may have an epilogue.
-FLOE_MUST_USE floe_status floe_convolution_run(const floe_call *call, const floe_patch_conv *conv,
+FLOE_MUST_USE floe_status floe_convolution_run(const floe_call *call, const floe_im2col_conv *conv,
                                                const floe_epilogue *epilogue, const void *input,
                                                void *output);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "kernels/decompose.h"
+#include "kernels/math/decompose.h"
 #include "ops/array/region.h"
 #include "ops/math/numbers.h"
 #include "tensor/convert.h"

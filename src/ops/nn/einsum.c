@@ -1,7 +1,7 @@
 // Einsum. Every label, and every axis that an ellipsis stands for, is an axis of a contraction.
 
-#include "kernels/contraction.h"
-#include "kernels/move.h"
+#include "kernels/gemm/contraction.h"
+#include "kernels/math/copy.h"
 #include "ops/call.h"
 #include "tensor/convert.h"
 

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "kernels/epilogue.h"
+#include "kernels/gemm/epilogue.h"
 #include "ops/call.h"
 
 // {0} is that of an op without any.

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "kernels/affine.h"
-#include "kernels/multiply.h"
-#include "kernels/response.h"
+#include "kernels/gemm/generic.h"
+#include "kernels/nn/batch_norm.h"
+#include "kernels/nn/lrn.h"
 #include "ops/call.h"
 #include "tensor/convert.h"
 
@@ -50,7 +50,7 @@ enum {
 };
 
 // `scale` may be NULL.
-static floe_status apply(const floe_call *call, floe_affine *map, const float *scale,
+static floe_status apply(const floe_call *call, floe_batch_norm *map, const float *scale,
                          const float *variance, float epsilon) {
   FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), map->factor, (size_t)map->channels));
   for (int64_t i = 0; i < map->channels; i++) {
@@ -58,14 +58,14 @@ static floe_status apply(const floe_call *call, floe_affine *map, const float *s
   }
   floe_parallel(floe_call_machine(call)->threads, map->outer,
                 1 + GRAIN / (map->channels * map->inner),
-                FLOE_PICK_TUNED(floe_call_machine(call)->isa, floe_affine_rows), map);
+                FLOE_PICK_TUNED(floe_call_machine(call)->isa, floe_batch_norm_rows), map);
   return FLOE_OK;
 }
 
-static floe_affine describe(const floe_call *call, int axis) {
+static floe_batch_norm describe(const floe_call *call, int axis) {
   const floe_shape *shape = floe_call_shape(call, X);
-  return (floe_affine){call->in[X]->data, call->out[Y]->data, floe_shape_span(shape, 0, axis),
-                       shape->dims[axis], floe_shape_span(shape, axis + 1, shape->rank)};
+  return (floe_batch_norm){call->in[X]->data, call->out[Y]->data, floe_shape_span(shape, 0, axis),
+                           shape->dims[axis], floe_shape_span(shape, axis + 1, shape->rank)};
 }
 
 // Checks that operands 1 to `last` are vectors with an element for each channel.
@@ -113,12 +113,12 @@ static floe_status fused_shape(floe_call *call) {
   return FLOE_OK;
 }
 
-static floe_status measure_batch(const floe_call *call, const floe_affine *map, float *mean,
+static floe_status measure_batch(const floe_call *call, const floe_batch_norm *map, float *mean,
                                  float *variance) {
   double *sums;
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), sums, 2 * (size_t)map->channels));
   double *squares = sums + map->channels;
-  FLOE_PICK_TUNED(floe_call_machine(call)->isa, floe_affine_measure)(map, sums, squares);
+  FLOE_PICK_TUNED(floe_call_machine(call)->isa, floe_batch_norm_moments)(map, sums, squares);
   double count = (double)(map->outer * map->inner);
   for (int64_t i = 0; i < map->channels; i++) {
     double shift = sums[i] / count;
@@ -155,7 +155,7 @@ static void finish_fused(const floe_call *call) {
 
 static floe_status fused(floe_call *call) {
   const batch_attrs *attrs = call->attrs;
-  floe_affine map = describe(call, channel_axis(call));
+  floe_batch_norm map = describe(call, channel_axis(call));
   if (call->out_count > RESERVE) {
     *(float *)call->out[RESERVE]->data = 0;
   }
@@ -199,7 +199,7 @@ static floe_status global(floe_call *call) {
   if (call->in[X]->dtype != FLOE_FLOAT32) {
     return floe_fail_type(call->in[X]->dtype);
   }
-  floe_affine map = describe(call, 3);
+  floe_batch_norm map = describe(call, 3);
   map.mean = call->in[1]->data;
   map.offset = call->in[3]->data;
   return apply(call, &map, attrs->scale_after_normalization ? call->in[4]->data : NULL,
@@ -231,14 +231,14 @@ static floe_status response(floe_call *call) {
   const response_attrs *attrs = call->attrs;
   const floe_machine *machine = floe_call_machine(call);
   int64_t channels = call->in[0]->shape.dims[3];
-  floe_response norm = {call->in[0]->data, call->out[0]->data,
-                        channels,          FLOE_MIN(attrs->depth_radius, channels - 1),
-                        attrs->bias,       attrs->alpha,
-                        attrs->beta};
-  size_t room = (size_t)(floe_threads_count(machine->threads) * floe_response_room(&norm));
+  floe_lrn norm = {call->in[0]->data, call->out[0]->data,
+                   channels,          FLOE_MIN(attrs->depth_radius, channels - 1),
+                   attrs->bias,       attrs->alpha,
+                   attrs->beta};
+  size_t room = (size_t)(floe_threads_count(machine->threads) * floe_lrn_scratch_floats(&norm));
   FLOE_TRY(FLOE_NEW(machine->scratch, norm.squares, room));
   floe_parallel(machine->threads, call->in[0]->count / channels, 1 + GRAIN / 8 / channels,
-                FLOE_PICK_TUNED(machine->isa, floe_response_pixels), &norm);
+                FLOE_PICK_TUNED(machine->isa, floe_lrn_pixels), &norm);
   return FLOE_OK;
 }
 

@@ -1,7 +1,7 @@
 // Convolutions of images that are first padded with their mirror image, and perhaps resized before
 // that. Old inference tools made these ops.
 
-#include "kernels/resize.h"
+#include "kernels/nn/resize.h"
 #include "ops/nn/convolution.h"
 
 // The images, the size if they are resized, the paddings and the filter.
@@ -17,7 +17,7 @@ typedef struct {
   floe_shape resized;
   floe_shape padded;
   floe_ints paddings;
-  floe_patch_conv conv;
+  floe_im2col_conv conv;
 } stages;
 
 static floe_status measure_resized(const floe_call *call, floe_shape *shape) {

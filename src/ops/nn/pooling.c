@@ -1,6 +1,6 @@
 // Maximum and average pooling, and grayscale dilation.
 
-#include "kernels/pooling.h"
+#include "kernels/nn/pooling.h"
 
 #include "ops/array/region.h"
 #include "ops/array/scatter.h"

@@ -1,7 +1,7 @@
 // The fused LSTM and GRU cells.
 
-#include "kernels/gemm.h"
-#include "kernels/lstm.h"
+#include "kernels/gemm/gemm.h"
+#include "kernels/nn/lstm.h"
 #include "ops/nn/window.h"
 
 static floe_status require_shape(const floe_call *call, int operand, const floe_shape *shape) {

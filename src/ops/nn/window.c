@@ -1,6 +1,6 @@
 #include "ops/nn/window.h"
 
-#include "kernels/move.h"
+#include "kernels/math/copy.h"
 
 const floe_attr_field floe_window_fields[] = {
     FLOE_FIELD(floe_window_attrs, ksize),

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "kernels/window.h"
+#include "kernels/conv/window.h"
 #include "ops/nn/fused_tail.h"
 
 typedef struct floe_window_attrs {

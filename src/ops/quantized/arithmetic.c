@@ -1,7 +1,7 @@
 // Arithmetic on 8-bit codes, with 32-bit results. The operands are two tensors and then the ends of
 // their ranges. Pooling is with the other pooling ops.
 
-#include "kernels/multiply.h"
+#include "kernels/gemm/generic.h"
 #include "ops/nn/convolution.h"
 #include "ops/quantized/range.h"
 
@@ -91,8 +91,8 @@ static floe_status matmul(floe_call *call) {
   gemm.a = (const float *)factors[0];
   gemm.b = factors[1];
   gemm.c = call->out[0]->data;
-  return floe_multiply(floe_call_machine(call), FLOE_INT32, &gemm, &(floe_gemm_offsets){0},
-                       call->out[0]->count > 0);
+  return floe_gemm_run_generic(floe_call_machine(call), FLOE_INT32, &gemm, &(floe_gemm_offsets){0},
+                               call->out[0]->count > 0);
 }
 
 static floe_status prepare_convolution(floe_kernel *kernel) {
@@ -102,7 +102,7 @@ static floe_status prepare_convolution(floe_kernel *kernel) {
 
 static floe_status convolution_shape(floe_call *call) {
   floe_shape images;
-  floe_patch_conv conv;
+  floe_im2col_conv conv;
   FLOE_TRY(floe_ranked_shape(call, 0, 4, &images));
   FLOE_TRY(floe_convolution_describe(call, &images, 1, &conv));
   call->shapes[0] = floe_window_shape(call->attrs, &conv.window, conv.output_channels);
@@ -110,13 +110,13 @@ static floe_status convolution_shape(floe_call *call) {
 }
 
 static floe_status convolution(floe_call *call) {
-  floe_patch_conv conv;
+  floe_im2col_conv conv;
   int32_t *factors[2];
   FLOE_TRY(floe_convolution_describe(call, floe_call_shape(call, 0), 1, &conv));
   FLOE_TRY(read_factors(call, factors));
   conv.dtype = FLOE_INT32;
   conv.filter = factors[1];
-  return floe_patch_convolve(floe_call_machine(call), &conv, factors[0], call->out[0]->data);
+  return floe_im2col_run(floe_call_machine(call), &conv, factors[0], call->out[0]->data);
 }
 
 // As in TensorFlow, an operand can only broadcast by being repeated whole.

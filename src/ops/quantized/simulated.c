@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "kernels/elementwise.h"
+#include "kernels/math/elementwise.h"
 #include "ops/quantized/range.h"
 
 typedef struct {

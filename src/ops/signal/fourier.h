@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "kernels/fft.h"
+#include "kernels/math/fft.h"
 #include "ops/call.h"
 
 // A member of an op's attrs. It keeps the tables of the first length that it is asked for.

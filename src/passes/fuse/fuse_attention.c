@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "kernels/attention.h"
+#include "kernels/nn/attention.h"
 #include "ops/fused/attention.h"
 #include "passes/pass.h"
 #include "rewrite/fusion/fusion.h"

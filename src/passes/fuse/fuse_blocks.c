@@ -1,5 +1,5 @@
-// Makes one op of the layers around a depthwise convolution (see kernels/block.h), and of a
-// squeeze-and-excite between them.
+// Makes one op of the layers around a depthwise convolution (see kernels/conv/inverted_residual.h),
+// and of a squeeze-and-excite between them.
 //
 //   d = depthwise(expand(x)); y = project(d * gate(Mean(d)), r)   =>   y = _FloeBlock(x, r)
 //
@@ -17,7 +17,7 @@
 
 typedef struct {
   floe_fusion fusion;
-  floe_layer *stages[FLOE_BLOCK_STAGES];
+  floe_layer *stages[FLOE_STAGE_COUNT];
   floe_layer *gates[2];
   double gate_factor;
 } block;
@@ -97,7 +97,7 @@ static const floe_use *take_wide(block *self, floe_node *depthwise) {
   floe_node *mean = (is_mean_first ? first : first->next)->user;
   floe_node *gated = (is_mean_first ? first->next : first)->user;
   if (!is_global_mean(mean) || !floe_node_is(gated, "Mul") ||
-      !take_gate(self, mean, gated, self->stages[FLOE_BLOCK_DEPTHWISE]->channels)) {
+      !take_gate(self, mean, gated, self->stages[FLOE_STAGE_DEPTHWISE]->channels)) {
     return NULL;
   }
   take(self, gated);
@@ -112,7 +112,7 @@ static floe_value *take_expansion(block *self, floe_value *expanded) {
       !(floe_layer_is_pointwise(layer) || floe_layer_filter(layer)[2] < FEW_CHANNELS)) {
     return expanded;
   }
-  self->stages[FLOE_BLOCK_EXPAND] = layer;
+  self->stages[FLOE_STAGE_EXPAND] = layer;
   take(self, node);
   return floe_node_input(node, 0);
 }
@@ -123,7 +123,7 @@ static floe_status commit(const block *self, floe_value *input) {
   if (!layers) {
     return floe_no_memory();
   }
-  for (int i = 0; i < FLOE_BLOCK_STAGES; i++) {
+  for (int i = 0; i < FLOE_STAGE_COUNT; i++) {
     layers->stages[i] = floe_object_retain(self->stages[i]);
   }
   layers->gates[0] = floe_object_retain(self->gates[0]);
@@ -151,14 +151,14 @@ static floe_status fuse_around(floe_compilation *compilation, floe_node *node) {
     return FLOE_OK;
   }
   FLOE_TRY(floe_compilation_infer(compilation));
-  block self = {.stages[FLOE_BLOCK_DEPTHWISE] = depthwise, .gate_factor = 1};
+  block self = {.stages[FLOE_STAGE_DEPTHWISE] = depthwise, .gate_factor = 1};
   floe_value *input = take_expansion(&self, floe_node_input(node, 0));
   const floe_use *use = take_wide(&self, node);
   floe_layer *project = use && use == use->user->inputs ? dense_layer(use->user) : NULL;
   if (!project || !floe_layer_is_pointwise(project) || floe_node_reshapes(use->user)) {
     return FLOE_OK;
   }
-  self.stages[FLOE_BLOCK_PROJECT] = project;
+  self.stages[FLOE_STAGE_PROJECT] = project;
   take(&self, use->user);
   return commit(&self, input);
 }

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "kernels/epilogue.h"
+#include "kernels/gemm/epilogue.h"
 #include "rewrite/fusion/fusion.h"
 
 // Extends the fusion over the activation that is all that reads its last node, if there is one, and

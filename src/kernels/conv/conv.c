@@ -1,0 +1,215 @@
+// A convolution is a product whose rows are output pixels. The microkernel reads each tap of a
+// pixel's window where it lies in the image, so no copy of the windows is ever made.
+
+#include "kernels/conv/conv.h"
+
+#include <math.h>
+
+#include "kernels/conv/depthwise.h"
+#include "kernels/conv/winograd.h"
+#include "kernels/gemm/driver.h"
+
+// With fewer channels than this, a tap is too short a run, and a whole row of taps is read as one.
+#define FEW_CHANNELS 16
+
+typedef struct {
+  const floe_conv *conv;
+  const floe_conv_axis *depth;
+  int64_t taps;       // In one segment.
+  const float *zeros; // A segment of padding.
+} windows;
+
+// A segment that starts at `x` in an image row, and lies partly outside it.
+static const float *patch_segment(const windows *self, const float *row, int64_t x, float *patch) {
+  int64_t channels = self->conv->input_channels;
+  int64_t first = FLOE_MAX(x, 0);
+  int64_t end = FLOE_MIN(x + self->taps, self->conv->width.input);
+  if (first >= end) {
+    return self->zeros;
+  }
+  memset(patch, 0, self->taps * channels * sizeof *patch);
+  memcpy(patch + (first - x) * channels, row + first * channels,
+         (end - first) * channels * sizeof *patch);
+  return patch;
+}
+
+// One segment of `count` neighbouring pixels, of which the first starts at `x` in the image row.
+static void locate_run(const windows *self, const float *row, int64_t x, int64_t count,
+                       const float **table, float *patches) {
+  int64_t stride = self->conv->width.stride;
+  int64_t channels = self->conv->input_channels;
+  int64_t size = self->taps > 1 ? self->taps * channels : 0;
+  int64_t first = 0;
+  for (; first < count && x + first * stride < 0; first++) {
+    table[first] = patch_segment(self, row, x + first * stride, patches + first * size);
+  }
+  while (count > first && x + (count - 1) * stride + self->taps > self->conv->width.input) {
+    count--;
+    table[count] = patch_segment(self, row, x + count * stride, patches + count * size);
+  }
+  for (int64_t i = first; i < count; i++) {
+    table[i] = row + (x + i * stride) * channels;
+  }
+}
+
+static void locate_windows(const floe_gemm_job *product, int64_t batch, int64_t first,
+                           int64_t count, const float **table, float *patches) {
+  (void)batch;
+  const windows *self = product->context;
+  const floe_conv *conv = self->conv;
+  const floe_conv_axis *depth = self->depth;
+  const floe_conv_axis *height = &conv->height;
+  const floe_conv_axis *width = &conv->width;
+  int64_t patch = product->needs_patches ? product->length : 0;
+  for (int64_t done = 0, run; done < count; done += run) {
+    int64_t line = (first + done) / width->output;
+    int64_t column = (first + done) % width->output;
+    int64_t plane = line / height->output;
+    int64_t image = plane / depth->output;
+    int64_t z = plane % depth->output * depth->stride - depth->padding;
+    run = FLOE_MIN(count - done, width->output - column);
+    int64_t entry = done;
+    for (int64_t k = 0; k < depth->filter; k++, z += depth->dilation) {
+      int64_t y = line % height->output * height->stride - height->padding;
+      for (int64_t i = 0; i < height->filter; i++, y += height->dilation) {
+        bool is_inside = y >= 0 && y < height->input && z >= 0 && z < depth->input;
+        int64_t row = (image * depth->input + z) * height->input + y;
+        for (int64_t j = 0; j < width->filter; j += self->taps, entry += count) {
+          if (is_inside) {
+            locate_run(self, conv->input + row * width->input * conv->input_channels,
+                       column * width->stride - width->padding + j * width->dilation, run,
+                       table + entry, patches + entry * patch);
+          }
+          for (int64_t pixel = 0; !is_inside && pixel < run; pixel++) {
+            table[entry + pixel] = self->zeros;
+          }
+        }
+      }
+    }
+  }
+}
+
+static bool is_depthwise(const floe_conv *conv) {
+  return conv->groups > 1 && conv->groups == conv->input_channels;
+}
+
+static bool is_pointwise(const floe_conv_axis *axis) {
+  return axis->filter == 1 && axis->stride == 1 && axis->padding == 0 &&
+         axis->input == axis->output;
+}
+
+static floe_panels filter_layout(floe_isa isa, const floe_conv *conv) {
+  int64_t depth = floe_shape_count(
+      FLOE_SHAPE(conv->height.filter, conv->width.filter, conv->input_channels / conv->groups));
+  return (floe_panels){isa, depth, conv->groups, conv->output_channels / conv->groups};
+}
+
+bool floe_conv_filter_is_finite(const floe_conv *conv, const void *filter) {
+  int64_t count = filter_layout(FLOE_ISA_BASELINE, conv).depth * conv->output_channels;
+  int non_finite = 0;
+  for (int64_t i = 0; i < count; i++) {
+    float tap;
+    memcpy(&tap, floe_skip_floats(filter, i), sizeof tap);
+    non_finite |= !(fabsf(tap) < INFINITY);
+  }
+  return !non_finite;
+}
+
+floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *conv,
+                                  const floe_conv_axis *depth) {
+  floe_panels layout = conv->packed ? conv->packed->layout : filter_layout(machine->isa, conv);
+  layout.depth *= depth->filter;
+  bool joins_taps =
+      conv->groups == 1 && conv->width.dilation == 1 && conv->input_channels < FEW_CHANNELS;
+  windows self = {conv, depth, joins_taps ? conv->width.filter : 1};
+  self.zeros =
+      floe_arena_allocate(machine->scratch, self.taps * conv->input_channels, sizeof(float));
+  if (!self.zeros) {
+    return floe_no_memory();
+  }
+  floe_gemm_job product = {
+      .batches = 1,
+      .offsets = &(floe_gemm_offsets){0},
+      .rows = conv->batch * depth->output * conv->height.output * conv->width.output,
+      .segments = depth->filter * conv->height.filter * conv->width.filter / self.taps,
+      .length = self.taps * conv->input_channels / conv->groups,
+      .locate = locate_windows,
+      .context = &self,
+      .needs_patches = self.taps > 1,
+      .layout = layout,
+      .b = conv->filter,
+      .b_stride = conv->output_channels,
+      .packed = conv->packed,
+      .c = conv->output,
+      .c_stride = conv->output_channels,
+      .epilogue = &conv->epilogue,
+  };
+  return floe_gemm_job_run(machine, &product);
+}
+
+// The depthwise kernel skips the taps that fall on padding. A tap that is not finite must give NaN
+// there, so such a filter goes through the general kernel, which multiplies the padding too.
+static floe_status run_depthwise(const floe_machine *machine, const floe_conv *conv) {
+  const void *filter = conv->packed ? conv->packed->data : conv->filter;
+  if (conv->packed ? conv->packed->is_finite : floe_conv_filter_is_finite(conv, filter)) {
+    return floe_depthwise_run(machine, conv, filter);
+  }
+  floe_conv general = *conv;
+  general.filter = filter;
+  general.packed = NULL;
+  return floe_conv_run_volumes(machine, &general, &FLOE_UNIT_AXIS);
+}
+
+floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
+  if (!conv->batch || !conv->height.output || !conv->width.output || !conv->output_channels) {
+    return FLOE_OK;
+  }
+  int64_t pixels = conv->batch * conv->height.output * conv->width.output;
+  bool is_empty = !conv->input_channels || !conv->height.filter || !conv->width.filter ||
+                  !conv->height.input || !conv->width.input;
+  if (is_empty ||
+      (conv->groups == 1 && is_pointwise(&conv->height) && is_pointwise(&conv->width))) {
+    floe_gemm gemm = {.rows = pixels,
+                      .columns = conv->output_channels,
+                      .depth = is_empty ? 0 : conv->input_channels,
+                      .a = conv->input,
+                      .a_stride = is_empty ? 0 : conv->input_channels,
+                      .b = conv->packed ? conv->packed->data : conv->filter,
+                      .b_stride = conv->output_channels,
+                      .packed = is_empty ? NULL : conv->packed,
+                      .c = conv->output,
+                      .c_stride = conv->output_channels,
+                      .epilogue = conv->epilogue};
+    return floe_gemm_run(machine, &gemm);
+  }
+  if (is_depthwise(conv)) {
+    return run_depthwise(machine, conv);
+  }
+  if (conv->packed && conv->packed->winograd && floe_winograd_fits(conv)) {
+    return floe_winograd_run(machine, conv);
+  }
+  return floe_conv_run_volumes(machine, conv, &FLOE_UNIT_AXIS);
+}
+
+floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
+                           const floe_tensor *filter, floe_packed **packed) {
+  floe_panels layout = filter_layout(machine->isa, conv);
+  if (is_depthwise(conv)) {
+    // As one row, which leaves the filter as it is.
+    layout =
+        (floe_panels){machine->isa, 1, 1, floe_dim_multiply(layout.depth, conv->output_channels)};
+    FLOE_TRY(floe_pack(machine, &layout, filter, false, packed));
+    (*packed)->is_finite = floe_conv_filter_is_finite(conv, (*packed)->data);
+    return FLOE_OK;
+  }
+  floe_packed *made;
+  FLOE_TRY(floe_pack(machine, &layout, filter, false, &made));
+  int size = floe_winograd_choose(machine->isa, conv);
+  floe_status status = size ? floe_winograd_prepare(machine, made, size) : FLOE_OK;
+  if (status) {
+    floe_packed_free(made);
+    return status;
+  }
+  *packed = made;
+  return FLOE_OK;
+}

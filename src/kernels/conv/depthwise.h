@@ -1,0 +1,16 @@
+// Convolutions in which each output channel reads one input channel. Vectors run along the
+// channels.
+
+#pragma once
+
+#include "kernels/conv/conv.h"
+
+// For a conv with no empty dimension, whose filter lies at `filter` as it was given.
+FLOE_MUST_USE floe_status floe_depthwise_run(const floe_machine *machine, const floe_conv *conv,
+                                             const void *filter);
+
+// Computes rows [begin, end) of the output, counted over the whole batch. There are as many output
+// channels as input channels, and the filter is not packed.
+typedef void floe_depthwise_loop(const floe_conv *conv, int64_t begin, int64_t end);
+
+FLOE_DECLARE_TUNED(floe_depthwise_loop, floe_depthwise_rows);

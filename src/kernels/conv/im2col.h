@@ -1,0 +1,23 @@
+// Convolutions as products with a matrix that has one row for the patch under each window. This
+// serves what conv.h and transposed.h do not, such as types other than float32.
+
+#pragma once
+
+#include "kernels/conv/window.h"
+
+// No size is 0, but for those of the images.
+typedef struct floe_im2col_conv {
+  floe_dtype dtype; // Of FLOE_NUMBER_TYPES.
+  floe_window window;
+  int64_t output_channels;
+  int64_t groups;     // Divides both numbers of channels.
+  const void *filter; // [depth, height, width, input channels / groups, output channels]
+} floe_im2col_conv;
+
+FLOE_MUST_USE floe_status floe_im2col_run(const floe_machine *machine, const floe_im2col_conv *conv,
+                                          const void *input, void *output);
+
+// From images shaped as the convolution's output to ones shaped as its input.
+FLOE_MUST_USE floe_status floe_im2col_run_transposed(const floe_machine *machine,
+                                                     const floe_im2col_conv *conv,
+                                                     const void *output, void *input);

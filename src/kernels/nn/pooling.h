@@ -1,0 +1,27 @@
+// The largest or the mean of what a window covers, channel by channel. Padding does not count.
+
+#pragma once
+
+#include "kernels/conv/window.h"
+
+typedef enum floe_pooling_kind {
+  FLOE_POOL_MAXIMUM, // Starts from the lowest finite value, and passes over NaN.
+  FLOE_POOL_AVERAGE,
+  FLOE_POOL_DILATION, // The maximum after a weight is added to each element.
+} floe_pooling_kind;
+
+// Only a dilation may have a dilated window.
+typedef struct floe_pooling {
+  floe_pooling_kind kind;
+  floe_dtype dtype; // Of FLOE_REAL_TYPES.
+  floe_window window;
+  const void *input;
+  const void *weights; // Of a dilation: [taps, channels].
+  void *output;
+  int64_t *indices; // For a maximum, or NULL: receives where in the input each first occurs.
+} floe_pooling;
+
+void floe_pooling_run(const floe_machine *machine, const floe_pooling *pooling);
+
+// For float32 maxima and averages. An item is a row of the output.
+FLOE_DECLARE_TUNED(floe_task, floe_pool_rows);
