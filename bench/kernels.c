@@ -242,8 +242,9 @@ static void run_layer(const network *net, const layer *step) {
     offsets[head] =
         (floe_gemm_offsets){head * step->gemm.depth, head * 64, head * step->gemm.columns};
   }
-  check(step->heads ? floe_gemm_run_batch(&net->machine, &step->gemm, offsets, step->heads)
-                    : floe_conv_run(&net->machine, &step->conv));
+  check(step->heads
+            ? floe_gemm_run_batch(&net->machine, FLOE_FLOAT32, &step->gemm, offsets, step->heads)
+            : floe_conv_run(&net->machine, &step->conv));
   floe_arena_rewind(net->machine.scratch, &mark);
 }
 

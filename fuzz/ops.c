@@ -23,9 +23,9 @@ static void destroy_resources(void *resources) {
 
 static floe_status open_environment(floe_arena *arena, floe_bytes input,
                                     floe_environment *environment) {
-  uint64_t choice = floe_hash(input.data, input.size, 0) % (floe_isa_best() + 1);
-  *environment =
-      (floe_environment){(floe_isa)choice, .assets = CASES, .cancel = fuzz_options().cancel};
+  uint64_t choice = floe_hash(input.data, input.size, 0) % floe_isa_level_count();
+  *environment = (floe_environment){floe_isa_level((int)choice), .assets = CASES,
+                                    .cancel = fuzz_options().cancel};
   FLOE_TRY(floe_resources_create(&environment->resources));
   return floe_arena_own(arena, environment->resources, destroy_resources);
 }

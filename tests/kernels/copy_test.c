@@ -77,7 +77,8 @@ static void moves_agree_with_plain_loops(void **state) {
     self.source[i] = (uint8_t)(i * 2654435761U >> 24 | 1);
   }
   assert_ok(floe_threads_create(3, &self.machine.threads));
-  for (floe_isa isa = FLOE_ISA_BASELINE; isa <= floe_isa_best(); isa++) {
+  for (int level = 0; level < floe_isa_level_count(); level++) {
+    floe_isa isa = floe_isa_level(level);
     self.machine.isa = isa;
     for (size_t i = 0; i < FLOE_COUNT(sizes); i++) {
       check_walks(&self, sizes[i], 37, 69);

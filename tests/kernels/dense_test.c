@@ -6,6 +6,7 @@
 #include "kernels/conv/conv.h"
 #include "kernels/conv/winograd.h"
 #include "support/check.h"
+#include "tensor/convert.h"
 
 typedef struct {
   floe_machine machine;
@@ -94,7 +95,7 @@ static void assert_near(const float *got, const float *expected, int64_t count, 
 }
 
 static void multiply_plainly(const floe_gemm *gemm, const floe_gemm_offsets *at, float *c) {
-  const float *a = gemm->a + at->a;
+  const float *a = (const float *)gemm->a + at->a;
   const float *b = (const float *)gemm->b + at->b;
   for (int64_t i = 0; i < gemm->rows; i++) {
     for (int64_t j = 0; j < gemm->columns; j++) {
@@ -139,8 +140,41 @@ static void check_product(bench *self, int64_t rows, int64_t depth, int64_t colu
     gemm.packed = keep(self, packed);
   }
   gemm.b = packs ? NULL : copy_of(self, gemm.b, b_count, (int)pick(self, 0, 3));
-  assert_ok(floe_gemm_run_batch(&self->machine, &gemm, offsets, count));
+  assert_ok(floe_gemm_run_batch(&self->machine, FLOE_FLOAT32, &gemm, offsets, count));
   assert_near(gemm.c, expected, count * size.c, 0);
+}
+
+static floe_tensor *converted(bench *self, const float *values, int64_t count, floe_dtype dtype) {
+  floe_tensor *tensor;
+  assert_ok(floe_tensor_new(dtype, FLOE_SHAPE(count), &tensor));
+  assert_ok(floe_arena_own(&self->arena, tensor, floe_tensor_disown));
+  floe_convert(dtype, tensor->data, FLOE_FLOAT32, values, count);
+  return tensor;
+}
+
+// Sizes reach from those of the plain loops to several stretches and panels.
+static void product_of_another_type(bench *self) {
+  static const floe_dtype types[] = {FLOE_FLOAT64, FLOE_INT32, FLOE_INT64, FLOE_COMPLEX64};
+  floe_dtype dtype = types[pick(self, 0, FLOE_COUNT(types) - 1)];
+  floe_gemm gemm = {.transpose_a = pick(self, 0, 1)};
+  gemm.transpose_b = pick(self, 0, 1);
+  gemm.rows = pick(self, 10, 30);
+  gemm.columns = gemm.c_stride = pick(self, 10, 100);
+  gemm.depth = pick(self, 0, 5) ? pick(self, 0, 40) : 600;
+  gemm.a_stride = gemm.transpose_a ? gemm.rows : gemm.depth;
+  gemm.b_stride = gemm.transpose_b ? gemm.depth : gemm.columns;
+  gemm.a = integers(self, gemm.rows * gemm.depth);
+  gemm.b = integers(self, gemm.depth * gemm.columns);
+  int64_t count = gemm.rows * gemm.columns;
+  float *expected = integers(self, count);
+  floe_tensor *got = converted(self, expected, count, dtype);
+  floe_gemm_offsets origin = {0};
+  multiply_plainly(&gemm, &origin, expected);
+  gemm.a = converted(self, gemm.a, gemm.rows * gemm.depth, dtype)->data;
+  gemm.b = converted(self, gemm.b, gemm.depth * gemm.columns, dtype)->data;
+  gemm.c = got->data;
+  assert_ok(floe_gemm_run_batch(&self->machine, dtype, &gemm, &origin, 1));
+  assert_true(floe_tensor_equal(got, converted(self, expected, count, dtype)));
 }
 
 static double convolve_plainly(const floe_conv *conv, int64_t pixel, int64_t channel) {
@@ -197,7 +231,7 @@ static void check_conv(bench *self, floe_conv conv, int method) {
   }
   floe_tensor *filter = tensor_of(self, conv.filter, depth * channels);
   floe_packed *packed;
-  floe_panels layout = {self->machine.isa, depth, 1, channels};
+  floe_panels layout = {floe_gemm_kernels_for(self->machine.isa, FLOE_FLOAT32), depth, 1, channels};
   if (method) {
     assert_ok(floe_pack(&self->machine, &layout, filter, false, &packed));
     conv.packed = keep(self, packed);
@@ -220,7 +254,8 @@ static void repeat(void (*check)(bench *), int rounds) {
   floe_threads *threads;
   assert_ok(floe_threads_create(3, &threads));
   bench self = {.seed = 7};
-  for (floe_isa isa = FLOE_ISA_BASELINE; isa <= floe_isa_best(); isa++) {
+  for (int level = 0; level < floe_isa_level_count(); level++) {
+    floe_isa isa = floe_isa_level(level);
     for (int round = 0; round < rounds; round++) {
       self.machine = (floe_machine){isa, round % 2 ? threads : NULL, &self.arena};
       check(&self);
@@ -296,7 +331,7 @@ static void each_activation(bench *self) {
     b[COUNT - 1] = NAN;
     assert_ok(floe_gemm_run(&self->machine, &gemm));
     assert_near(gemm.c, expected, COUNT - 1, 2e-6);
-    assert_true(isnan(gemm.c[COUNT - 1]));
+    assert_true(isnan(((float *)gemm.c)[COUNT - 1]));
   }
 }
 
@@ -306,6 +341,10 @@ static void products_are_exact_at_every_small_size(void **state) {
 
 static void products_are_exact_across_blocks(void **state) {
   repeat(large_product, 70);
+}
+
+static void products_of_other_types_are_exact(void **state) {
+  repeat(product_of_another_type, 150);
 }
 
 static void convolutions_are_exact(void **state) {
@@ -339,6 +378,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(products_are_exact_at_every_small_size),
       cmocka_unit_test(products_are_exact_across_blocks),
+      cmocka_unit_test(products_of_other_types_are_exact),
       cmocka_unit_test(convolutions_are_exact),
       cmocka_unit_test(depthwise_convolutions_are_exact),
       cmocka_unit_test(winograd_agrees_with_direct_convolution),

@@ -70,7 +70,8 @@ static void functions_are_within_a_few_units_in_the_last_place(void **state) {
       [FLOE_DO_FLOOR] = floor,     [FLOE_DO_CEIL] = ceil,         [FLOE_DO_ATAN] = atan,
       [FLOE_DO_ASIN] = asin,       [FLOE_DO_ACOS] = acos,
   };
-  for (floe_isa isa = 0; isa <= floe_isa_best(); isa++) {
+  for (int level = 0; level < floe_isa_level_count(); level++) {
+    floe_isa isa = floe_isa_level(level);
     for (floe_operation operation = 0; operation < FLOE_OPERATION_COUNT; operation++) {
       if (functions[operation]) {
         check_function(isa, operation, functions[operation]);
@@ -165,7 +166,8 @@ static void check_random_program(floe_isa isa, floe_threads *threads, uint64_t *
 
 static void programs_compute_what_their_instructions_say(void **state) {
   uint64_t seed = 2;
-  for (floe_isa isa = 0; isa <= floe_isa_best(); isa++) {
+  for (int level = 0; level < floe_isa_level_count(); level++) {
+    floe_isa isa = floe_isa_level(level);
     for (int round = 0; round < 100; round++) {
       check_random_program(isa, *state, &seed);
     }
@@ -211,7 +213,8 @@ static void long_sums_keep_their_digits(void **state) {
   for (int64_t i = 0; i < tenths->count; i++) {
     ((float *)tenths->data)[i] = 0.1F;
   }
-  for (floe_isa isa = 0; isa <= floe_isa_best(); isa++) {
+  for (int level = 0; level < floe_isa_level_count(); level++) {
+    floe_isa isa = floe_isa_level(level);
     floe_reducer reducer;
     assert_true(floe_reducer_for(isa, FLOE_REDUCE_SUM, FLOE_FLOAT32, &reducer));
     for (int64_t inner = 1; inner <= 3; inner += 2) {

@@ -474,9 +474,10 @@ static void check_sample(const network *net, data_kind data, weight_kind weights
   sample self = {{&arena, &text}, data * WEIGHT_KIND_COUNT + weights, data, weights};
   bounded wanted = net->build(&self);
   const char *graph = bounded_finish(&self.graph, wanted);
-  for (floe_isa isa = FLOE_ISA_BASELINE; isa <= floe_isa_best(); isa++) {
+  for (int level = 0; level < floe_isa_level_count(); level++) {
+    floe_isa isa = floe_isa_level(level);
     setenv("FLOE_ISA", floe_isa_name(isa), 1);
-    int threads = 1 + (int)(data + weights + isa) % 2;
+    int threads = 1 + (int)(data + weights + level) % 2;
     trial model = open_trial(&arena, graph, self.graph.input_names, LIST("y"), threads);
     const floe_tensor *got = NULL;
     for (int call = 1; call <= CALLS; call++) {

@@ -219,7 +219,8 @@ static floe_status judge(trial *run) {
 }
 
 static floe_status replay(const corpus *all, const op_case *test) {
-  for (floe_isa isa = FLOE_ISA_BASELINE; isa <= floe_isa_best(); isa++) {
+  for (int level = 0; level < floe_isa_level_count(); level++) {
+    floe_isa isa = floe_isa_level(level);
     trial fed = {test, {isa}, SIZE_MAX};
     floe_status status = judge(&fed);
     floe_arena_free(&fed.arena);

@@ -123,7 +123,8 @@ const char *random_matrix_text(floe_arena *arena, int rows, int columns) {
 }
 
 void on_each_isa(void (*test)(void)) {
-  for (floe_isa isa = FLOE_ISA_BASELINE; isa <= floe_isa_best(); isa++) {
+  for (int level = 0; level < floe_isa_level_count(); level++) {
+    floe_isa isa = floe_isa_level(level);
     setenv("FLOE_ISA", floe_isa_name(isa), 1);
     test();
   }

@@ -1,5 +1,7 @@
-// A convolution is a product whose rows are output pixels. The microkernel reads each tap of a
-// pixel's window where it lies in the image, so no copy of the windows is ever made.
+// The direct convolution is a matrix product. Its left operand has a row for each output pixel,
+// which holds the input channels under each tap of that pixel's window. That matrix is never built:
+// each tap is a segment of the row (see panel.h), which points into the image, or at zeros for
+// padding.
 
 #include "kernels/conv/conv.h"
 
@@ -35,7 +37,7 @@ static const float *patch_segment(const windows *self, const float *row, int64_t
 
 // One segment of `count` neighbouring pixels, of which the first starts at `x` in the image row.
 static void locate_run(const windows *self, const float *row, int64_t x, int64_t count,
-                       const float **table, float *patches) {
+                       const void **table, float *patches) {
   int64_t stride = self->conv->width.stride;
   int64_t channels = self->conv->input_channels;
   int64_t size = self->taps > 1 ? self->taps * channels : 0;
@@ -52,15 +54,15 @@ static void locate_run(const windows *self, const float *row, int64_t x, int64_t
   }
 }
 
-static void locate_windows(const floe_gemm_job *product, int64_t batch, int64_t first,
-                           int64_t count, const float **table, float *patches) {
+static void locate_windows(const floe_gemm_job *job, int64_t batch, int64_t first, int64_t count,
+                           const void **table, void *patches) {
   (void)batch;
-  const windows *self = product->context;
+  const windows *self = job->context;
   const floe_conv *conv = self->conv;
   const floe_conv_axis *depth = self->depth;
   const floe_conv_axis *height = &conv->height;
   const floe_conv_axis *width = &conv->width;
-  int64_t patch = product->needs_patches ? product->length : 0;
+  int64_t patch = job->needs_patches ? job->length : 0;
   for (int64_t done = 0, run; done < count; done += run) {
     int64_t line = (first + done) / width->output;
     int64_t column = (first + done) % width->output;
@@ -78,7 +80,7 @@ static void locate_windows(const floe_gemm_job *product, int64_t batch, int64_t 
           if (is_inside) {
             locate_run(self, conv->input + row * width->input * conv->input_channels,
                        column * width->stride - width->padding + j * width->dilation, run,
-                       table + entry, patches + entry * patch);
+                       table + entry, (float *)patches + entry * patch);
           }
           for (int64_t pixel = 0; !is_inside && pixel < run; pixel++) {
             table[entry + pixel] = self->zeros;
@@ -101,7 +103,8 @@ static bool is_pointwise(const floe_conv_axis *axis) {
 static floe_panels filter_layout(floe_isa isa, const floe_conv *conv) {
   int64_t depth = floe_shape_count(
       FLOE_SHAPE(conv->height.filter, conv->width.filter, conv->input_channels / conv->groups));
-  return (floe_panels){isa, depth, conv->groups, conv->output_channels / conv->groups};
+  return (floe_panels){floe_gemm_kernels_for(isa, FLOE_FLOAT32), depth, conv->groups,
+                       conv->output_channels / conv->groups};
 }
 
 bool floe_conv_filter_is_finite(const floe_conv *conv, const void *filter) {
@@ -127,7 +130,7 @@ floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *
   if (!self.zeros) {
     return floe_no_memory();
   }
-  floe_gemm_job product = {
+  floe_gemm_job job = {
       .batches = 1,
       .offsets = &(floe_gemm_offsets){0},
       .rows = conv->batch * depth->output * conv->height.output * conv->width.output,
@@ -144,7 +147,7 @@ floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *
       .c_stride = conv->output_channels,
       .epilogue = &conv->epilogue,
   };
-  return floe_gemm_job_run(machine, &product);
+  return floe_gemm_job_run(machine, &job);
 }
 
 // The depthwise kernel skips the taps that fall on padding. A tap that is not finite must give NaN
@@ -197,7 +200,7 @@ floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
   if (is_depthwise(conv)) {
     // As one row, which leaves the filter as it is.
     layout =
-        (floe_panels){machine->isa, 1, 1, floe_dim_multiply(layout.depth, conv->output_channels)};
+        (floe_panels){layout.kernels, 1, 1, floe_dim_multiply(layout.depth, conv->output_channels)};
     FLOE_TRY(floe_pack(machine, &layout, filter, false, packed));
     (*packed)->is_finite = floe_conv_filter_is_finite(conv, (*packed)->data);
     return FLOE_OK;

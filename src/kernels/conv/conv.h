@@ -1,4 +1,8 @@
-// Two-dimensional float32 convolutions, of images stored as [batch, height, width, channels].
+// Float32 convolutions, of images stored as [batch, height, width, channels].
+//
+// floe_conv_run picks the method: a matrix product for a 1x1 filter, depthwise.h where each output
+// channel reads one input channel, winograd.h for a packed 3x3 filter that suits it, and otherwise
+// the direct convolution of conv.c.
 
 #pragma once
 

@@ -1,5 +1,6 @@
-// Convolutions in which each output channel reads one input channel. Vectors run along the
-// channels.
+// Depthwise convolutions, in which each output channel reads only one input channel. There is no
+// sum over channels, and so no matrix product. Instead, a vector holds neighbouring channels of a
+// pixel.
 
 #pragma once
 

@@ -1,6 +1,6 @@
 #include "kernels/conv/im2col.h"
 
-#include "kernels/gemm/generic.h"
+#include "kernels/gemm/plain.h"
 
 // Patches are made a few at a time, so that they stay in the cache; but enough of them to make it
 // worth reading the filter.
@@ -85,7 +85,7 @@ floe_status floe_im2col_run(const floe_machine *machine, const floe_im2col_conv 
   floe_gemm gemm = {
       .columns = conv->output_channels / conv->groups,
       .depth = all.depth,
-      .a = (const float *)all.matrix,
+      .a = all.matrix,
       .a_stride = all.depth * conv->groups,
       .b = conv->filter,
       .b_stride = conv->output_channels,
@@ -98,9 +98,9 @@ floe_status floe_im2col_run(const floe_machine *machine, const floe_im2col_conv 
   floe_arena mark = *machine->scratch;
   for (; all.first < pixels; all.first += all.chunk) {
     gemm.rows = FLOE_MIN(all.chunk, pixels - all.first);
-    gemm.c = (float *)((char *)output + all.first * gemm.c_stride * all.size);
+    gemm.c = (char *)output + all.first * gemm.c_stride * all.size;
     exchange(machine, &all, gemm.rows);
-    FLOE_TRY(floe_gemm_run_generic(machine, conv->dtype, &gemm, all.offsets, conv->groups));
+    FLOE_TRY(floe_gemm_run_batch(machine, conv->dtype, &gemm, all.offsets, conv->groups));
     floe_arena_rewind(machine->scratch, &mark);
   }
   return FLOE_OK;
@@ -119,7 +119,7 @@ floe_status floe_im2col_run_transposed(const floe_machine *machine, const floe_i
       .b = conv->filter,
       .b_stride = conv->output_channels,
       .transpose_b = true,
-      .c = (float *)all.matrix,
+      .c = all.matrix,
       .c_stride = all.depth * conv->groups,
   };
   for (int64_t i = 0; i < conv->groups; i++) {
@@ -130,8 +130,8 @@ floe_status floe_im2col_run_transposed(const floe_machine *machine, const floe_i
   floe_arena mark = *machine->scratch;
   for (; all.first < pixels; all.first += all.chunk) {
     gemm.rows = FLOE_MIN(all.chunk, pixels - all.first);
-    gemm.a = (const float *)((const char *)output + all.first * gemm.a_stride * all.size);
-    FLOE_TRY(floe_gemm_run_generic(machine, conv->dtype, &gemm, all.offsets, conv->groups));
+    gemm.a = (const char *)output + all.first * gemm.a_stride * all.size;
+    FLOE_TRY(floe_gemm_run_batch(machine, conv->dtype, &gemm, all.offsets, conv->groups));
     exchange(machine, &all, gemm.rows);
     floe_arena_rewind(machine->scratch, &mark);
   }

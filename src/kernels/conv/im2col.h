@@ -1,5 +1,6 @@
-// Convolutions as products with a matrix that has one row for the patch under each window. This
-// serves what conv.h and transposed.h do not, such as types other than float32.
+// Convolutions by "im2col": the patch of the image under each window is copied into a row of a
+// matrix, which is then multiplied by the filter. The copy costs time, so this serves only what
+// conv.h and transposed.h do not, such as types other than float32.
 
 #pragma once
 

@@ -1,6 +1,10 @@
-// Threads take whole images, or parts of one: some rows, or a slice of the channels. A part goes
-// through the stages in bands of rows. A gate needs the whole image, so there a part keeps its wide
-// rows, and projects them in a second round.
+// How the work is shared: with a large enough batch, each thread takes whole images. Otherwise an
+// image is cut into parts, one for each thread. A part is a range of rows or, if the image has too
+// few of those, a slice of the wide channels.
+//
+// A thread takes its part through all stages in bands of a few rows. A squeeze-and-excite gate
+// needs the means of the whole image, so then there are two rounds: the first computes and keeps
+// the wide rows, and the second gates and projects them.
 
 #include "kernels/conv/inverted_residual.h"
 
@@ -289,19 +293,19 @@ static floe_status run_images(const floe_machine *machine, const floe_inverted_r
 typedef struct {
   _Alignas(64) floe_arena memory;
   floe_status status;
-} seat;
+} worker_state;
 
 typedef struct {
   const floe_inverted_residual *block;
   floe_isa isa;
-  seat *seats;
+  worker_state *workers;
 } batch;
 
 static void take_images(void *argument, int64_t begin, int64_t end, int worker) {
   const batch *self = argument;
-  seat *place = &self->seats[worker];
-  floe_machine machine = {self->isa, NULL, &place->memory};
-  place->status = join(place->status, run_images(&machine, self->block, begin, end));
+  worker_state *own = &self->workers[worker];
+  floe_machine machine = {self->isa, NULL, &own->memory};
+  own->status = join(own->status, run_images(&machine, self->block, begin, end));
 }
 
 floe_status floe_inverted_residual_run(const floe_machine *machine,
@@ -314,16 +318,16 @@ floe_status floe_inverted_residual_run(const floe_machine *machine,
   batch self = {block, machine->isa};
   int64_t rows = last->height.output;
   needs floats = measure(block, rows, choose_band(block, rows), false);
-  FLOE_TRY(FLOE_RESERVE(machine->scratch, self.seats, threads));
+  FLOE_TRY(FLOE_RESERVE(machine->scratch, self.workers, threads));
   for (int i = 0; i < threads; i++) {
-    self.seats[i].status = FLOE_OK;
-    FLOE_TRY(reserve_room(machine->scratch, floats, &self.seats[i].memory));
+    self.workers[i].status = FLOE_OK;
+    FLOE_TRY(reserve_room(machine->scratch, floats, &self.workers[i].memory));
   }
   floe_parallel(machine->threads, last->batch, 1, take_images, &self);
   floe_status status = FLOE_OK;
   for (int i = 0; i < threads; i++) {
-    floe_arena_free(&self.seats[i].memory);
-    status = join(status, self.seats[i].status);
+    floe_arena_free(&self.workers[i].memory);
+    status = join(status, self.workers[i].status);
   }
   return status;
 }

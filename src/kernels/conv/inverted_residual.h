@@ -1,6 +1,14 @@
-// The block of which mobile networks are made: a convolution that expands the channels, a depthwise
-// one, perhaps a gate on each channel, and a pointwise one that projects them. The wide images in
-// between exist only a few rows at a time, in the cache of the thread that made them.
+// The inverted residual block, of which MobileNetV2 and EfficientNet are made. It has three stages:
+//
+//   expand      a convolution that makes a narrow image wide, by giving it many channels
+//   depthwise   a convolution of each channel by itself
+//   project     a 1x1 convolution back to few channels, to which a residual may be added
+//
+// Before the projection there may be a squeeze-and-excite gate: each channel is multiplied by a
+// factor, which a small network computes from the means of all channels.
+//
+// Run one after another, the stages would spend their time moving the wide images to and from
+// memory. Here those exist only a few rows at a time, in the cache of the thread that made them.
 
 #pragma once
 

@@ -1,5 +1,8 @@
-// Images with too few rows to share out are shared by channels. Each thread then needs only its
-// part of the weights, and nothing wide passes between threads.
+// Packs the filters of an inverted residual block, perhaps in slices of the wide channels.
+//
+// Late in a network, images have too few rows to share among threads. Each thread then takes a
+// slice of the channels through all three stages, and the slices' projections are added up. A
+// thread needs only its slice of the weights, and no wide image passes between threads.
 
 #include <stdlib.h>
 
@@ -95,9 +98,10 @@ floe_status floe_inverted_residual_pack(const floe_machine *machine,
     return floe_no_memory();
   }
   made->slice_count = count;
+  const floe_gemm_kernels *kernels = floe_gemm_kernels_for(machine->isa, FLOE_FLOAT32);
   floe_status status = FLOE_OK;
   for (int64_t i = 0, first = 0; !status && i < count; i++) {
-    int64_t end = FLOE_MIN(floe_whole_vectors(machine->isa, channels * (i + 1) / count), channels);
+    int64_t end = FLOE_MIN(floe_whole_vectors(kernels, channels * (i + 1) / count), channels);
     made->slices[i] = (floe_channel_slice){first, end - first};
     status = pack_slice(machine, block, &made->slices[i]);
     first = end;

@@ -1,5 +1,9 @@
-// The transpose of a float32 convolution, as ordinary ones. Pixels that lie a stride apart are in
-// phase: they all meet the same taps of the filter, so each phase is a convolution of stride 1.
+// A transposed float32 convolution (Conv2DBackpropInput), computed as ordinary convolutions.
+//
+// With a stride of s, the result's pixels fall into s * s classes, by their row and their column
+// modulo s. All pixels of a class are reached by the same taps of the filter. So each class, which
+// is called a phase as in polyphase filtering, is a convolution of stride 1 with just those taps.
+// Its result is then scattered to every s-th pixel.
 
 #pragma once
 

@@ -51,18 +51,20 @@ typedef struct {
 typedef struct {
   int64_t count;
   int64_t tiles[BLOCK_TILES];
-  const float *rows[BLOCK_TILES];
+  const void *rows[BLOCK_TILES];
 } tile_list;
 
 static const floe_winograd_loops *loops_for(floe_isa isa, int64_t size) {
   return size == 4 ? FLOE_PICK_TUNED(isa, floe_winograd_4) : FLOE_PICK_TUNED(isa, floe_winograd_2);
 }
 
-// In the time of one vector's multiply-add, as measured.
+// The time that the convolution takes with output tiles of side `size`, where the unit is one
+// vector's multiply-add. The constants come from measurements.
 static double estimate(floe_isa isa, const floe_conv *conv, int64_t size) {
-  double lanes = (double)floe_isa_lanes(isa);
-  double inputs = (double)floe_whole_vectors(isa, conv->input_channels);
-  double outputs = (double)floe_whole_vectors(isa, conv->output_channels);
+  const floe_gemm_kernels *kernels = floe_gemm_kernels_for(isa, FLOE_FLOAT32);
+  double lanes = (double)kernels->lanes;
+  double inputs = (double)floe_whole_vectors(kernels, conv->input_channels);
+  double outputs = (double)floe_whole_vectors(kernels, conv->output_channels);
   double tiles = (double)conv->batch * (double)floe_divide_up(conv->height.output, size) *
                  (double)floe_divide_up(conv->width.output, size);
   double points = (double)((size + 2) * (size + 2));
@@ -72,12 +74,13 @@ static double estimate(floe_isa isa, const floe_conv *conv, int64_t size) {
   return weights * FLOE_MAX(tiles, MEMORY_COST * lanes / 16) + transforms;
 }
 
-static bool is_plain(const floe_conv_axis *axis) {
+static bool has_three_dense_taps(const floe_conv_axis *axis) {
   return axis->filter == 3 && axis->stride == 1 && axis->dilation == 1;
 }
 
 bool floe_winograd_fits(const floe_conv *conv) {
-  return !conv->is_exact && is_plain(&conv->height) && is_plain(&conv->width);
+  return !conv->is_exact && has_three_dense_taps(&conv->height) &&
+         has_three_dense_taps(&conv->width);
 }
 
 int floe_winograd_choose(floe_isa isa, const floe_conv *conv) {
@@ -119,8 +122,8 @@ static void transform_panels(void *argument, int64_t begin, int64_t end, int wor
 floe_status floe_winograd_prepare(const floe_machine *machine, floe_packed *filter, int size) {
   floe_panels layout = filter->layout;
   layout.depth = layout.depth / 9 * ((size + 2) * (size + 2) + FLOE_WINOGRAD_GUARDS);
-  filters self = {loops_for(layout.isa, size), filter};
-  FLOE_TRY(floe_packed_new(&layout, &self.transformed));
+  filters self = {loops_for(filter->isa, size), filter};
+  FLOE_TRY(floe_packed_new(filter->isa, &layout, &self.transformed));
   floe_parallel(machine->threads, floe_panels_per_group(&layout), 1, transform_panels, &self);
   if (self.is_unsuited) {
     floe_packed_free(self.transformed);
@@ -207,7 +210,7 @@ static void multiply_points(const plan *self, const floe_panel *panel, const til
     piece.b = weights + (first + i) * point_size;
     piece.next = floe_skip_floats(piece.b, point_size);
     piece.c = outputs + i * self->output_stride;
-    FLOE_PICK_TUNED(self->transformed->layout.isa, floe_panel_multiply)(&piece);
+    self->transformed->layout.kernels->multiply(&piece);
   }
 }
 
@@ -215,12 +218,11 @@ static void multiply_points(const plan *self, const floe_panel *panel, const til
 typedef struct {
   int64_t count;
   int64_t offsets[DIRECT_PIXELS];
-  const float *windows[9][DIRECT_PIXELS];
+  const void *windows[9][DIRECT_PIXELS];
 } pixel_list;
 
 static void convolve_pixels(const plan *self, int64_t panel_index, const pixel_list *pixels) {
   const floe_conv *conv = self->conv;
-  floe_isa isa = conv->packed->layout.isa;
   floe_panel panel = floe_panel_at(&conv->packed->layout, panel_index);
   _Alignas(64) float sums[DIRECT_PIXELS * FLOE_WIDEST_PANEL];
   floe_panel_product piece = {.rows = pixels->count,
@@ -236,13 +238,13 @@ static void convolve_pixels(const plan *self, int64_t panel_index, const pixel_l
     piece.a = pixels->windows[tap];
     piece.b = piece.next;
     piece.next = floe_skip_floats(piece.b, conv->input_channels * panel.stride);
-    FLOE_PICK_TUNED(isa, floe_panel_multiply)(&piece);
-    piece.epilogue.residual = sums;
+    conv->packed->layout.kernels->multiply(&piece);
+    piece.adds_to_c = true;
   }
   for (int64_t i = 0; i < pixels->count; i++) {
     int64_t offset = pixels->offsets[i] + panel.column;
     floe_epilogue epilogue = floe_epilogue_at(&conv->epilogue, panel.column, offset);
-    FLOE_PICK_TUNED(isa, floe_apply_epilogue)
+    FLOE_PICK_TUNED(conv->packed->isa, floe_apply_epilogue)
     (conv->output + offset, sums + i * panel.stride, panel.columns, &epilogue);
   }
 }
@@ -325,13 +327,13 @@ floe_status floe_winograd_run(const floe_machine *machine, const floe_conv *conv
   int64_t size = conv->packed->winograd_size;
   plan self = {conv,
                conv->packed->winograd,
-               loops_for(layout->isa, size),
+               loops_for(conv->packed->isa, size),
                size,
                (size + 2) * (size + 2),
                floe_divide_up(conv->width.output, size),
                floe_divide_up(conv->height.output, size),
                .panels = floe_panels_per_group(layout),
-               .row_size = floe_whole_vectors(layout->isa, conv->input_channels)};
+               .row_size = floe_whole_vectors(layout->kernels, conv->input_channels)};
   self.tiles = conv->batch * self.tiles_down * self.tiles_across;
   int threads = floe_useful_threads(machine, (double)self.tiles * (double)layout->depth *
                                                  (double)layout->columns);
@@ -340,7 +342,7 @@ floe_status floe_winograd_run(const floe_machine *machine, const floe_conv *conv
   self.blocks = floe_count_blocks(layout, self.tiles, FEWEST_TILES, most, threads);
   int64_t height = floe_divide_up(self.tiles, self.blocks);
   self.input_stride = height * self.row_size + SKEW;
-  self.output_stride = height * floe_panel_width(layout->isa) + SKEW;
+  self.output_stride = height * layout->kernels->panel_width + SKEW;
   int workers = threads > 1 ? floe_threads_count(machine->threads) : 1;
   float *zeros;
   FLOE_TRY(FLOE_NEW(machine->scratch, zeros, conv->input_channels));

@@ -1,6 +1,6 @@
 #include "kernels/gemm/contraction.h"
 
-#include "kernels/gemm/generic.h"
+#include "kernels/gemm/gemm.h"
 #include "kernels/math/copy.h"
 
 // The part that an axis plays in the product.
@@ -154,7 +154,7 @@ floe_status floe_contract(const floe_machine *machine, const floe_contraction *c
   floe_gemm_offsets *offsets;
   FLOE_TRY(FLOE_RESERVE(machine->scratch, offsets, (size_t)plan.groups[BATCH].size));
   list_offsets(&plan.groups[BATCH], offsets);
-  FLOE_TRY(floe_gemm_run_generic(machine, plan.dtype, &gemm, offsets, plan.groups[BATCH].size));
+  FLOE_TRY(floe_gemm_run_batch(machine, plan.dtype, &gemm, offsets, plan.groups[BATCH].size));
   if (plan.data[FLOE_RESULT] != contraction->data[FLOE_RESULT]) {
     floe_walk_copy(machine, &walk, contraction->data[FLOE_RESULT], plan.data[FLOE_RESULT]);
   }

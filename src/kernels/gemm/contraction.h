@@ -1,5 +1,6 @@
-// Sums of products over any axes of two tensors, as a batch of matrix products. A tensor is copied
-// only where its layout allows none.
+// A tensor contraction, as in Einsum: the products of two tensors' elements, summed over any of
+// their axes. It is computed as a batch of matrix products. The axes are sorted into batch, rows,
+// columns and depth, and a tensor is copied only if its layout cannot be read as such matrices.
 
 #pragma once
 

@@ -1,5 +1,11 @@
-// Cuts a product into pieces that suit the caches and the threads, and hands them to the
-// microkernel. Matrix products and convolutions differ only in where the rows of `a` lie.
+// The driver cuts a product into pieces that suit the caches and the threads, and hands them to the
+// microkernel. It serves every element type, and convolutions as well as matrices: those differ
+// only in where the rows of `a` lie, which a callback says.
+//
+//   block     some rows of `a`, few enough to stay in the L2 cache
+//   panel     some columns of `b` (see panel.h)
+//   cell      one block times one panel. Threads take cells in row-major order.
+//   stretch   a part of the depth. A cell is computed a stretch at a time, each added to the last.
 
 #pragma once
 
@@ -7,39 +13,42 @@
 
 typedef struct floe_gemm_job floe_gemm_job;
 
-// Says where `count` rows from `first` on lie: table[segment * count + row]. Segments that lie
-// nowhere as they are needed may be put together in `patches`, which has room for all.
-typedef void floe_row_locator(const floe_gemm_job *product, int64_t batch, int64_t first,
-                              int64_t count, const float **table, float *patches);
+// Fills the table of a floe_panel_product (see panel.h) for `count` rows of `a`, from `first` on. A
+// segment that exists nowhere in memory, such as one that is partly padding, may be put together in
+// `patches`. That has room for all segments of all the rows, if the job asks for it.
+typedef void floe_row_locator(const floe_gemm_job *job, int64_t batch, int64_t first, int64_t count,
+                              const void **table, void *patches);
 
+// c = epilogue(a * b), for each of `batches` sets of operands. The element types are those of the
+// layout's kernels.
 struct floe_gemm_job {
   int64_t batches;
   const floe_gemm_offsets *offsets; // One per batch.
   int64_t rows;
-  int64_t segments; // At least 1.
-  int64_t length;
+  int64_t segments; // Of a row of `a`. At least 1.
+  int64_t length;   // Of a segment.
   floe_row_locator *locate;
   const void *context; // For the locator.
   bool needs_patches;
-  floe_panels layout; // Group `g` reads each segment from g * length on.
-  const void *b;
+  floe_panels layout; // Of `b`. Group `g` reads each segment from element g * length on.
+  const void *b;      // This and the next five are as in floe_gemm.
   int64_t b_stride;
   bool transpose_b;
   const floe_packed *packed;
-  float *c;
+  void *c;
   int64_t c_stride;
   const floe_epilogue *epilogue;
 };
 
 // There is at least one batch, row and column.
-FLOE_MUST_USE floe_status floe_gemm_job_run(const floe_machine *machine,
-                                            const floe_gemm_job *product);
+FLOE_MUST_USE floe_status floe_gemm_job_run(const floe_machine *machine, const floe_gemm_job *job);
 
 // How many threads are worth using for this many multiplications, of any size.
 int floe_useful_threads(const floe_machine *machine, double multiplications);
 
-// Work is a grid of cells, each a block of rows by a panel, that threads take in row-major order.
-// This gives the number of blocks, of at most `most` rows, that shares the grid out evenly. Threads
-// get rows of their own, which stay in their caches from op to op, if each gets at least `fewest`.
+// The number of blocks, of at most `most` rows, with which the cells share out evenly among
+// `threads`. Threads get rows of their own if each then has at least `fewest`, since those rows
+// stay in a thread's cache from one op to the next. Otherwise they share the rows, and split the
+// panels.
 int64_t floe_count_blocks(const floe_panels *layout, int64_t rows, int64_t fewest, int64_t most,
                           int64_t threads);

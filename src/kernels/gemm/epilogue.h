@@ -1,8 +1,12 @@
-// What a product or a convolution does to its results while they are still in registers:
+// The epilogue is what a product or a convolution does to its sums while they are still in
+// registers. It saves the passes over memory that a batch norm, a bias, a residual connection and
+// an activation would each take as ops of their own.
 //
 //   output = activation(sum * scale[channel] + bias[channel] + residual)
 
 #pragma once
+
+#include "kernels/machine.h"
 
 typedef enum floe_activation {
   FLOE_ACTIVATION_NONE,
@@ -27,3 +31,18 @@ typedef struct floe_epilogue {
   float high;
   float slope;
 } floe_epilogue;
+
+// The epilogue of the part of an output that starts at `channel`, and `offset` elements in.
+static inline floe_epilogue floe_epilogue_at(const floe_epilogue *whole, int64_t channel,
+                                             int64_t offset) {
+  floe_epilogue part = *whole;
+  part.scale = part.scale ? part.scale + channel : NULL;
+  part.bias = part.bias ? part.bias + channel : NULL;
+  part.residual = part.residual ? part.residual + offset : NULL;
+  return part;
+}
+
+// target = epilogue(source), for one row of `count` channels. The two may be the same.
+typedef void floe_epilogue_loop(float *target, const float *source, int64_t count,
+                                const floe_epilogue *epilogue);
+FLOE_DECLARE_TUNED(floe_epilogue_loop, floe_apply_epilogue);

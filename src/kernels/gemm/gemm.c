@@ -1,7 +1,13 @@
+// Chooses how to compute a product. Most go to the driver. A product of floats with one column, or
+// with very few rows, has too little to gain from panels, and is done as dot products or as a GEMV.
+
 #include "kernels/gemm/gemm.h"
+
+#include <assert.h>
 
 #include "base/memory.h"
 #include "kernels/gemm/driver.h"
+#include "kernels/gemm/plain.h"
 
 // Up to this many rows, dot products beat transposing `b`.
 #define DOT_ROWS 3
@@ -10,24 +16,30 @@
 #define DOT_GRAIN 32768
 // Columns of a product of one row that are finished together.
 #define ROW_BLOCK 512
+// With fewer rows or columns than this, a type other than float32 is multiplied by plain loops.
+#define LEAST_TILED 16
 
 typedef struct {
   const floe_gemm *gemm;
   const floe_gemm_offsets *offsets;
   floe_isa isa;
+  const floe_gemm_kernels *kernels;
   // Where `a` is copied to if it is transposed.
-  float *upright;
+  char *upright;
   int64_t upright_stride;
   const float *column; // A packed `b` of one column, made dense.
 } batch;
 
-static void locate_rows(const floe_gemm_job *product, int64_t index, int64_t first, int64_t count,
-                        const float **table, float *patches) {
+static void locate_rows(const floe_gemm_job *job, int64_t index, int64_t first, int64_t count,
+                        const void **table, void *patches) {
   (void)patches;
-  const floe_gemm *gemm = product->context;
-  const float *row = gemm->a + product->offsets[index].a + first * gemm->a_stride;
-  for (int64_t i = 0, stride = gemm->a_stride; i < count; i++) {
-    table[i] = row + i * stride;
+  const floe_gemm *gemm = job->context;
+  const floe_gemm_kernels *kernels = job->layout.kernels;
+  const char *row =
+      floe_skip_operands(kernels, gemm->a, job->offsets[index].a + first * gemm->a_stride);
+  int64_t step = gemm->a_stride * kernels->operand_size;
+  for (int64_t i = 0; i < count; i++) {
+    table[i] = row + i * step;
   }
 }
 
@@ -36,36 +48,40 @@ static void turn_upright(void *argument, int64_t begin, int64_t end, int worker)
   (void)worker;
   const batch *self = argument;
   const floe_gemm *gemm = self->gemm;
-  int64_t lanes = floe_isa_lanes(self->isa);
-  int64_t bands = floe_divide_up(gemm->rows, lanes);
+  const floe_gemm_kernels *kernels = self->kernels;
+  int64_t bands = floe_divide_up(gemm->rows, kernels->lanes);
   for (int64_t item = begin; item < end; item++) {
-    int64_t row = item % bands * lanes;
-    FLOE_PICK_TUNED(self->isa, floe_panel_fill_transposed)
-    (self->upright + (item / bands * gemm->rows + row) * self->upright_stride, self->upright_stride,
-     gemm->a + self->offsets[item / bands].a + row, gemm->a_stride,
-     FLOE_MIN(gemm->rows - row, lanes), gemm->depth);
+    int64_t index = item / bands;
+    int64_t row = item % bands * kernels->lanes;
+    int64_t offset = (index * gemm->rows + row) * self->upright_stride;
+    kernels->fill_transposed(self->upright + offset * kernels->operand_size, self->upright_stride,
+                             floe_skip_operands(kernels, gemm->a, self->offsets[index].a + row),
+                             gemm->a_stride, FLOE_MIN(gemm->rows - row, kernels->lanes),
+                             gemm->depth);
   }
 }
 
-static floe_status run_upright(const floe_machine *machine, const floe_gemm *gemm,
-                               const floe_gemm_offsets *offsets, int64_t count);
-
-static floe_status run_transposed(const floe_machine *machine, const floe_gemm *gemm,
-                                  const floe_gemm_offsets *offsets, int64_t count) {
-  batch self = {gemm, offsets, machine->isa, NULL, floe_whole_vectors(machine->isa, gemm->depth)};
+// The microkernel needs the rows of `a` to be dense. This copies a transposed `a` so that they are,
+// and changes `gemm` and `offsets` to match.
+static floe_status transpose_a(const floe_machine *machine, const floe_gemm_kernels *kernels,
+                               floe_gemm *gemm, const floe_gemm_offsets **offsets, int64_t count) {
+  batch self = {gemm, *offsets, machine->isa, kernels};
+  self.upright_stride = floe_whole_vectors(kernels, gemm->depth);
   int64_t size = gemm->rows * self.upright_stride;
   floe_gemm_offsets *moved;
-  FLOE_TRY(FLOE_RESERVE(machine->scratch, self.upright, floe_dim_multiply(count, size)));
+  FLOE_TRY(FLOE_RESERVE(machine->scratch, self.upright,
+                        floe_dim_multiply(count, size * kernels->operand_size)));
   FLOE_TRY(FLOE_RESERVE(machine->scratch, moved, count));
   for (int64_t i = 0; i < count; i++) {
-    moved[i] = (floe_gemm_offsets){i * size, offsets[i].b, offsets[i].c};
+    moved[i] = (floe_gemm_offsets){i * size, self.offsets[i].b, self.offsets[i].c};
   }
-  floe_parallel(machine->threads, count * floe_divide_up(gemm->rows, floe_isa_lanes(machine->isa)),
+  floe_parallel(machine->threads, count * floe_divide_up(gemm->rows, kernels->lanes),
                 1024 / (gemm->depth + 1), turn_upright, &self);
-  floe_gemm upright = *gemm;
-  upright.a = self.upright;
-  upright.a_stride = self.upright_stride;
-  return run_upright(machine, &upright, moved, count);
+  gemm->a = self.upright;
+  gemm->a_stride = self.upright_stride;
+  gemm->transpose_a = false;
+  *offsets = moved;
+  return FLOE_OK;
 }
 
 // An item is a block of columns of one product.
@@ -81,12 +97,13 @@ static void dot_columns(void *argument, int64_t begin, int64_t end, int worker) 
     for (int64_t row = 0; row < gemm->rows; row++) {
       float sums[DOT_BLOCK];
       FLOE_PICK_TUNED(self->isa, floe_dot_rows)
-      (sums, gemm->a + at->a + row * gemm->a_stride,
+      (sums, floe_skip_floats(gemm->a, at->a + row * gemm->a_stride),
        floe_skip_floats(gemm->b, at->b + column * gemm->b_stride), gemm->b_stride, count,
        gemm->depth);
       int64_t offset = at->c + row * gemm->c_stride + column;
       floe_epilogue epilogue = floe_epilogue_at(&gemm->epilogue, column, offset);
-      FLOE_PICK_TUNED(self->isa, floe_apply_epilogue)(gemm->c + offset, sums, count, &epilogue);
+      FLOE_PICK_TUNED(self->isa, floe_apply_epilogue)
+      ((float *)gemm->c + offset, sums, count, &epilogue);
     }
   }
 }
@@ -110,11 +127,12 @@ static void dot_rows(void *argument, int64_t begin, int64_t end, int worker) {
     float sums[DOT_BLOCK];
     FLOE_PICK_TUNED(self->isa, floe_dot_rows)
     (sums, self->column ? self->column : floe_skip_floats(gemm->b, at->b),
-     gemm->a + at->a + row * gemm->a_stride, gemm->a_stride, count, gemm->depth);
+     floe_skip_floats(gemm->a, at->a + row * gemm->a_stride), gemm->a_stride, count, gemm->depth);
     floe_epilogue epilogue = floe_epilogue_at(&gemm->epilogue, 0, at->c + row);
     epilogue.scale = scales;
     epilogue.bias = biases;
-    FLOE_PICK_TUNED(self->isa, floe_apply_epilogue)(gemm->c + at->c + row, sums, count, &epilogue);
+    FLOE_PICK_TUNED(self->isa, floe_apply_epilogue)
+    ((float *)gemm->c + at->c + row, sums, count, &epilogue);
   }
 }
 
@@ -141,7 +159,7 @@ static void multiply_one_row(void *argument, int64_t begin, int64_t end, int wor
   (void)worker;
   const batch *self = argument;
   const floe_gemm *gemm = self->gemm;
-  int64_t width = floe_panel_width(self->isa);
+  int64_t width = gemm->packed->layout.kernels->panel_width;
   int64_t last = FLOE_MIN(end * width, gemm->columns);
   for (int64_t column = begin * width; column < last; column += ROW_BLOCK) {
     _Alignas(FLOE_ALIGNMENT) float sums[ROW_BLOCK];
@@ -153,8 +171,9 @@ static void multiply_one_row(void *argument, int64_t begin, int64_t end, int wor
       __builtin_prefetch(epilogue.residual + i, 0, 2);
     }
     FLOE_PICK_TUNED(self->isa, floe_gemv)
-    (sums, gemm->a + self->offsets->a, gemm->packed, column, count);
-    FLOE_PICK_TUNED(self->isa, floe_apply_epilogue)(gemm->c + offset, sums, count, &epilogue);
+    (sums, floe_skip_floats(gemm->a, self->offsets->a), gemm->packed, column, count);
+    FLOE_PICK_TUNED(self->isa, floe_apply_epilogue)
+    ((float *)gemm->c + offset, sums, count, &epilogue);
   }
 }
 
@@ -182,17 +201,10 @@ static floe_task *choose_dots(const floe_gemm *gemm) {
   return !gemm->packed && gemm->transpose_b && gemm->rows <= DOT_ROWS ? dot_columns : NULL;
 }
 
-static floe_status run_upright(const floe_machine *machine, const floe_gemm *gemm,
-                               const floe_gemm_offsets *offsets, int64_t count) {
-  floe_task *dots = choose_dots(gemm);
-  if (dots) {
-    return run_dots(machine, dots, &(batch){gemm, offsets, machine->isa}, count);
-  }
-  if (gemm->packed && gemm->rows == 1 && count == 1) {
-    run_one_row(machine, &(batch){gemm, offsets, gemm->packed->layout.isa});
-    return FLOE_OK;
-  }
-  floe_gemm_job product = {
+static floe_status run_driver(const floe_machine *machine, const floe_gemm_kernels *kernels,
+                              const floe_gemm *gemm, const floe_gemm_offsets *offsets,
+                              int64_t count) {
+  floe_gemm_job job = {
       .batches = count,
       .offsets = offsets,
       .rows = gemm->rows,
@@ -200,8 +212,7 @@ static floe_status run_upright(const floe_machine *machine, const floe_gemm *gem
       .length = gemm->depth,
       .locate = locate_rows,
       .context = gemm,
-      .layout = {gemm->packed ? gemm->packed->layout.isa : machine->isa, gemm->depth, 1,
-                 gemm->columns},
+      .layout = {kernels, gemm->depth, 1, gemm->columns},
       .b = gemm->b,
       .b_stride = gemm->b_stride,
       .transpose_b = gemm->transpose_b,
@@ -210,24 +221,47 @@ static floe_status run_upright(const floe_machine *machine, const floe_gemm *gem
       .c_stride = gemm->c_stride,
       .epilogue = &gemm->epilogue,
   };
-  return floe_gemm_job_run(machine, &product);
+  return floe_gemm_job_run(machine, &job);
 }
 
-floe_status floe_gemm_run_batch(const floe_machine *machine, const floe_gemm *gemm,
-                                const floe_gemm_offsets *offsets, int64_t count) {
+floe_status floe_gemm_run_batch(const floe_machine *machine, floe_dtype dtype,
+                                const floe_gemm *gemm, const floe_gemm_offsets *offsets,
+                                int64_t count) {
+  bool is_float32 = dtype == FLOE_FLOAT32;
+  assert(is_float32 || !gemm->packed);
+  floe_isa isa = gemm->packed ? gemm->packed->isa : machine->isa;
+  const floe_gemm_kernels *kernels = floe_gemm_kernels_for(isa, dtype);
+  if (!kernels || (!is_float32 && FLOE_MIN(gemm->rows, gemm->columns) < LEAST_TILED)) {
+    return floe_gemm_run_plainly(machine, dtype, gemm, offsets, count);
+  }
   if (count == 0 || gemm->rows == 0 || gemm->columns == 0) {
     return FLOE_OK;
   }
-  return (gemm->transpose_a ? run_transposed : run_upright)(machine, gemm, offsets, count);
+  floe_gemm upright;
+  if (gemm->transpose_a) {
+    upright = *gemm;
+    FLOE_TRY(transpose_a(machine, kernels, &upright, &offsets, count));
+    gemm = &upright;
+  }
+  floe_task *dots = is_float32 ? choose_dots(gemm) : NULL;
+  if (dots) {
+    return run_dots(machine, dots, &(batch){gemm, offsets, isa}, count);
+  }
+  if (gemm->packed && gemm->rows == 1 && count == 1) {
+    run_one_row(machine, &(batch){gemm, offsets, isa});
+    return FLOE_OK;
+  }
+  return run_driver(machine, kernels, gemm, offsets, count);
 }
 
 floe_status floe_gemm_run(const floe_machine *machine, const floe_gemm *gemm) {
   static const floe_gemm_offsets origin = {0};
-  return floe_gemm_run_batch(machine, gemm, &origin, 1);
+  return floe_gemm_run_batch(machine, FLOE_FLOAT32, gemm, &origin, 1);
 }
 
 floe_status floe_gemm_pack(const floe_machine *machine, const floe_gemm *gemm, const floe_tensor *b,
                            floe_packed **packed) {
-  floe_panels layout = {machine->isa, gemm->depth, 1, gemm->columns};
+  floe_panels layout = {floe_gemm_kernels_for(machine->isa, FLOE_FLOAT32), gemm->depth, 1,
+                        gemm->columns};
   return floe_pack(machine, &layout, b, gemm->transpose_b, packed);
 }

@@ -1,4 +1,9 @@
-// Products of float32 matrices.
+// General matrix multiplication (GEMM), which is where most networks spend their time.
+//
+// Multiplying is fastest when the right operand is "packed": rearranged into the order in which the
+// microkernel reads it (see panel.h). Constant weights are packed once, by floe_gemm_pack. Any
+// other right operand is packed piece by piece during the product, or read in place if that is
+// cheaper.
 
 #pragma once
 
@@ -19,19 +24,20 @@ typedef struct floe_gemm {
   int64_t rows;
   int64_t columns;
   int64_t depth;
-  const float *a;
+  const void *a;
   int64_t a_stride;
   bool transpose_a; // It is stored as [depth, rows].
-  const void *b;    // Floats, which may be misaligned.
+  const void *b;    // Floats may be misaligned.
   int64_t b_stride;
   bool transpose_b;          // It is stored as [columns, depth].
   const floe_packed *packed; // If set, stands for the three fields above.
-  float *c;
+  void *c;
   int64_t c_stride;
   floe_epilogue epilogue;
 } floe_gemm;
 
-// Fails only for lack of scratch memory. Packed and unpacked weights may round differently.
+// One product of float32 matrices. Fails only for lack of scratch memory. Packed and unpacked
+// weights may round differently.
 FLOE_MUST_USE floe_status floe_gemm_run(const floe_machine *machine, const floe_gemm *gemm);
 
 // Where one product of a batch lies, in elements from the pointers of its floe_gemm.
@@ -41,8 +47,10 @@ typedef struct floe_gemm_offsets {
   int64_t c; // Also that of the residual.
 } floe_gemm_offsets;
 
-// `count` products of the same sizes, whose results do not overlap.
-FLOE_MUST_USE floe_status floe_gemm_run_batch(const floe_machine *machine, const floe_gemm *gemm,
+// `count` products of the same sizes, whose results do not overlap. `dtype` is one of
+// FLOE_NUMBER_TYPES. Only float32 may have an epilogue or packed weights.
+FLOE_MUST_USE floe_status floe_gemm_run_batch(const floe_machine *machine, floe_dtype dtype,
+                                              const floe_gemm *gemm,
                                               const floe_gemm_offsets *offsets, int64_t count);
 
 // Packs the float32 tensor `b`, of gemm->depth * gemm->columns elements, for products with the same

@@ -1,6 +1,6 @@
-// The microkernel of products and convolutions. It keeps a tile of a few rows by a few vectors of
-// the result in registers, and adds to it the outer product of a column of `a` and a row of `b` at
-// each step. It is written once, and instantiated for every size of tile.
+// The float32 microkernel of products and convolutions. It keeps a tile of a few rows by a few
+// vectors of the result in registers, and adds to it the outer product of a column of `a` and a row
+// of `b` at each step. It is written once, and instantiated for every size of tile.
 
 #include "kernels/gemm/epilogue_tuned.h"
 
@@ -12,11 +12,12 @@
 #define MAX_ROWS 6
 #endif
 
-// Where a run of equally high tiles stands.
+// The microkernel's progress down the rows of a product.
 typedef struct {
-  int64_t row;
-  // Each step fetches from `ahead`, which moves on by `step`, and starts each tile `tile_step`
-  // further than the last.
+  int64_t row; // The first of the current tile.
+  // While it multiplies by one panel, it prefetches the next. At each step of the depth it touches
+  // the address `ahead`, and moves that on by `step` bytes. Each tile starts `tile_step` bytes
+  // further on than the tile before, so that between them they touch the whole panel.
   uintptr_t ahead;
   int64_t step;
   int64_t tile_step;
@@ -56,7 +57,7 @@ FLOE_INLINE void accumulate(int rows, int vectors, const floe_panel_product *pro
     const float *a[MAX_ROWS];
     FLOE_UNROLL
     for (int i = 0; i < rows; i++) {
-      a[i] = product->a[segment * product->rows + at->row + i] + end;
+      a[i] = (const float *)product->a[segment * product->rows + at->row + i] + end;
     }
     for (int64_t k = -product->length; k != 0; k++) {
       __builtin_prefetch((const void *)ahead);
@@ -73,7 +74,7 @@ FLOE_INLINE void finish_tile(int rows, int vectors, const floe_panel_product *pr
   int64_t stride = product->c_stride;
   int64_t last = product->columns - (vectors - 1) * FLOE_LANES;
   floe_bounds bounds = floe_bounds_of(epilogue);
-  float *c = product->c + row * stride;
+  float *c = (float *)product->c + row * stride;
   FLOE_UNROLL
   for (int j = 0; j < vectors; j++) {
     floe_finisher finisher =
@@ -83,8 +84,8 @@ FLOE_INLINE void finish_tile(int rows, int vectors, const floe_panel_product *pr
       sums[i][j] = floe_multiply_add(sums[i][j], finisher.scale, finisher.bias);
     }
   }
-  if (epilogue->residual) {
-    const float *residual = epilogue->residual + row * stride;
+  if (product->adds_to_c || epilogue->residual) {
+    const float *residual = product->adds_to_c ? c : epilogue->residual + row * stride;
     FLOE_UNROLL
     for (int i = 0; i < rows; i++, residual += stride) {
       FLOE_UNROLL
@@ -119,7 +120,7 @@ FLOE_INLINE void multiply_tiles(int rows, int vectors, const floe_panel_product 
     finish_tile(rows, vectors, product, at->row, sums);
     if (floe_activation_is_costly(&product->epilogue)) {
       FLOE_TUNED(floe_activate)
-      (product->c + at->row * product->c_stride, product->c_stride, rows, product->columns,
+      ((float *)product->c + at->row * product->c_stride, product->c_stride, rows, product->columns,
        &product->epilogue);
     }
   }
@@ -133,10 +134,10 @@ typedef void tile_loop(const floe_panel_product *product, cursor *at, int64_t co
 #define UP_TO_8(X, vectors) UP_TO_6(X, vectors) X(7, vectors) X(8, vectors)
 #if FLOE_REGISTERS == 32
 #define EACH_TILE(X) UP_TO_8(X, 1) UP_TO_8(X, 2) UP_TO_8(X, 3) UP_TO_6(X, 4)
-static const uint8_t highest[MAX_VECTORS + 1] = {0, 8, 8, 8, 6};
+static const uint8_t most_rows[MAX_VECTORS + 1] = {0, 8, 8, 8, 6};
 #else
 #define EACH_TILE(X) UP_TO_6(X, 1) UP_TO_6(X, 2)
-static const uint8_t highest[MAX_VECTORS + 1] = {0, 6, 6};
+static const uint8_t most_rows[MAX_VECTORS + 1] = {0, 6, 6};
 #endif
 
 #define DEFINE(rows, vectors)                                                                      \
@@ -163,11 +164,11 @@ static cursor plan_fetches(const floe_panel_product *product, uint32_t tiles) {
   return (cursor){0, (uintptr_t)product->next, share, share * product->segments * product->length};
 }
 
-void FLOE_TUNED(floe_panel_multiply)(const floe_panel_product *product) {
+static void multiply_panel(const floe_panel_product *product) {
   int64_t vectors = (product->columns + FLOE_LANES - 1) / FLOE_LANES;
   uint32_t rows = (uint32_t)product->rows;
   // Tiles differ by one row at most, since a low one cannot keep the multipliers busy.
-  uint32_t tiles = (rows - 1) / highest[vectors] + 1;
+  uint32_t tiles = (rows - 1) / most_rows[vectors] + 1;
   uint32_t height = rows / tiles;
   uint32_t higher = rows % tiles;
   cursor at = plan_fetches(product, tiles);
@@ -176,3 +177,13 @@ void FLOE_TUNED(floe_panel_multiply)(const floe_panel_product *product) {
   }
   loops[vectors][height](product, &at, tiles - higher);
 }
+
+const floe_gemm_kernels FLOE_TUNED(floe_float32_kernels) = {
+    .operand_size = sizeof(float),
+    .result_size = sizeof(float),
+    .lanes = FLOE_LANES,
+    .panel_width = MAX_VECTORS * FLOE_LANES,
+    .multiply = multiply_panel,
+    .fill = FLOE_TUNED(floe_panel_fill),
+    .fill_transposed = FLOE_TUNED(floe_panel_fill_transposed),
+};

@@ -8,7 +8,9 @@
 // The fewest floats that are worth handing to another thread.
 #define GRAIN 8192
 
-// Takes a stored matrix in units: single rows, or a vector's worth of them if it is transposed.
+// Receives a stored matrix as a stream of bytes, and copies it into panels a unit at a time. A unit
+// is one stored row or, if the matrix is transposed, as many as make a vector of columns. The
+// stream's chunks may end anywhere, so the start of a unit may have to wait for the next chunk.
 typedef struct {
   floe_sink sink;
   const floe_machine *machine;
@@ -30,9 +32,9 @@ void floe_packed_free(void *packed) {
   }
 }
 
-floe_status floe_packed_new(const floe_panels *layout, floe_packed **packed) {
+floe_status floe_packed_new(floe_isa isa, const floe_panels *layout, floe_packed **packed) {
   int64_t width =
-      floe_dim_multiply(layout->groups, floe_whole_vectors(layout->isa, layout->columns));
+      floe_dim_multiply(layout->groups, floe_whole_vectors(layout->kernels, layout->columns));
   int64_t count = floe_dim_multiply(width, layout->depth);
   floe_packed *made =
       count <= FLOE_MAX_TENSOR_BYTES ? floe_allocate(sizeof *made + count * sizeof(float)) : NULL;
@@ -40,6 +42,7 @@ floe_status floe_packed_new(const floe_panels *layout, floe_packed **packed) {
     return floe_no_memory();
   }
   made->layout = *layout;
+  made->isa = isa;
   made->winograd_size = 0;
   made->winograd = NULL;
   made->is_finite = false;
@@ -54,9 +57,8 @@ static void fill_panels(void *argument, int64_t begin, int64_t end, int worker) 
   for (int64_t index = begin; index < end; index++) {
     floe_panel panel = floe_panel_at(layout, index);
     float *target = self->packed->data + panel.offset + self->row * panel.stride;
-    FLOE_PICK_TUNED(layout->isa, floe_panel_fill)
-    (target, panel.stride, floe_skip_floats(self->source, panel.column),
-     layout->groups * layout->columns, self->rows, panel.columns);
+    layout->kernels->fill(target, panel.stride, floe_skip_floats(self->source, panel.column),
+                          layout->groups * layout->columns, self->rows, panel.columns);
   }
 }
 
@@ -64,14 +66,14 @@ static void fill_transposed(void *argument, int64_t begin, int64_t end, int work
   (void)worker;
   const packer *self = argument;
   const floe_panels *layout = &self->packed->layout;
-  int64_t lanes = floe_isa_lanes(layout->isa);
+  int64_t lanes = layout->kernels->lanes;
   for (int64_t done = begin * lanes; done < end * lanes; done += lanes) {
     int64_t column = self->row + done;
-    floe_panel panel = floe_panel_at(layout, column / floe_panel_width(layout->isa));
-    FLOE_PICK_TUNED(layout->isa, floe_panel_fill_transposed)
-    (self->packed->data + panel.offset + column - panel.column, panel.stride,
-     floe_skip_floats(self->source, done * layout->depth), layout->depth, layout->depth,
-     FLOE_MIN(self->rows - done, lanes));
+    floe_panel panel = floe_panel_at(layout, column / layout->kernels->panel_width);
+    layout->kernels->fill_transposed(
+        self->packed->data + panel.offset + column - panel.column, panel.stride,
+        floe_skip_floats(self->source, done * layout->depth), layout->depth, layout->depth,
+        FLOE_MIN(self->rows - done, lanes));
   }
 }
 
@@ -80,12 +82,12 @@ static void take_rows(packer *self, const void *source, size_t size) {
   self->source = source;
   self->rows = (int64_t)(size / self->row_size);
   if (self->is_transposed) {
-    int64_t lanes = floe_isa_lanes(layout->isa);
+    int64_t lanes = layout->kernels->lanes;
     floe_parallel(self->machine->threads, floe_divide_up(self->rows, lanes),
                   GRAIN / (lanes * layout->depth), fill_transposed, self);
   } else if (self->rows) {
     floe_parallel(self->machine->threads, layout->groups * floe_panels_per_group(layout),
-                  GRAIN / (self->rows * floe_panel_width(layout->isa)), fill_panels, self);
+                  GRAIN / (self->rows * layout->kernels->panel_width), fill_panels, self);
   }
   self->row += self->rows;
 }
@@ -112,7 +114,7 @@ static floe_status stream_into(packer *self, const floe_tensor *weights) {
   const floe_panels *layout = &self->packed->layout;
   self->row_size =
       (self->is_transposed ? layout->depth : layout->groups * layout->columns) * sizeof(float);
-  self->unit_size = self->row_size * (self->is_transposed ? floe_isa_lanes(layout->isa) : 1);
+  self->unit_size = self->row_size * (self->is_transposed ? layout->kernels->lanes : 1);
   FLOE_SCOPED_ARENA(arena);
   FLOE_TRY(FLOE_RESERVE(&arena, self->carried, self->unit_size));
   FLOE_TRY(floe_tensor_stream(weights, &self->sink));
@@ -127,7 +129,7 @@ floe_status floe_pack(const floe_machine *machine, const floe_panels *layout,
                "cannot pack %s weights of shape %s as %" PRId64 " floats",
                floe_dtype_name(weights->dtype), floe_shape_show(&weights->shape).text, count);
   packer self = {{take_chunk}, machine, .is_transposed = is_transposed};
-  FLOE_TRY(floe_packed_new(layout, &self.packed));
+  FLOE_TRY(floe_packed_new(machine->isa, layout, &self.packed));
   floe_status status = count ? stream_into(&self, weights) : FLOE_OK;
   if (status) {
     floe_packed_free(self.packed);

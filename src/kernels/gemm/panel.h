@@ -1,86 +1,110 @@
-// The tuned loops under every product and convolution. Their right operand comes in panels: runs of
-// a few vectors' worth of columns, which the microkernel reads one row after another.
+// The loops under every matrix product and convolution.
+//
+// The right operand of a product is cut into panels: bands of columns, a few vectors wide, whose
+// rows lie one after another in memory. The microkernel multiplies some rows of the left operand by
+// one panel. It keeps a small tile of the result in registers, so that each value that it loads
+// serves several multiplications.
+//
+// What depends on the element type and on the instruction set is gathered in a floe_gemm_kernels.
+// All code above that (see driver.h) is written once for all of them.
 
 #pragma once
 
 #include "kernels/gemm/epilogue.h"
 #include "kernels/machine.h"
+#include "tensor/dtype.h"
 
+// The most columns that any panel has.
 #define FLOE_WIDEST_PANEL 64
 
-// The most terms that a product adds up in one running sum. A deeper product is summed in stretches
-// of this length, which are then added up, so that late terms are not lost in a large total.
+// The most floats that a product adds up in one running sum. A deeper product is summed in
+// stretches of this length, which are then added up, so that late terms are not lost in a large
+// total.
 #define FLOE_LONGEST_SUM 512
 
-// c = epilogue(a * b) for one panel. A row of `a` is `segments` runs of `length` floats, which may
-// lie anywhere: that is how a convolution reads its image in place.
+// c = epilogue(a * b), for one panel `b`. Offsets, lengths and strides count elements.
+//
+// A row of `a` need not lie in one place. It is made of `segments` runs of `length` elements, and a
+// table says where each run starts. A matrix has one segment. A convolution has one for each tap of
+// its filter, and so reads its image where it lies.
 typedef struct floe_panel_product {
   int64_t rows;
   int64_t columns; // From 1 to the width of a panel.
   int64_t segments;
   int64_t length;
-  const float *const *a; // A run starts at a[segment * rows + row] + a_offset.
+  const void *const *a; // A run starts `a_offset` elements after a[segment * rows + row].
   int64_t a_offset;
   const void *b; // Each row can be read up to a whole number of vectors.
   int64_t b_stride;
-  float *c;
+  void *c;
   int64_t c_stride;
+  bool adds_to_c; // `c` holds the sums of earlier stretches, which stand in for the residual.
   floe_epilogue epilogue;
   // The `b` of the product that follows, to be fetched from memory meanwhile; or NULL.
   const void *next;
   int64_t next_stride;
 } floe_panel_product;
 
-// Copies a matrix, perhaps misaligned, and fills each row of the target up to a whole number of
-// vectors with zeros. `rows` and `columns` are those of the target.
-typedef void floe_panel_copy(float *target, int64_t target_stride, const void *source,
-                             int64_t source_stride, int64_t rows, int64_t columns);
-
-// c[i] = a . b[i], for `count` rows of `b`.
-typedef void floe_dot_loop(float *c, const void *a, const void *b, int64_t b_stride, int64_t count,
-                           int64_t depth);
-
-// target = epilogue(source), for one row.
-typedef void floe_epilogue_loop(float *target, const float *source, int64_t count,
-                                const floe_epilogue *epilogue);
-
 typedef void floe_panel_loop(const floe_panel_product *product);
 
-FLOE_DECLARE_TUNED(floe_panel_loop, floe_panel_multiply);
+// Copies a matrix, perhaps misaligned, and fills each row of the target up to a whole number of
+// vectors with zeros. `rows` and `columns` are those of the target.
+typedef void floe_panel_copy(void *target, int64_t target_stride, const void *source,
+                             int64_t source_stride, int64_t rows, int64_t columns);
+
+// The loops for one element type on one instruction set, and the sizes that they work in.
+typedef struct floe_gemm_kernels {
+  int64_t operand_size; // Bytes of an element of `a` or `b`.
+  int64_t result_size;  // Bytes of an element of `c`.
+  int64_t lanes;        // The columns in a vector: a power of two.
+  int64_t panel_width;  // The columns in a full panel: a power of two.
+  floe_panel_loop *multiply;
+  floe_panel_copy *fill;
+  floe_panel_copy *fill_transposed; // The source has the target's columns as its rows.
+} floe_gemm_kernels;
+
+FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_float32_kernels);
+FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_float64_kernels);
+FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_int32_kernels);
+FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_int64_kernels);
+
+// NULL if the type has no microkernel. Only that of float32 applies an epilogue.
+static inline const floe_gemm_kernels *floe_gemm_kernels_for(floe_isa isa, floe_dtype dtype) {
+  switch (dtype) {
+  case FLOE_FLOAT32:
+    return FLOE_PICK_TUNED(isa, floe_float32_kernels);
+  case FLOE_FLOAT64:
+    return FLOE_PICK_TUNED(isa, floe_float64_kernels);
+  case FLOE_INT32:
+    return FLOE_PICK_TUNED(isa, floe_int32_kernels);
+  case FLOE_INT64:
+    return FLOE_PICK_TUNED(isa, floe_int64_kernels);
+  default:
+    return NULL;
+  }
+}
+
+// Two of the float32 kernels, for the file that holds the third.
 FLOE_DECLARE_TUNED(floe_panel_copy, floe_panel_fill);
 FLOE_DECLARE_TUNED(floe_panel_copy, floe_panel_fill_transposed);
+
+// c[i] = a . b[i], for `count` rows of `b`, all of floats. Such a product needs no panels.
+typedef void floe_dot_loop(float *c, const void *a, const void *b, int64_t b_stride, int64_t count,
+                           int64_t depth);
 FLOE_DECLARE_TUNED(floe_dot_loop, floe_dot_rows);
-FLOE_DECLARE_TUNED(floe_epilogue_loop, floe_apply_epilogue);
 
-static inline int64_t floe_isa_lanes(floe_isa isa) {
-  return 4 << isa;
+// `count` columns, rounded up to whole vectors.
+static inline int64_t floe_whole_vectors(const floe_gemm_kernels *kernels, int64_t count) {
+  return (count + kernels->lanes - 1) & -kernels->lanes;
 }
 
-// Four vectors where there are 32 registers, else two.
-static inline int64_t floe_panel_width(floe_isa isa) {
-#ifdef __aarch64__
-  return 4 * floe_isa_lanes(isa);
-#else
-  return (isa == FLOE_ISA_AVX512 ? 4 : 2) * floe_isa_lanes(isa);
-#endif
-}
-
-// `count` floats, rounded up to whole vectors.
-static inline int64_t floe_whole_vectors(floe_isa isa, int64_t count) {
-  return (count + floe_isa_lanes(isa) - 1) & -floe_isa_lanes(isa);
+// Skips `count` elements of an operand, which may be misaligned.
+static inline const void *floe_skip_operands(const floe_gemm_kernels *kernels, const void *elements,
+                                             int64_t count) {
+  return (const char *)elements + count * kernels->operand_size;
 }
 
 // Skips `count` floats that may be misaligned.
 static inline const void *floe_skip_floats(const void *floats, int64_t count) {
   return (const char *)floats + count * (int64_t)sizeof(float);
-}
-
-// The epilogue of the part of an output that starts at `channel`, and `offset` elements in.
-static inline floe_epilogue floe_epilogue_at(const floe_epilogue *whole, int64_t channel,
-                                             int64_t offset) {
-  floe_epilogue part = *whole;
-  part.scale = part.scale ? part.scale + channel : NULL;
-  part.bias = part.bias ? part.bias + channel : NULL;
-  part.residual = part.residual ? part.residual + offset : NULL;
-  return part;
 }

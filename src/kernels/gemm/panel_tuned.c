@@ -6,11 +6,11 @@
 
 #define DOTS 4
 
-void FLOE_TUNED(floe_panel_fill)(float *target, int64_t target_stride, const void *source,
+void FLOE_TUNED(floe_panel_fill)(void *target, int64_t target_stride, const void *source,
                                  int64_t source_stride, int64_t rows, int64_t columns) {
   for (int64_t row = 0; row < rows; row++) {
     const void *from = floe_skip_floats(source, row * source_stride);
-    float *to = target + row * target_stride;
+    float *to = (float *)target + row * target_stride;
     for (int64_t i = 0; i < columns; i += FLOE_LANES) {
       floe_store(to + i,
                  floe_load_part(floe_skip_floats(from, i), FLOE_MIN(columns - i, FLOE_LANES)));
@@ -35,12 +35,11 @@ FLOE_INLINE void transpose_square(float *target, int64_t target_stride, const vo
   }
 }
 
-void FLOE_TUNED(floe_panel_fill_transposed)(float *target, int64_t target_stride,
-                                            const void *source, int64_t source_stride, int64_t rows,
-                                            int64_t columns) {
+void FLOE_TUNED(floe_panel_fill_transposed)(void *target, int64_t target_stride, const void *source,
+                                            int64_t source_stride, int64_t rows, int64_t columns) {
   for (int64_t column = 0; column < columns; column += FLOE_LANES) {
     for (int64_t row = 0; row < rows; row += FLOE_LANES) {
-      float *to = target + row * target_stride + column;
+      float *to = (float *)target + row * target_stride + column;
       const void *from = floe_skip_floats(source, column * source_stride + row);
       if (row + FLOE_LANES <= rows && column + FLOE_LANES <= columns) {
         transpose_square(to, target_stride, from, source_stride, FLOE_LANES, FLOE_LANES);

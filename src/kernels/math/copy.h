@@ -1,4 +1,5 @@
-// Moving elements without looking into them: strided copies and gathers, by element size.
+// Copies that rearrange elements: slices, transpositions, broadcasts, reversals and gathers. They
+// do not look into elements, so there is one loop for each element size, and none for each type.
 
 #pragma once
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <stdint.h>
+#include "kernels/machine.h"
 
 // Turns `matrix`, [rows, columns], into the R of its QR decomposition. `q` gets the first `width`
 // columns of Q, at least as many as the shorter side has. `work` has room for a copy of `matrix`.
@@ -12,3 +12,8 @@ void floe_qr(double *matrix, int64_t rows, int64_t columns, double *q, int64_t w
 // by falling norm. Then the original is transpose(`basis`) * `matrix`. `basis` is [count, count].
 void floe_orthogonalize_rows(double *matrix, int64_t count, int64_t length, double *basis,
                              double *norms);
+
+// Subtracts from a row `count` others, which lie `stride` apart, each times its factor.
+typedef void floe_row_subtraction(double *row, int64_t length, const double *others, int64_t stride,
+                                  const double *factors, int64_t count);
+FLOE_DECLARE_TUNED(floe_row_subtraction, floe_subtract_rows);

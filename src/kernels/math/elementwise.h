@@ -1,7 +1,8 @@
 // Elementwise programs: any number of float32 operations in one pass over memory.
 //
-// A program runs block by block, so what its instructions pass to each other stays in the cache.
-// Every value in it is a float32, and truth is 1 or 0.
+// A program is a list of instructions, such as `t = a * b; y = tanh(t)`. It is interpreted, but a
+// block of many elements at a time. So the cost of dispatch is spread thin, and what one
+// instruction passes to the next stays in the cache. Every value is a float32, and truth is 1 or 0.
 
 #pragma once
 

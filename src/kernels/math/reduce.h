@@ -1,4 +1,5 @@
-// Reductions and scans on plain buffers.
+// Reductions and scans on plain buffers. A reduction combines many elements into one, such as their
+// sum or their maximum. A scan also keeps each result on the way, as a cumulative sum does.
 
 #pragma once
 

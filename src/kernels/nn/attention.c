@@ -1,5 +1,6 @@
-// A thread puts the keys and the values of a head into panels, and then takes blocks of queries
-// through both products and the softmax between them.
+// A thread packs the keys and the values of one head into panels. It then takes a block of queries
+// at a time through the first product, the masks, the softmax and the second product. So the matrix
+// of all scores, which grows with the square of the sequence's length, never exists.
 
 #include "kernels/nn/attention.h"
 
@@ -48,9 +49,8 @@ static void *find_row(const plan *self, int operand, int64_t head, int64_t row) 
 static void fill_panels(const plan *self, int64_t head, float *keys, float *values) {
   int64_t key_stride = stride_of(self, FLOE_ATTENTION_KEY, FLOE_ATTENTION_ROW);
   int64_t depth_stride = stride_of(self, FLOE_ATTENTION_KEY, FLOE_ATTENTION_COLUMN);
-  floe_panel_copy *fill = FLOE_PICK_TUNED(self->isa, floe_panel_fill);
-  floe_panel_copy *fill_keys =
-      depth_stride > 1 ? fill : FLOE_PICK_TUNED(self->isa, floe_panel_fill_transposed);
+  floe_panel_copy *fill = self->keys.kernels->fill;
+  floe_panel_copy *fill_keys = depth_stride > 1 ? fill : self->keys.kernels->fill_transposed;
   for (int64_t i = 0; i < floe_panels_per_group(&self->keys); i++) {
     floe_panel panel = floe_panel_at(&self->keys, i);
     fill_keys(keys + panel.offset, panel.stride,
@@ -69,7 +69,7 @@ static void fill_panels(const plan *self, int64_t head, float *keys, float *valu
 // `piece` has its rows, its result and its scale.
 static void multiply(const floe_panels *layout, const float *panels, const float *a,
                      int64_t a_stride, floe_panel_product piece) {
-  const float *rows[BLOCK_QUERIES];
+  const void *rows[BLOCK_QUERIES];
   for (int64_t i = 0; i < piece.rows; i++) {
     rows[i] = a + i * a_stride;
   }
@@ -86,8 +86,8 @@ static void multiply(const floe_panels *layout, const float *panels, const float
       piece.a_offset = k;
       piece.length = FLOE_MIN(layout->depth - k, FLOE_LONGEST_SUM);
       piece.b = panels + panel.offset + k * panel.stride;
-      piece.epilogue.residual = k ? piece.c : NULL;
-      FLOE_PICK_TUNED(layout->isa, floe_panel_multiply)(&piece);
+      piece.adds_to_c = k > 0;
+      layout->kernels->multiply(&piece);
       k += FLOE_LONGEST_SUM;
     } while (k < layout->depth);
   }
@@ -143,14 +143,16 @@ static void attend_blocks(void *argument, int64_t begin, int64_t end, int worker
 
 floe_status floe_attention_run(const floe_machine *machine, const floe_attention *attention) {
   floe_isa isa = machine->isa;
-  int64_t keys = floe_whole_vectors(isa, attention->keys);
+  const floe_gemm_kernels *kernels = floe_gemm_kernels_for(isa, FLOE_FLOAT32);
+  int64_t keys = floe_whole_vectors(kernels, attention->keys);
   plan self = {attention,
                isa,
-               {isa, attention->depth, 1, attention->keys},
-               {isa, attention->keys, 1, attention->width},
+               {kernels, attention->depth, 1, attention->keys},
+               {kernels, attention->keys, 1, attention->width},
                floe_divide_up(attention->queries, BLOCK_QUERIES),
                .key_floats = floe_dim_multiply(keys, attention->depth),
-               .value_floats = floe_dim_multiply(keys, floe_whole_vectors(isa, attention->width)),
+               .value_floats =
+                   floe_dim_multiply(keys, floe_whole_vectors(kernels, attention->width)),
                // Rows that are a page apart would share cache sets.
                .score_stride = keys % 256 ? keys : keys + 16};
   for (int i = 0; i < FLOE_WIDEST_PANEL; i++) {

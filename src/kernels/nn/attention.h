@@ -29,7 +29,7 @@ enum {
 };
 
 // Strides are in elements, and may be 0. That of the columns is 1, with two exceptions: the key's
-// rows may be what is dense, and a missable operand may have 0.
+// rows may be what is dense, and an optional operand may have 0.
 typedef struct floe_attention_operand {
   void *data;
   int64_t strides[FLOE_ATTENTION_AXES];
@@ -52,7 +52,7 @@ typedef struct floe_attention {
 FLOE_MUST_USE floe_status floe_attention_run(const floe_machine *machine,
                                              const floe_attention *attention);
 
-// For this folder: applies a missable operand to a row of scores. `step` is 0 or 1.
+// For this folder: applies an optional operand to a row of scores. `step` is 0 or 1.
 typedef void floe_mask_loop(float *scores, int64_t count, int operand, const void *mask,
                             int64_t step, float filler);
 FLOE_DECLARE_TUNED(floe_mask_loop, floe_mask_scores);

@@ -1,4 +1,5 @@
-// Shifting and scaling of float32 values by channel, as a batch normalization does it.
+// The loops of a batch normalization: measuring each channel's mean and variance, and shifting and
+// scaling the float32 values by channel.
 
 #pragma once
 
@@ -21,5 +22,5 @@ FLOE_DECLARE_TUNED(floe_task, floe_batch_norm_rows);
 
 // Adds up, by channel, the distances of x from the channel's first element, and their squares. Sums
 // around that element lose nothing to a large mean.
-typedef void floe_moments_loop(const floe_batch_norm *map, double *sums, double *squares);
+typedef void floe_moments_loop(const floe_batch_norm *norm, double *sums, double *squares);
 FLOE_DECLARE_TUNED(floe_moments_loop, floe_batch_norm_moments);

@@ -1,4 +1,5 @@
-// Local response normalization of float32 pixels.
+// Local response normalization (LRN) of float32 pixels, as in AlexNet: each channel is divided by a
+// power of the sum of its neighbours' squares.
 
 #pragma once
 

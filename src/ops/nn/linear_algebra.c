@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "kernels/gemm/generic.h"
+#include "kernels/math/decompose.h"
 #include "ops/call.h"
 #include "tensor/convert.h"
 

@@ -1,7 +1,7 @@
 // Products of matrices, alone and in batches.
 
 #include "kernels/gemm/contraction.h"
-#include "kernels/gemm/generic.h"
+#include "kernels/gemm/gemm.h"
 #include "ops/nn/fused_tail.h"
 #include "tensor/convert.h"
 
@@ -74,8 +74,8 @@ static floe_status matmul(floe_call *call) {
   const product_attrs *attrs = call->attrs;
   floe_gemm gemm = describe_matmul(call);
   FLOE_TRY(floe_fused_tail_epilogue(call, &attrs->tail, &gemm.epilogue));
-  FLOE_TRY(floe_gemm_run_generic(floe_call_machine(call), call->out[0]->dtype, &gemm,
-                                 &(floe_gemm_offsets){0}, 1));
+  FLOE_TRY(floe_gemm_run_batch(floe_call_machine(call), call->out[0]->dtype, &gemm,
+                               &(floe_gemm_offsets){0}, 1));
   floe_fused_tail_finish(call, &attrs->tail);
   return FLOE_OK;
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/gemm/generic.h"
+#include "kernels/gemm/plain.h"
 #include "kernels/nn/batch_norm.h"
 #include "kernels/nn/lrn.h"
 #include "ops/call.h"

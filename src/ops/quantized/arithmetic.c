@@ -1,7 +1,7 @@
 // Arithmetic on 8-bit codes, with 32-bit results. The operands are two tensors and then the ends of
 // their ranges. Pooling is with the other pooling ops.
 
-#include "kernels/gemm/generic.h"
+#include "kernels/gemm/gemm.h"
 #include "ops/nn/convolution.h"
 #include "ops/quantized/range.h"
 
@@ -88,11 +88,11 @@ static floe_status matmul(floe_call *call) {
   FLOE_TRY(require_widths(call));
   FLOE_TRY(describe_matmul(call, &gemm));
   FLOE_TRY(read_factors(call, factors));
-  gemm.a = (const float *)factors[0];
+  gemm.a = factors[0];
   gemm.b = factors[1];
   gemm.c = call->out[0]->data;
-  return floe_gemm_run_generic(floe_call_machine(call), FLOE_INT32, &gemm, &(floe_gemm_offsets){0},
-                               call->out[0]->count > 0);
+  return floe_gemm_run_batch(floe_call_machine(call), FLOE_INT32, &gemm, &(floe_gemm_offsets){0},
+                             call->out[0]->count > 0);
 }
 
 static floe_status prepare_convolution(floe_kernel *kernel) {

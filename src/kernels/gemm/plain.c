@@ -1,11 +1,10 @@
-#include "kernels/gemm/generic.h"
+#include "kernels/gemm/plain.h"
 
 // The multiplications that make it worth waking a thread.
 #define GRAIN 65536
 
-// Smaller products are not worth tiles, and fewer rows than this do not share a thread's panels.
-#define LEAST_TILED 16
-#define SHARED_ROWS 32
+// Computes rows [first, end) of one product.
+typedef void row_loop(const floe_gemm *gemm, int64_t first, int64_t end);
 
 #define DEFINE_LOOPS(dtype, type, name)                                                            \
   static void multiply_##name(const floe_gemm *whole, int64_t first, int64_t end) {                \
@@ -35,7 +34,7 @@ FLOE_NUMBER_TYPES(DEFINE_LOOPS)
 
 #define LIST_LOOPS(dtype, type, name) [dtype] = {multiply_##name, accumulate_##name},
 static const struct {
-  floe_rows_product *multiply;
+  row_loop *multiply;
   floe_accumulator *accumulate;
 } loops[FLOE_DTYPE_COUNT] = {FLOE_NUMBER_TYPES(LIST_LOOPS)};
 
@@ -43,7 +42,7 @@ typedef struct {
   const floe_gemm *gemm;
   const floe_gemm_offsets *offsets;
   int64_t size; // Of an element.
-  floe_rows_product *multiply;
+  row_loop *multiply;
 } products;
 
 // An item is a row of a product.
@@ -52,28 +51,22 @@ static void multiply_rows(void *argument, int64_t begin, int64_t end, int worker
   const products *all = argument;
   floe_gemm one = *all->gemm;
   for (int64_t i = begin / one.rows; i * one.rows < end; i++) {
-    one.a = (const float *)((const char *)all->gemm->a + all->offsets[i].a * all->size);
+    one.a = (const char *)all->gemm->a + all->offsets[i].a * all->size;
     one.b = (const char *)all->gemm->b + all->offsets[i].b * all->size;
-    one.c = (float *)((char *)all->gemm->c + all->offsets[i].c * all->size);
+    one.c = (char *)all->gemm->c + all->offsets[i].c * all->size;
     all->multiply(&one, FLOE_MAX(begin - i * one.rows, 0), FLOE_MIN(end - i * one.rows, one.rows));
   }
 }
 
-floe_status floe_gemm_run_generic(const floe_machine *machine, floe_dtype dtype,
+floe_status floe_gemm_run_plainly(const floe_machine *machine, floe_dtype dtype,
                                   const floe_gemm *gemm, const floe_gemm_offsets *offsets,
                                   int64_t count) {
-  if (dtype == FLOE_FLOAT32) {
-    return floe_gemm_run_batch(machine, gemm, offsets, count);
-  }
   if (!loops[dtype].multiply) {
     return floe_fail(FLOE_UNSUPPORTED, "floe cannot multiply matrices of %s",
                      floe_dtype_name(dtype));
   }
-  floe_rows_product *tiled = (*FLOE_PICK_TUNED(machine->isa, floe_tiled_products))[dtype];
-  bool is_tiled = tiled && FLOE_MIN(gemm->rows, gemm->columns) >= LEAST_TILED;
-  products all = {gemm, offsets, (int64_t)floe_dtype_size(dtype),
-                  is_tiled ? tiled : loops[dtype].multiply};
-  int64_t grain = (is_tiled ? SHARED_ROWS : 1) + GRAIN / (1 + gemm->columns * gemm->depth);
+  products all = {gemm, offsets, (int64_t)floe_dtype_size(dtype), loops[dtype].multiply};
+  int64_t grain = 1 + GRAIN / (1 + gemm->columns * gemm->depth);
   floe_parallel(machine->threads, count * gemm->rows, grain, multiply_rows, &all);
   return FLOE_OK;
 }
