@@ -226,7 +226,9 @@ static floe_status open_part(const floe_machine *machine, bool is_alone, part *s
     FLOE_TRY(floe_arena_own(machine->scratch, &self->memory, free_memory));
   }
   floe_arena *memory = self->machine.scratch;
-  FLOE_TRY(self->first_channel ? FLOE_RESERVE(memory, self->block.output, floats.output) : FLOE_OK);
+  if (self->first_channel) {
+    FLOE_TRY(FLOE_RESERVE(memory, self->block.output, floats.output));
+  }
   FLOE_TRY(FLOE_RESERVE(memory, self->expanded, floats.expanded));
   FLOE_TRY(FLOE_RESERVE(memory, self->wide, floats.wide));
   int64_t channels = self->block.stages[FLOE_STAGE_DEPTHWISE].output_channels;

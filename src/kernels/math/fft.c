@@ -204,7 +204,9 @@ static floe_status make_tables(floe_fft *fft) {
     fft->smooth = INT64_C(1) << (64 - __builtin_clzll(2 * (uint64_t)fft->points - 1));
   }
   FLOE_TRY(make_roots(fft, fft->smooth, fft->smooth, &fft->roots));
-  FLOE_TRY(halves ? make_roots(fft, fft->points / 2 + 1, fft->length, &fft->halves) : FLOE_OK);
+  if (halves) {
+    FLOE_TRY(make_roots(fft, fft->points / 2 + 1, fft->length, &fft->halves));
+  }
   return rest > 1 ? make_chirp(fft) : FLOE_OK;
 }
 
