@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "trial.h"
+#include "fed_model.h"
 
 #define WARM_UP_RUNS 3
 #define FEWEST_RUNS 10
@@ -28,10 +28,10 @@ static int compare_times(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static floe_status time_runs(cli_trial *trial, double seconds, double *times, size_t *count) {
+static floe_status time_runs(cli_fed_model *fed, double seconds, double *times, size_t *count) {
   floe_status status = FLOE_OK;
   for (int i = 0; !status && i < WARM_UP_RUNS; i++) {
-    status = run_trial(trial);
+    status = run_fed_model(fed);
   }
   double start = milliseconds();
   double last = start;
@@ -39,7 +39,7 @@ static floe_status time_runs(cli_trial *trial, double seconds, double *times, si
     if (*count >= FEWEST_RUNS && last - start >= seconds * 1e3) {
       break;
     }
-    status = run_trial(trial);
+    status = run_fed_model(fed);
     double now = milliseconds();
     times[*count] = now - last;
     last = now;
@@ -112,11 +112,10 @@ static int print_json(latency time, const floe_profile *profile) {
   return is_whole ? EXIT_DONE : fail("out of memory");
 }
 
-static int report(cli_trial *trial, const cli_arguments *arguments, latency time) {
+static int report(cli_fed_model *fed, const cli_arguments *arguments, latency time) {
   floe_profile *profile = NULL;
   if (arguments->profile) {
-    floe_status status =
-        floe_model_profile(trial->model, trial->inputs, (int)time.runs / 2, &profile);
+    floe_status status = floe_model_profile(fed->model, fed->inputs, (int)time.runs / 2, &profile);
     if (status) {
       return conclude(status);
     }
@@ -126,13 +125,13 @@ static int report(cli_trial *trial, const cli_arguments *arguments, latency time
   return result;
 }
 
-static int measure(cli_trial *trial, const cli_arguments *arguments) {
+static int measure(cli_fed_model *fed, const cli_arguments *arguments) {
   double *times = malloc(MOST_RUNS * sizeof *times);
   if (!times) {
     return fail("out of memory");
   }
   size_t count;
-  floe_status status = time_runs(trial, arguments->seconds, times, &count);
+  floe_status status = time_runs(fed, arguments->seconds, times, &count);
   if (status) {
     free(times);
     return conclude(status);
@@ -140,9 +139,9 @@ static int measure(cli_trial *trial, const cli_arguments *arguments) {
   qsort(times, count, sizeof *times, compare_times);
   latency time = {times[count / 2], times[0], times[count * 9 / 10], count};
   free(times);
-  return report(trial, arguments, time);
+  return report(fed, arguments, time);
 }
 
 int run_bench(const cli_arguments *arguments) {
-  return with_trial(arguments, UNFED_IS_MADE_UP, measure);
+  return with_fed_model(arguments, UNFED_IS_MADE_UP, measure);
 }

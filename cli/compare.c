@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "fed_model.h"
 #include "terminal.h"
-#include "trial.h"
 
 // Gives whether all outputs agree.
 static bool print_differences(const floe_difference *differences, size_t count) {
@@ -28,14 +28,13 @@ static bool print_differences(const floe_difference *differences, size_t count) 
   return agrees;
 }
 
-static floe_status compare_with_second(cli_trial *trial, const cli_arguments *arguments,
+static floe_status compare_with_second(cli_fed_model *fed, const cli_arguments *arguments,
                                        floe_difference *differences) {
   floe_model *second = NULL;
   floe_status status =
-      floe_model_load_like(arguments->operands[1], &arguments->options, trial->model, &second);
+      floe_model_load_like(arguments->operands[1], &arguments->options, fed->model, &second);
   if (!status) {
-    status =
-        floe_model_compare(trial->model, second, trial->inputs, arguments->tolerance, differences);
+    status = floe_model_compare(fed->model, second, fed->inputs, arguments->tolerance, differences);
   }
   if (!status) {
     status = floe_session_check_files(floe_model_session(second));
@@ -44,29 +43,29 @@ static floe_status compare_with_second(cli_trial *trial, const cli_arguments *ar
   return status;
 }
 
-static floe_status compare_with_file(cli_trial *trial, const cli_arguments *arguments,
+static floe_status compare_with_file(cli_fed_model *fed, const cli_arguments *arguments,
                                      floe_difference *differences) {
-  floe_status status = floe_model_read_expected(trial->model, arguments->expect, trial->outputs);
+  floe_status status = floe_model_read_expected(fed->model, arguments->expect, fed->outputs);
   if (status) {
     return status;
   }
-  return floe_model_expect(trial->model, trial->inputs, trial->outputs, arguments->tolerance,
+  return floe_model_expect(fed->model, fed->inputs, fed->outputs, arguments->tolerance,
                            differences);
 }
 
-static int compare(cli_trial *trial, const cli_arguments *arguments) {
-  floe_difference *differences = calloc(trial->output_count + 1, sizeof *differences);
+static int compare(cli_fed_model *fed, const cli_arguments *arguments) {
+  floe_difference *differences = calloc(fed->output_count + 1, sizeof *differences);
   if (!differences) {
     return fail("out of memory");
   }
   start_progress(arguments, "comparing");
-  floe_status status = arguments->expect ? compare_with_file(trial, arguments, differences)
-                                         : compare_with_second(trial, arguments, differences);
+  floe_status status = arguments->expect ? compare_with_file(fed, arguments, differences)
+                                         : compare_with_second(fed, arguments, differences);
   if (!status) {
-    status = floe_session_check_files(floe_model_session(trial->model));
+    status = floe_session_check_files(floe_model_session(fed->model));
   }
   int result = conclude(end_progress(status));
-  if (result == EXIT_DONE && !print_differences(differences, trial->output_count)) {
+  if (result == EXIT_DONE && !print_differences(differences, fed->output_count)) {
     result = arguments->expect ? fail("the outputs differ from those in '%s'", arguments->expect)
                                : fail("the models differ");
   }
@@ -75,5 +74,5 @@ static int compare(cli_trial *trial, const cli_arguments *arguments) {
 }
 
 int run_compare(const cli_arguments *arguments) {
-  return with_trial(arguments, arguments->expect ? UNFED_IS_ERROR : UNFED_STAYS_NULL, compare);
+  return with_fed_model(arguments, arguments->expect ? UNFED_IS_ERROR : UNFED_STAYS_NULL, compare);
 }

@@ -2,52 +2,52 @@
 
 #include <stdlib.h>
 
+#include "fed_model.h"
 #include "format.h"
 #include "terminal.h"
-#include "trial.h"
 
-static int write_outputs(const cli_trial *trial, const cli_arguments *arguments) {
-  const char **keys = calloc(trial->output_count + 1, sizeof *keys);
+static int write_outputs(const cli_fed_model *fed, const cli_arguments *arguments) {
+  const char **keys = calloc(fed->output_count + 1, sizeof *keys);
   if (!keys) {
     return fail("out of memory");
   }
-  for (size_t i = 0; i < trial->output_count; i++) {
-    keys[i] = floe_model_outputs(trial->model).items[i].key;
+  for (size_t i = 0; i < fed->output_count; i++) {
+    keys[i] = floe_model_outputs(fed->model).items[i].key;
   }
-  floe_status status = floe_tensors_write_npz(arguments->output, keys, trial->outputs,
-                                              trial->output_count, arguments->options.force);
+  floe_status status = floe_tensors_write_npz(arguments->output, keys, fed->outputs,
+                                              fed->output_count, arguments->options.force);
   free(keys);
   return conclude(status);
 }
 
-static int print_outputs(const cli_trial *trial) {
-  for (size_t i = 0; i < trial->output_count; i++) {
+static int print_outputs(const cli_fed_model *fed) {
+  for (size_t i = 0; i < fed->output_count; i++) {
     char *summary;
-    floe_status status = floe_tensor_summarize(trial->outputs[i], &summary);
+    floe_status status = floe_tensor_summarize(fed->outputs[i], &summary);
     if (status) {
       return conclude(status);
     }
-    print_styled(stdout, STYLE_BOLD, floe_model_outputs(trial->model).items[i].key);
+    print_styled(stdout, STYLE_BOLD, floe_model_outputs(fed->model).items[i].key);
     printf("  %s\n", summary);
     free(summary);
   }
   return EXIT_DONE;
 }
 
-static int run_once(cli_trial *trial, const cli_arguments *arguments) {
+static int run_once(cli_fed_model *fed, const cli_arguments *arguments) {
   if (arguments->output &&
-      floe_model_reads(trial->model, arguments->feeds.items, arguments->output)) {
+      floe_model_reads(fed->model, arguments->feeds.items, arguments->output)) {
     return fail("'%s' is one of the inputs, which are never overwritten", arguments->output);
   }
   start_progress(arguments, "running");
-  floe_status status = end_progress(run_trial(trial));
+  floe_status status = end_progress(run_fed_model(fed));
   if (!status) {
-    status = floe_session_check_files(floe_model_session(trial->model));
+    status = floe_session_check_files(floe_model_session(fed->model));
   }
   if (status) {
     return conclude(status);
   }
-  return arguments->output ? write_outputs(trial, arguments) : print_outputs(trial);
+  return arguments->output ? write_outputs(fed, arguments) : print_outputs(fed);
 }
 
 int run_run(const cli_arguments *arguments) {
@@ -58,5 +58,5 @@ int run_run(const cli_arguments *arguments) {
         output);
   }
   floe_status status = output ? floe_file_check(output, arguments->options.force) : FLOE_OK;
-  return status ? conclude(status) : with_trial(arguments, UNFED_IS_ERROR, run_once);
+  return status ? conclude(status) : with_fed_model(arguments, UNFED_IS_ERROR, run_once);
 }

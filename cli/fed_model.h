@@ -4,13 +4,13 @@
 
 #include "command.h"
 
-typedef struct cli_trial {
+typedef struct cli_fed_model {
   floe_model *model;
   floe_tensor **inputs;
   floe_tensor **outputs;
   size_t input_count;
   size_t output_count;
-} cli_trial;
+} cli_fed_model;
 
 // What becomes of an input that is not fed and has no default.
 typedef enum cli_unfed {
@@ -20,8 +20,8 @@ typedef enum cli_unfed {
 } cli_unfed;
 
 // Loads the first model of the arguments, feeds it, and hands it to `use`. Gives an exit status.
-int with_trial(const cli_arguments *arguments, cli_unfed unfed,
-               int (*use)(cli_trial *trial, const cli_arguments *arguments));
+int with_fed_model(const cli_arguments *arguments, cli_unfed unfed,
+                   int (*use)(cli_fed_model *fed, const cli_arguments *arguments));
 
 // Releases the outputs of the last run, if any, and runs again.
-floe_status run_trial(cli_trial *trial);
+floe_status run_fed_model(cli_fed_model *fed);
