@@ -43,14 +43,11 @@ static floe_status keep_meaning_of_calls(floe_compilation *compilation) {
   return is_compiled ? floe_run_pass(compilation, "follow-xla") : FLOE_OK;
 }
 
-floe_status floe_model_load_reference(floe_arena *arena, const char *path,
-                                      const floe_options *options, const char *signature,
-                                      uint64_t seed, floe_model **model) {
-  floe_session *session;
-  FLOE_TRY(floe_session_open(path, options, &session));
-  FLOE_TRY(floe_arena_own(arena, session, floe_object_release));
-  session->reference_pipeline = keep_meaning_of_calls;
-  session->source->compilation.state.seed = seed;
-  FLOE_TRY(floe_session_model(session, &(floe_call_spec){signature}, model));
-  return floe_arena_own(arena, *model, floe_model_disown);
+floe_status floe_session_open_reference(floe_arena *arena, const char *path,
+                                        const floe_options *options, uint64_t seed,
+                                        floe_session **session) {
+  FLOE_TRY(floe_session_open(path, options, session));
+  (*session)->reference_pipeline = keep_meaning_of_calls;
+  (*session)->source->compilation.state.seed = seed;
+  return floe_arena_own(arena, *session, floe_object_release);
 }

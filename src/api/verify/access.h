@@ -21,12 +21,11 @@ FLOE_MUST_USE floe_status floe_model_run_intercepted(floe_model *model,
                                                      floe_tensor *const *inputs,
                                                      floe_tensor **outputs);
 
-// The model with nothing simplified or fused: this signature, or with NULL the call that the
-// options describe. It belongs to `arena`. `seed` is for its initializers.
-FLOE_MUST_USE floe_status floe_model_load_reference(floe_arena *arena, const char *path,
-                                                    const floe_options *options,
-                                                    const char *signature, uint64_t seed,
-                                                    floe_model **model);
+// A session whose callables have nothing simplified or fused. It belongs to `arena`. `seed` is for
+// the random ops of its initializers.
+FLOE_MUST_USE floe_status floe_session_open_reference(floe_arena *arena, const char *path,
+                                                      const floe_options *options, uint64_t seed,
+                                                      floe_session **session);
 
 // floe_model_destroy, in the form that floe_arena_own takes.
 void floe_model_disown(void *model);

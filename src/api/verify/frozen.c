@@ -1,5 +1,6 @@
 #include "api/verify/frozen.h"
 
+#include <assert.h>
 #include <sys/random.h>
 
 #include "api/feeds.h"
@@ -42,30 +43,40 @@ static floe_status restore_keys(floe_arena *arena, floe_dense_endpoints endpoint
   return FLOE_OK;
 }
 
-static floe_status load_result(const floe_verifier *self, const char *draft, floe_arena *arena,
-                               const floe_signature *signature, floe_contender *result) {
+// The source and the result. Each is loaded once, so what one signature writes, the next reads.
+typedef struct {
+  floe_session *source;
+  floe_session *result;
+  // Of a result that is a bare graph. Empty for a SavedModel, which keeps its keys.
+  floe_dense_endpoints inputs;
+  floe_dense_endpoints outputs;
+} session_pair;
+
+static floe_status open_result(const floe_verifier *self, const char *draft, floe_arena *arena,
+                               session_pair *pair) {
   floe_module *module = self->frozen->module;
-  bool is_bare = self->frozen->compilation.target == FLOE_TARGET_GRAPH;
   floe_options options = {.exact = self->options->exact,
                           .cancel = self->options->cancel,
                           .map = true, // Nobody else knows of the draft.
                           .runtime = self->frozen->runtime};
-  floe_dense_endpoints inputs = {0};
-  floe_dense_endpoints outputs = {0};
-  if (is_bare) {
-    FLOE_TRY(floe_endpoints_flatten(module, signature->inputs, arena, &inputs));
-    FLOE_TRY(floe_endpoints_flatten(module, signature->outputs, arena, &outputs));
-    FLOE_TRY(list_tensors(arena, inputs, &options.inputs));
-    FLOE_TRY(list_tensors(arena, outputs, &options.outputs));
-  } else {
-    options.signature = signature->key;
+  if (self->frozen->compilation.target == FLOE_TARGET_GRAPH) {
+    assert(module->serving.signatures.count == 1);
+    const floe_signature *signature = module->serving.signatures.items;
+    FLOE_TRY(floe_endpoints_flatten(module, signature->inputs, arena, &pair->inputs));
+    FLOE_TRY(floe_endpoints_flatten(module, signature->outputs, arena, &pair->outputs));
+    FLOE_TRY(list_tensors(arena, pair->inputs, &options.inputs));
+    FLOE_TRY(list_tensors(arena, pair->outputs, &options.outputs));
   }
+  FLOE_TRY_IN(floe_session_open(draft, &options, &pair->result), "the result");
+  return floe_arena_own(arena, pair->result, floe_object_release);
+}
+
+static floe_status compile_contender(floe_arena *arena, floe_session *session, const char *key,
+                                     const char *title, floe_contender *contender) {
   floe_model *model;
-  FLOE_TRY_IN(floe_model_load(draft, &options, &model), "the result");
-  FLOE_TRY(floe_arena_own(arena, model, floe_model_disown));
-  *result = floe_contender_of(model, "the result");
-  FLOE_TRY(restore_keys(arena, inputs, &result->inputs));
-  return restore_keys(arena, outputs, &result->outputs);
+  FLOE_TRY_IN(floe_session_model(session, &(floe_call_spec){key}, &model), "%s", title);
+  *contender = floe_contender_of(model, title);
+  return floe_arena_own(arena, model, floe_model_disown);
 }
 
 // With several signatures, each takes the feeds that are meant for it.
@@ -85,26 +96,21 @@ static floe_status pick_feeds(const floe_verifier *self, floe_arena *arena,
   return FLOE_PUSH(arena, picked, NULL);
 }
 
-static floe_status verify_signature(const floe_verifier *self, const char *draft, size_t index) {
+// `key` is NULL for the only signature, which the options may have spelt out.
+static floe_status verify_signature(const floe_verifier *self, const session_pair *pair,
+                                    const char *key) {
   FLOE_SCOPED_ARENA(arena);
-  const floe_unit *frozen = self->frozen;
   floe_comparison comparison = {.tolerance = FLOE_DEFAULT_TOLERANCE};
-  floe_model *source;
   floe_tensor **given;
   floe_names feeds = {0};
-  const floe_serving *serving = &frozen->module->serving;
-  const char *key = serving->signatures.count > 1 ? serving->signatures.items[index].key : NULL;
-  floe_options options = *self->options;
-  options.runtime = frozen->runtime;
-  options.progress = NULL;
-  FLOE_TRY(floe_model_load_reference(&arena, self->source, &options, key, self->seed, &source));
-  comparison.first = floe_contender_of(source, "the source");
-  FLOE_TRY(load_result(self, draft, &arena, &frozen->module->serving.signatures.items[index],
-                       &comparison.second));
+  FLOE_TRY(compile_contender(&arena, pair->source, key, "the source", &comparison.first));
+  FLOE_TRY(compile_contender(&arena, pair->result, key, "the result", &comparison.second));
+  FLOE_TRY(restore_keys(&arena, pair->inputs, &comparison.second.inputs));
+  FLOE_TRY(restore_keys(&arena, pair->outputs, &comparison.second.outputs));
   FLOE_TRY(floe_tensors_reserve(&arena, comparison.first.inputs.count, &given));
   FLOE_TRY(FLOE_NEW(&arena, comparison.differences, comparison.first.outputs.count));
   FLOE_TRY(pick_feeds(self, &arena, comparison.first.inputs, &feeds));
-  FLOE_TRY(floe_model_read_feeds(source, feeds.items, given));
+  FLOE_TRY(floe_model_read_feeds(comparison.first.model, feeds.items, given));
   FLOE_TRY(floe_comparison_carry_out(&comparison, given));
   for (size_t i = 0; i < comparison.first.outputs.count; i++) {
     const floe_difference *difference = &comparison.differences[i];
@@ -117,12 +123,27 @@ static floe_status verify_signature(const floe_verifier *self, const char *draft
   return FLOE_OK;
 }
 
+static floe_status verify_signatures(const floe_verifier *self, const char *draft) {
+  FLOE_SCOPED_ARENA(arena);
+  const floe_serving *serving = &self->frozen->module->serving;
+  session_pair pair = {0};
+  floe_options options = *self->options;
+  options.runtime = self->frozen->runtime;
+  options.progress = NULL;
+  FLOE_TRY(floe_session_open_reference(&arena, self->source, &options, self->seed, &pair.source));
+  FLOE_TRY(open_result(self, draft, &arena, &pair));
+  if (serving->signatures.count == 1) {
+    return verify_signature(self, &pair, NULL);
+  }
+  for (size_t i = 0; i < serving->signatures.count; i++) {
+    const char *key = serving->signatures.items[i].key;
+    FLOE_TRY_IN(verify_signature(self, &pair, key), "signature '%s'", key);
+  }
+  return FLOE_OK;
+}
+
 floe_status floe_verify_draft(const char *draft, void *verifier) {
   const floe_verifier *self = verifier;
-  const floe_serving *serving = &self->frozen->module->serving;
-  for (size_t i = 0; i < serving->signatures.count; i++) {
-    FLOE_TRY_IN(verify_signature(self, draft, i), "'%s': verifying signature '%s'", self->source,
-                serving->signatures.items[i].key);
-  }
+  FLOE_TRY_IN(verify_signatures(self, draft), "'%s': verifying", self->source);
   return FLOE_OK;
 }
