@@ -9,28 +9,17 @@ counts.
 from __future__ import annotations
 
 import argparse
-import json
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+import timing
 
 import floe
 
 ROUNDS = 5
-
-
-def time_python(model: floe.Model, feed: dict[str, object], seconds: float) -> float:
-    times: list[float] = []
-    end = time.perf_counter() + seconds
-    while (start := time.perf_counter()) < end or len(times) < 3:
-        model.run(feed)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 def time_import() -> float:
@@ -48,19 +37,20 @@ def main() -> None:
     arguments = parser.parse_args()
 
     model = floe.load(arguments.model, threads=arguments.threads)
-    command = [str(Path(sys.executable).parent / "floe"), "bench", arguments.model, "--json"]
-    command += [f"--seconds={arguments.seconds}", f"--threads={arguments.threads}"]
-    feed: dict[str, object] = {}
+    command = Path(sys.executable).parent / "floe"
+    feed = {}
+    for index, (key, spec) in enumerate(model.inputs.items()):
+        shape = [1 if size is None else size for size in spec.shape or ()]
+        feed[key] = np.asarray(np.random.default_rng(index).random(shape), spec.dtype)
     from_c, from_python = [], []
     with tempfile.TemporaryDirectory() as folder:
-        for index, (key, spec) in enumerate(model.inputs.items()):
-            shape = [1 if size is None else size for size in spec.shape or ()]
-            feed[key] = array = np.asarray(np.random.default_rng(index).random(shape), spec.dtype)
-            np.save(f"{folder}/{index}.npy", array)
-            command.append(f"--feed={key}={folder}/{index}.npy")
+        words = [arguments.model, *timing.feed_flags(feed, Path(folder))]
         for _ in range(ROUNDS):
-            from_c.append(json.loads(subprocess.check_output(command))["median_ms"] * 1e3)
-            from_python.append(time_python(model, feed, arguments.seconds) * 1e6)
+            ms = timing.floe_median_ms(
+                command, *words, threads=arguments.threads, seconds=arguments.seconds
+            )
+            from_c.append(ms * 1e3)
+            from_python.append(timing.median_ms(lambda: model.run(feed), arguments.seconds) * 1e3)
 
     added = min(from_python) - min(from_c)
     print(f"from C       {min(from_c):.1f} µs")

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds full-size models of many architectures, as cases for peers.py.
+"""Builds full-size models of many architectures, as cases for race.py.
 
     networks.py OUT_DIR [NAME ...]
 

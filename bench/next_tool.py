@@ -123,7 +123,7 @@ def frozen_by_tensorflow(case: cases.Case) -> Graph:
     path = CACHE / "peer" / f"{case.name}.pb"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        peer = Path(__file__).with_name("peer.py")
+        peer = Path(__file__).with_name("tensorflow_jobs.py")
         subprocess.run(
             [sys.executable, peer, "freeze", case.folder, path], check=True, capture_output=True
         )

@@ -2,26 +2,24 @@
 """Times single ops, small and large, in floe and in TensorFlow, and prints the worst first.
 
 TensorFlow's time is the better of an eager call and a graph's. Exits with 1 if floe takes over
-twice that anywhere. Needs tensorflow.
+twice that anywhere. Run it with tools/official.
 """
 
 from __future__ import annotations
 
 import argparse
-import json
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import runtimes
 import tensorflow as tf
 import timing
 
 # A function, and the arrays that it is fed. What it captures becomes a constant.
-Trial = tuple[Any, ...]
+Benchmark = tuple[Any, ...]
 
 random = np.random.default_rng(0)
 raw = tf.raw_ops
@@ -35,7 +33,7 @@ def integers(limit: int, *shape: int, dtype: Any = np.int32) -> Any:
     return random.integers(limit, size=shape).astype(dtype)
 
 
-def elementwise(n: int) -> dict[str, Trial]:
+def elementwise(n: int) -> dict[str, Benchmark]:
     x, y, whole = floats(n, n), floats(n, n), integers(1000, n, n)
     unary = "exp log tanh sigmoid erf sin tan asin sinh rsqrt softplus round lgamma"
     binary = "add truediv pow atan2 floormod less"
@@ -64,7 +62,7 @@ def elementwise(n: int) -> dict[str, Trial]:
     )
 
 
-def reductions(n: int) -> dict[str, Trial]:
+def reductions(n: int) -> dict[str, Benchmark]:
     x, ids, narrow = floats(n, n), integers(n, n), floats(n * n // 4, 4)
     return {
         "Sum of all": (tf.reduce_sum, x),
@@ -91,7 +89,7 @@ def reductions(n: int) -> dict[str, Trial]:
     }
 
 
-def movements(n: int) -> dict[str, Trial]:
+def movements(n: int) -> dict[str, Benchmark]:
     x, ids, image = floats(n, n), integers(n, n), floats(1, n // 4, n // 4, 16)
     places = integers(n, n * n // 8, 2)
     return {
@@ -121,7 +119,7 @@ def movements(n: int) -> dict[str, Trial]:
     }
 
 
-def networks(n: int) -> dict[str, Trial]:
+def networks(n: int) -> dict[str, Benchmark]:
     side = n // 4
     x, image, photo = floats(side, side), floats(1, side, side, 16), floats(1, side, side, 3)
     dense, channels, volume = (
@@ -180,7 +178,7 @@ def networks(n: int) -> dict[str, Trial]:
     }
 
 
-def texts(n: int) -> dict[str, Trial]:
+def texts(n: int) -> dict[str, Benchmark]:
     numbers = floats(8 * n)
     lines = np.array([b"The quick brown Fox %d" % i for i in range(8 * n)])
     return {
@@ -198,31 +196,21 @@ def texts(n: int) -> dict[str, Trial]:
     }
 
 
-def median_ms(run: Callable[[], object], seconds: float) -> float:
-    return timing.median_ms(run, warm_ups=1, runs=3, seconds=seconds)
-
-
-def time_both(trial: Trial, options: argparse.Namespace, folder: Path) -> tuple[float, float]:
-    function, *arrays = trial
+def time_both(
+    benchmark: Benchmark, options: argparse.Namespace, folder: Path
+) -> tuple[float, float]:
+    function, *arrays = benchmark
     tensors = [tf.constant(array) for array in arrays]
     specs = [tf.TensorSpec(t.shape, t.dtype, f"x{i}") for i, t in enumerate(tensors)]
     graph = tf.function(lambda *x: function(*x), autograph=False).get_concrete_function(*specs)
     (folder / "op.pb").write_bytes(graph.graph.as_graph_def().SerializeToString())
-    command = [
-        options.floe,
-        "bench",
-        folder / "op.pb",
-        "--outputs",
-        graph.outputs[0].name,
-        "--json",
-    ]
-    command += ["--threads", str(options.threads), "--seconds", str(options.seconds)]
-    for spec, array in zip(specs, arrays, strict=True):
-        np.save(folder / f"{spec.name}.npy", array)
-        command += ["--feed", f"{spec.name}={folder / spec.name}.npy"]
-    ours = float(json.loads(subprocess.check_output(command))["median_ms"])
-    eager = median_ms(lambda: function(*tensors), options.seconds)
-    return ours, min(eager, median_ms(lambda: graph(*tensors), options.seconds))
+    feeds = timing.feed_flags({f"x{i}": array for i, array in enumerate(arrays)}, folder)
+    words = [folder / "op.pb", "--outputs", graph.outputs[0].name, *feeds]
+    ours = timing.floe_median_ms(
+        options.floe, *words, threads=options.threads, seconds=options.seconds
+    )
+    ways = (lambda: function(*tensors), lambda: graph(*tensors))
+    return ours, min(timing.median_ms(way, options.seconds) for way in ways)
 
 
 def main() -> None:
@@ -233,14 +221,14 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seconds", type=float, default=0.1, help="for each measurement")
     options = parser.parse_args()
-    tf.config.threading.set_intra_op_parallelism_threads(options.threads)
+    runtimes.use_tensorflow_threads(options.threads)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for size in map(int, options.sizes.split(",")):
             for family in (elementwise, reductions, movements, networks, texts):
-                for name, trial in family(size).items():
+                for name, benchmark in family(size).items():
                     if name.startswith(tuple(options.names or [""])):
-                        ours, theirs = time_both(trial, options, Path(folder))
+                        ours, theirs = time_both(benchmark, options, Path(folder))
                         rows.append((theirs / ours, name, size, ours, theirs))
     print("| op | size | floe, ms | TensorFlow, ms | lead |\n|---|--:|--:|--:|--:|")
     for lead, name, size, ours, theirs in sorted(rows):
