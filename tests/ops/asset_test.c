@@ -5,35 +5,33 @@
 
 #define ASSETS "tests/ops/generated"
 
-// Whether reading `path` gives the vocabulary among the assets. Any other file fails the test.
-static bool can_read(const char *assets, const char *path) {
+// Succeeds only if `path` gives the vocabulary among the assets. Any other file fails the test.
+static floe_status read_asset(const char *assets, const char *path) {
   floe_environment environment = {.assets = assets};
   FLOE_SCOPED_CONTEXT(context, &environment);
   FLOE_SCOPED_TENSOR(name);
   floe_bytes text = floe_bytes_of(path);
   assert_ok(floe_tensor_from(FLOE_STRING, FLOE_SCALAR, &text, &name));
   floe_call call = {.context = &context, .in = &name, .in_count = 1};
-  floe_status status = floe_asset_read(&call, 0, &text);
-  bool is_read = status == FLOE_OK;
-  floe_status_free(status);
-  assert_true(!is_read || floe_bytes_starts_with(text, "a,3,0.5"));
-  return is_read;
+  FLOE_TRY(floe_asset_read(&call, 0, &text));
+  assert_true(floe_bytes_starts_with(text, "a,3,0.5"));
+  return FLOE_OK;
 }
 
 static void a_stale_path_stands_for_the_asset_of_its_name(void **state) {
-  assert_true(can_read(ASSETS, ASSETS "/vocabulary.bin"));
-  assert_true(can_read(ASSETS, "gone/export/vocabulary.bin"));
+  assert_ok(read_asset(ASSETS, ASSETS "/vocabulary.bin"));
+  assert_ok(read_asset(ASSETS, "gone/export/vocabulary.bin"));
 }
 
 static void files_outside_the_assets_are_refused(void **state) {
-  assert_false(can_read(ASSETS, "LICENSE"));
-  assert_false(can_read(ASSETS, ASSETS "/../asset_test.c"));
-  assert_false(can_read(ASSETS, ".."));
-  assert_false(can_read(ASSETS, ""));
+  assert_error(read_asset(ASSETS, "LICENSE"), "cannot open");
+  assert_error(read_asset(ASSETS, ASSETS "/../asset_test.c"), "cannot open");
+  assert_error(read_asset(ASSETS, ".."), "leads outside");
+  assert_error(read_asset(ASSETS, ""), "is a folder");
 }
 
 static void a_model_without_assets_reads_nothing(void **state) {
-  assert_false(can_read(NULL, ASSETS "/vocabulary.bin"));
+  assert_error(read_asset(NULL, ASSETS "/vocabulary.bin"), "the model has no assets");
 }
 
 int main(void) {

@@ -1,5 +1,7 @@
 // Replays the cases in generated/, whose answers came from TensorFlow. The arguments, if any, name
 // the families to replay. With FLOE_TRACE_CASES set, each case's label is printed before it runs.
+//
+// Where TensorFlow refuses a case, floe must do so for the cause in refusals/.
 
 #include <glob.h>
 #include <stdio.h>
@@ -12,6 +14,7 @@
 #include "runtime/plan.h"
 #include "support/check.h"
 #include "support/op_case.h"
+#include "support/refusals.h"
 
 #define FOLDER "tests/ops/generated"
 #define ERASURES 24
@@ -183,17 +186,14 @@ static floe_status collect_results(trial *run, size_t runs, case_tensors *result
   return FLOE_OK;
 }
 
-// Not knowing an op is no way to refuse it.
 static floe_status check_refusal(const trial *run, floe_status outcome) {
   // Where all valid operands give one result, the optimizer may remove an op with its checks.
   if (!outcome && run->preparation != AS_RECORDED) {
     return FLOE_OK;
   }
   FLOE_REQUIRE(outcome, "floe accepts what TensorFlow refuses");
-  FLOE_EACH_NODE (node, run->graph ?: &(floe_graph){0}) {
-    if (!floe_op_of(node)) {
-      return outcome;
-    }
+  if (!states_refusal(outcome, run->test)) {
+    return floe_annotate(outcome, "expected \"%s\", but got", run->test->refusal);
   }
   floe_status_free(outcome);
   return FLOE_OK;
@@ -440,6 +440,23 @@ static void every_runnable_op_has_a_case(void **state) {
   }
 }
 
+static floe_status run_as_recorded(const op_case *test) {
+  trial run = {test, {FLOE_ISA_BASELINE}, SIZE_MAX};
+  floe_status outcome = collect_results(&run, test->runs, &(case_tensors){0});
+  floe_arena_free(&run.arena);
+  return outcome;
+}
+
+static void read_family(corpus *all, const char *path) {
+  size_t first = all->cases.count;
+  assert_ok(read_op_cases(&all->arena, path, &all->cases));
+  op_cases family = {all->cases.items + first, all->cases.count - first};
+  if (getenv("FLOE_UPDATE_GOLDEN")) {
+    write_refusals(path, family, run_as_recorded);
+  }
+  read_refusals(&all->arena, path, family);
+}
+
 static void read_families(corpus *all, const char *pattern) {
   const char *paths;
   glob_t found;
@@ -448,7 +465,7 @@ static void read_families(corpus *all, const char *pattern) {
     fail_msg("there is no %s", paths);
   }
   for (size_t i = 0; i < found.gl_pathc; i++) {
-    assert_ok(read_op_cases(&all->arena, found.gl_pathv[i], &all->cases));
+    read_family(all, found.gl_pathv[i]);
   }
   globfree(&found);
 }

@@ -252,17 +252,27 @@ static const char *save(const trial *self, floe_unit *unit, const char *name) {
   return path;
 }
 
-// A pass that refuses a module must leave it as it was.
-static void apply(trial *self, floe_unit *unit, const char *name) {
+// Part of the error with which a pass may refuse the unit, or NULL if it may not.
+static const char *allowed_refusal(const floe_unit *unit, const char *name) {
+  if (floe_text_equal(name, "readonly-references-to-resources")) {
+    return "(VariableV2): ";
+  }
   bool is_for_freezing =
       floe_text_equal(name, "embed-tables") || floe_text_equal(name, "keep-initializers");
-  bool may_refuse = floe_text_equal(name, "readonly-references-to-resources") ||
-                    (is_for_freezing && unit->compilation.target == FLOE_TARGET_MODULE);
-  const char *before = may_refuse ? print_mlir(self->arena, unit->module) : NULL;
+  if (is_for_freezing && unit->compilation.target == FLOE_TARGET_MODULE) {
+    return "only as part of freezing";
+  }
+  return NULL;
+}
+
+// A pass that refuses a module must leave it as it was.
+static void apply(trial *self, floe_unit *unit, const char *name) {
+  const char *refusal = allowed_refusal(unit, name);
+  const char *before = refusal ? print_mlir(self->arena, unit->module) : NULL;
   note(self, name);
   floe_status status = floe_unit_run_pass(unit, name);
-  if (status && may_refuse) {
-    floe_status_free(status);
+  if (status && refusal) {
+    assert_error(status, refusal);
     assert_string_equal(before, print_mlir(self->arena, unit->module));
     return;
   }

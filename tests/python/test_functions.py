@@ -42,7 +42,7 @@ def test_freezing_reports_its_names_and_replaces_only_by_force(digits, tmp_path)
     assert report["bytes_after"] == output.stat().st_size
     assert report.keys() == floe.Report.__annotations__.keys()
     digits.check(floe.load(output, outputs="scores").run(digits.feed))
-    with pytest.raises(floe.Error) as caught:
+    with pytest.raises(floe.Error, match="exists already") as caught:
         floe.freeze(digits.model, output)
     assert caught.value.code == "exists"
     floe.freeze(digits.model, output, force=True, shape={"image": (1, None, 8, 1)})

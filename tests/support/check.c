@@ -16,6 +16,9 @@ void check_ok(floe_status status, const char *file, int line) {
 }
 
 void check_error(floe_status status, const char *part, const char *file, int line) {
+  if (!*part) {
+    fail_msg("%s:%d: a test of a refusal must name the error that it expects", file, line);
+  }
   bool matches = status && strstr(floe_status_message(status), part);
   if (!matches) {
     print_error("expected an error with \"%s\", got: %s\n", part, floe_status_message(status));

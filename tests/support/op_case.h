@@ -19,6 +19,7 @@ typedef struct op_case {
   size_t runs;
   float tolerance; // Negative where the case sets none.
   bool is_refused;
+  const char *refusal; // Its cause, once read_refusals has set it.
   bool is_stateful;
   bool is_single_op; // The graph is its placeholders and one node, "op".
 } op_case;

@@ -10,7 +10,8 @@ static void broadcasts_partly_known_shapes(void **state) {
 
 static void refuses_a_size_that_overflows(void **state) {
   size_t size;
-  assert_error(floe_tensor_measure(FLOE_FLOAT32, FLOE_SHAPE(INT64_C(1) << 62, 4), &size), "");
+  assert_error(floe_tensor_measure(FLOE_FLOAT32, FLOE_SHAPE(INT64_C(1) << 62, 4), &size),
+               "past the limit");
 }
 
 static void view_outlives_its_base(void **state) {

@@ -4,7 +4,7 @@ Both `Cases.op` and `Cases.graph` take:
 
 - `tolerance`. Below 1, it replaces the relative error allowed to floating-point results (1e-5 for
   float32). From 1 up, it is the difference allowed to integers. Infinity compares no values.
-- `refused`: TensorFlow must fail, and then so must floe.
+- `refused`: TensorFlow must fail, and then so must floe, for the cause in tests/ops/refusals/.
 - `runs`: how many successive calls to record, with state kept between them.
 
 A file is a protobuf message that repeats a case as field 1. `Field` lists a case's own fields.
