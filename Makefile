@@ -10,7 +10,7 @@ TEST_PACKAGES = libcmocka-dev
 
 define build
 	cmake -S . -B $(BUILD) --log-level=WARNING $(1) $(CMAKE_FLAGS)
-	cmake --build $(BUILD) --parallel $(JOBS)
+	cmake --build $(BUILD) --parallel $(JOBS) $(2)
 endef
 
 MAKEFLAGS += --no-print-directory
@@ -34,9 +34,11 @@ test:
 test-neon:
 	tools/test-neon $(filter lib% zlib%,$(BUILD_PACKAGES) $(TEST_PACKAGES))
 
+test-threads: override BUILD = build-threads
 test-threads:
-	$(MAKE) test BUILD=build-threads CMAKE_FLAGS=-DFLOE_SANITIZE=thread \
-		CTEST_FLAGS="-R 'threads|runtime_loops|passes_core|passes_fuse_layers'"
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	$(call build,-DFLOE_TESTS=ON -DFLOE_SANITIZE=thread,--target thread_tests)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure -L threads $(CTEST_FLAGS)
 
 coverage:
 	@tools/install-packages python3

@@ -11,6 +11,11 @@ set_property(SOURCE support/command.c PROPERTY COMPILE_DEFINITIONS FLOE_COMMAND=
 # cmocka passes every test a state that few of them need.
 target_compile_options(floe_test_support PUBLIC -Wno-unused-parameter)
 
+# What `make test-threads` runs under ThreadSanitizer: each test that starts threads of its own, and
+# these, which lean on the library's.
+set(threaded_tests "threads|^session_|^runtime_loops$|^passes_core$|^passes_fuse_layers$")
+add_custom_target(thread_tests)
+
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
 foreach(source ${test_sources})
   string(REGEX REPLACE "_test\\.c$" "" name ${source})
@@ -21,6 +26,11 @@ foreach(source ${test_sources})
     add_dependencies(${name} floe)
   endif()
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  file(STRINGS ${source} thread_starts REGEX pthread_create)
+  if(thread_starts OR name MATCHES ${threaded_tests})
+    set_tests_properties(${name} PROPERTIES LABELS threads)
+    add_dependencies(thread_tests ${name})
+  endif()
 endforeach()
 
 # These tests stand between the library and the named functions.
