@@ -46,7 +46,7 @@ include(cmake/dependencies.cmake)
 # What every part of the library compiles and links with.
 add_library(floe_common INTERFACE)
 target_include_directories(floe_common INTERFACE include src)
-target_link_libraries(floe_common INTERFACE PkgConfig::LIBRARIES Threads::Threads m)
+target_link_libraries(floe_common INTERFACE PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
 add_link_options(-Wl,--as-needed)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cc)

@@ -28,6 +28,7 @@ typedef struct cli_arguments {
   word_list shapes;
   word_list values;
   word_list initializers;
+  word_list op_libraries;
   word_list kept_variables;
   word_list feeds;
   word_list passes;

@@ -49,6 +49,8 @@ const cli_flag flags[] = {
      "Turn a placeholder into a constant"},
     {"initializers", 0, "A,B", FLAG_LIST, AT(initializers), COMPILES,
      "Nodes to run once, after the model's own restore op and initializer"},
+    {"op-library", 0, "FILE.so", FLAG_EACH, AT(op_libraries), ALL,
+     "Load custom ops from a shared library, which runs its code"},
     {"exact", 0, NULL, FLAG_SWITCH, AT(options.exact), COMPILES | OPT,
      "Take no shortcut that changes rounding: no folded scale, no Winograd transform"},
     {"keep-variables", 0, NULL, FLAG_SWITCH, AT(options.keep_variables), FREEZE,
@@ -209,6 +211,7 @@ int parse_flags(const cli_command *command, int count, char **words, cli_argumen
   arguments->options.shapes = arguments->shapes.items;
   arguments->options.values = arguments->values.items;
   arguments->options.initializers = arguments->initializers.items;
+  arguments->options.op_libraries = arguments->op_libraries.items;
   arguments->options.kept_variables = arguments->kept_variables.items;
   arguments->options.feeds = arguments->feeds.items;
   return EXIT_DONE;

@@ -67,7 +67,7 @@ function(carry_libraries target destination relative_path)
       install(FILES ${copy} DESTINATION ${destination} COMPONENT wheel)
     endif()
   endforeach()
-  target_link_libraries(${target} PRIVATE z m Threads::Threads)
+  target_link_libraries(${target} PRIVATE z m Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${relative_path}
                         BUILD_WITH_INSTALL_RPATH ON)
 endfunction()

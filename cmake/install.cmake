@@ -4,7 +4,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-set(link_flags ${LIBRARIES_STATIC_LDFLAGS} -pthread -lstdc++ -lm)
+set(link_flags ${LIBRARIES_STATIC_LDFLAGS} -pthread -lstdc++ -lm -ldl)
 list(REMOVE_DUPLICATES link_flags)
 target_link_libraries(floe_static INTERFACE "$<INSTALL_INTERFACE:${link_flags}>")
 set_target_properties(floe_shared PROPERTIES EXPORT_NAME floe)

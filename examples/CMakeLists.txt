@@ -10,3 +10,8 @@ target_link_libraries(classify PRIVATE floe::floe)
 
 add_executable(weights weights.cpp)
 target_link_libraries(weights PRIVATE floe::static)
+
+# A library of custom ops takes floe's headers, and links nothing.
+add_library(custom_ops MODULE custom_ops.c)
+target_include_directories(custom_ops PRIVATE
+                           $<TARGET_PROPERTY:floe::floe,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -33,6 +33,17 @@ foreach(source ${test_sources})
   endif()
 endforeach()
 
+# The example's library of custom ops, built as a user would: with floe's headers and nothing else.
+add_library(example_ops MODULE ../examples/custom_ops.c)
+target_include_directories(example_ops PRIVATE ../include)
+if(NOT FLOE_SANITIZE)
+  target_link_options(example_ops PRIVATE -Wl,--no-undefined)
+endif()
+add_dependencies(cli_custom_ops example_ops floe_shared)
+target_compile_definitions(cli_custom_ops PRIVATE EXAMPLE_OPS="$<TARGET_FILE:example_ops>"
+                           OTHER_LIBRARY="$<TARGET_FILE:floe_shared>"
+                           EXAMPLE_MODEL="${PROJECT_SOURCE_DIR}/examples/custom_ops.mlir")
+
 # These tests stand between the library and the named functions.
 function(wrap test)
   list(TRANSFORM ARGN PREPEND -Wl,--wrap=)

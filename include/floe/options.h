@@ -79,7 +79,8 @@ typedef struct floe_options {
   // Leaves the weights in their files, which must then stay as they are: cutting one short raises
   // SIGBUS. It is for tables too large to hold, and for a program that ends after one job.
   bool map;
-  floe_runtime *runtime; // Takes the place of `threads`. The result retains it.
+  const char *const *op_libraries; // What --op-library takes: see floe/custom_op.h.
+  floe_runtime *runtime; // Takes the place of `threads` and `op_libraries`. The result retains it.
 } floe_options;
 
 #ifdef __cplusplus

@@ -1,9 +1,9 @@
-// What any number of models can share: threads, and the choice of instruction set.
+// What any number of models can share: threads, the choice of instruction set, and custom ops.
 
 #ifndef FLOE_RUNTIME_H
 #define FLOE_RUNTIME_H
 
-#include "floe/status.h"
+#include "floe/custom_op.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,6 +16,10 @@ typedef struct floe_runtime floe_runtime;
 // All zeros means the defaults, and so does NULL in place of the whole.
 typedef struct floe_runtime_options {
   int threads; // With the caller's. By default, the processors that the process may use.
+  // A table of custom ops, or NULL. It is copied, but their `data` must outlive the runtime.
+  const floe_custom_op *ops;
+  // The paths of shared libraries with more, and then NULL; or NULL. Loading one runs its code.
+  const char *const *op_libraries;
 } floe_runtime_options;
 
 FLOE_API FLOE_MUST_USE floe_status floe_runtime_create(const floe_runtime_options *options,

@@ -160,6 +160,7 @@ def load(model: Path | bytes, **options: Unpack[CompileOptions]) -> Model:
     exact: takes no shortcut that changes rounding.
     threads: by default, the processors that the process may use.
     map: leaves the weights in their files, which must then stay as they are.
+    op_libraries: shared libraries of custom ops. Loading one runs its code.
     """
     settings = encode(options, CompileOptions)
     if isinstance(model, (bytes, bytearray, memoryview)):

@@ -25,6 +25,7 @@ class SourceOptions(TypedDict, total=False):
     exact: bool
     threads: int | None
     map: bool
+    op_libraries: Path | Iterable[Path] | None
 
 
 class CompileOptions(SourceOptions, total=False):
@@ -39,6 +40,12 @@ def encode_text(text: str) -> bytes:
 def encode_names(names: Names) -> list[bytes]:
     listed = filter(None, names.split(",")) if isinstance(names, str) else names
     return [encode_text(name) for name in listed]
+
+
+def _encode_libraries(paths: Path | Iterable[Path]) -> list[bytes]:
+    """The paths are absolute, so that they mean the same after a change of folder."""
+    listed = [paths] if isinstance(paths, (str, os.PathLike)) else paths
+    return [os.path.abspath(os.fsencode(path)) for path in listed]
 
 
 def _encode_shapes(shapes: Mapping[str, Sequence[int | None]]) -> list[bytes]:
@@ -70,6 +77,7 @@ ENCODERS: dict[str, Callable[[Any], Any]] = {
     "exact": bool,
     "threads": int,
     "map": bool,
+    "op_libraries": _encode_libraries,
     "shape": _encode_shapes,
     "set": _encode_values,
 }

@@ -15,7 +15,12 @@ _runtimes: dict[tuple[object, ...], Runtime] = {}
 
 def with_runtime(settings: Settings) -> Settings:
     """`settings`, and the runtime for them. There is one for each way to set a runtime up."""
-    key = (settings.get("threads", 0), len(os.sched_getaffinity(0)), os.environ.get("FLOE_ISA"))
+    key = (
+        settings.get("threads", 0),
+        len(os.sched_getaffinity(0)),
+        os.environ.get("FLOE_ISA"),
+        *settings.get("op_libraries", ()),
+    )
     if key not in _runtimes:
         _runtimes.setdefault(key, _native.create_runtime(settings))
     return settings | {"runtime": _runtimes[key]}

@@ -3,8 +3,9 @@
 #include "session.h"
 
 void release_options(floe_options *options) {
-  const char *const *lists[] = {options->tags,   options->inputs, options->outputs,
-                                options->shapes, options->values, options->feeds};
+  const char *const *lists[] = {options->tags,        options->inputs, options->outputs,
+                                options->shapes,      options->values, options->feeds,
+                                options->op_libraries};
   for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
     PyMem_Free((void *)lists[i]);
   }
@@ -28,21 +29,22 @@ static int read_switch(PyObject *value, void *target) {
 }
 
 int read_options(PyObject *settings, void *options) {
-  static char *names[] = {"tags",       "inputs",         "outputs", "shape",   "set",     "feed",
-                          "signature",  "checkpoint",     "assets",  "threads", "exact",   "force",
-                          "graph_only", "keep_variables", "verify",  "map",     "runtime", NULL};
+  static char *names[] = {
+      "tags",       "inputs", "outputs", "shape",        "set",   "feed",       "signature",
+      "checkpoint", "assets", "threads", "exact",        "force", "graph_only", "keep_variables",
+      "verify",     "map",    "runtime", "op_libraries", NULL};
   floe_options *self = options;
   self->cancel = work_cancel();
   PyObject *nothing = PyTuple_New(0);
-  int is_good =
-      nothing &&
-      PyArg_ParseTupleAndKeywords(
-          nothing, settings, "|O&O&O&O&O&O&yyyiO&O&O&O&O&O&O&", names, read_list, &self->tags,
-          read_list, &self->inputs, read_list, &self->outputs, read_list, &self->shapes, read_list,
-          &self->values, read_list, &self->feeds, &self->signature, &self->checkpoint,
-          &self->assets, &self->threads, read_switch, &self->exact, read_switch, &self->force,
-          read_switch, &self->graph_only, read_switch, &self->keep_variables, read_switch,
-          &self->verify, read_switch, &self->map, read_runtime, &self->runtime);
+  int is_good = nothing &&
+                PyArg_ParseTupleAndKeywords(
+                    nothing, settings, "|O&O&O&O&O&O&yyyiO&O&O&O&O&O&O&O&", names, read_list,
+                    &self->tags, read_list, &self->inputs, read_list, &self->outputs, read_list,
+                    &self->shapes, read_list, &self->values, read_list, &self->feeds,
+                    &self->signature, &self->checkpoint, &self->assets, &self->threads, read_switch,
+                    &self->exact, read_switch, &self->force, read_switch, &self->graph_only,
+                    read_switch, &self->keep_variables, read_switch, &self->verify, read_switch,
+                    &self->map, read_runtime, &self->runtime, read_list, &self->op_libraries);
   Py_XDECREF(nothing);
   return is_good;
 }

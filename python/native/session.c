@@ -28,8 +28,11 @@ static void release_session(PyObject *capsule) {
 static PyObject *create_runtime(PyObject *Py_UNUSED(module), PyObject *settings) {
   SCOPED_OPTIONS(options);
   floe_runtime *runtime;
-  if (!read_options(settings, &options) ||
-      !succeeded(floe_runtime_create(&(floe_runtime_options){options.threads}, &runtime))) {
+  if (!read_options(settings, &options)) {
+    return NULL;
+  }
+  floe_runtime_options own = {options.threads, .op_libraries = options.op_libraries};
+  if (!succeeded(floe_runtime_create(&own, &runtime))) {
     return NULL;
   }
   PyObject *capsule = PyCapsule_New(runtime, runtime_name, release_runtime);

@@ -90,7 +90,7 @@ static floe_status keep_other_graphs(floe_importer *importer, floe_bytes saved_m
 // May leave a module on failure.
 static floe_status import_wire(floe_mapping *wire, floe_model_kind kind,
                                const floe_load_options *options, floe_module **module) {
-  floe_import_options import = {options->for_execution};
+  floe_import_options import = {options->for_execution, .registered_ops = options->registered_ops};
   if (kind == FLOE_MODEL_GRAPH_DEF) {
     FLOE_TRY(floe_import_graph_def(wire, wire->bytes, &import, module));
     return floe_signature_note_import(*module);
@@ -121,7 +121,7 @@ static floe_status import_file(floe_arena *scratch, floe_mapping *mapping,
   bool is_text;
   FLOE_TRY(floe_recognize_model(files->model_file, mapping->bytes, &files->kind, &is_text));
   if (files->kind == FLOE_MODEL_MLIR) {
-    return floe_mlir_parse(mapping, module);
+    return floe_mlir_parse(mapping, options->registered_ops, module);
   }
   if (!is_text) {
     return import_wire(mapping, files->kind, options, module);

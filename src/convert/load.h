@@ -39,6 +39,7 @@ typedef struct floe_load_options {
   const char *tags;
   bool for_execution; // As in floe_import_options.
   floe_file_options files;
+  const floe_map *registered_ops; // For the module's member of this name.
 } floe_load_options;
 
 // Tells the kind of model by its contents. Errors name the file. The caller destroys the module.

@@ -73,6 +73,11 @@ floe_status floe_module_opcode(floe_module *module, floe_bytes name, floe_opcode
       FLOE_TRY(floe_function_load_signature(found->function));
     }
     found->def = found->function ? &found->function->def : floe_op_def_find(found->name);
+    const floe_opcode *registered =
+        module->registered_ops ? floe_map_find(module->registered_ops, name) : NULL;
+    if (registered && !found->function) {
+      *found = *registered;
+    }
     floe_bytes key = {found->name, name.size};
     FLOE_TRY(floe_map_put(&module->arena, &module->opcodes, key, found));
   }

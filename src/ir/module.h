@@ -61,6 +61,8 @@ struct floe_module {
   uint64_t edits;
   size_t inlined_nodes; // Counted against FLOE_MAX_INLINED_NODES.
   floe_map opcodes;
+  // The opcodes of the custom ops that a user has registered, by name. Borrowed, and may be NULL.
+  const floe_map *registered_ops;
   floe_map function_names;
   floe_graph *graphs; // All there ever were, newest first.
 };
@@ -77,8 +79,8 @@ FLOE_MUST_USE floe_status floe_module_derive(floe_module *base, floe_module **mo
 // Accepts NULL.
 void floe_module_destroy(floe_module *module);
 
-// What `name` means here: a function of the module, else an op of TensorFlow's registry, else
-// nothing known. A file that declares a custom op may then set the opcode's `def`.
+// What `name` means here: a function of the module, else a registered op, else one of TensorFlow's,
+// else nothing known. A file that declares a custom op may then set the opcode's `def`.
 FLOE_MUST_USE floe_status floe_module_opcode(floe_module *module, floe_bytes name,
                                              floe_opcode **opcode);
 

@@ -4,6 +4,7 @@
 #include "analysis/ends.h"
 #include "rewrite/state.h"
 #include "session/constants.h"
+#include "session/runtime.h"
 #include "session/specs.h"
 #include "tensor/deferred.h"
 
@@ -104,6 +105,10 @@ static floe_status compile(floe_executable *self, const floe_executable_request 
     FLOE_TRY(floe_pipeline_optimize(compilation));
   }
   FLOE_TRY(floe_finish_interface(compilation, &interface));
+  if (self->unit->runtime->custom_ops.opcodes.used) {
+    // Refuses a model whose custom ops would run without the state that its initializer gives them.
+    FLOE_TRY(floe_keep_initializers(compilation));
+  }
   FLOE_TRY(floe_state_load(compilation));
   FLOE_TRY(find_written(self));
   if (!request->reference_pipeline) {

@@ -1,7 +1,9 @@
 #include "session/runtime.h"
 
 static void destroy_runtime(floe_object *object) {
-  floe_threads_destroy(((floe_runtime *)object)->threads);
+  floe_runtime *runtime = (floe_runtime *)object;
+  floe_threads_destroy(runtime->threads);
+  floe_op_registry_clear(&runtime->custom_ops);
 }
 
 static const floe_class runtime_class = {"runtime", destroy_runtime};
@@ -9,6 +11,7 @@ static const floe_class runtime_class = {"runtime", destroy_runtime};
 static floe_status start_runtime(floe_runtime *runtime, const floe_runtime_options *options) {
   FLOE_REQUIRE(options->threads >= 0, "the number of threads cannot be %d", options->threads);
   FLOE_TRY(floe_isa_choose(&runtime->isa));
+  FLOE_TRY(floe_op_registry_fill(&runtime->custom_ops, options));
   return floe_threads_create(options->threads, &runtime->threads);
 }
 

@@ -5,9 +5,11 @@
 #include "base/object.h"
 #include "floe/runtime.h"
 #include "kernels/machine.h"
+#include "session/op_registry.h"
 
 struct floe_runtime {
   floe_object object;
   floe_isa isa;
   floe_threads *threads;
+  floe_op_registry custom_ops;
 };

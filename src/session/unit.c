@@ -16,7 +16,8 @@ static floe_status load_module(floe_unit *unit, const floe_model_origin *origin,
   }
   FLOE_TRY(floe_buffer_status(&tags));
   floe_load_options loading = {options->tags ? floe_buffer_text(&tags) : NULL,
-                               target != FLOE_TARGET_MODULE, files};
+                               target != FLOE_TARGET_MODULE, files,
+                               &unit->runtime->custom_ops.opcodes};
   return floe_module_read(origin, &loading, &unit->module, &unit->files);
 }
 
@@ -115,7 +116,8 @@ static floe_status find_runtime(const floe_options *options, floe_runtime **runt
     *runtime = floe_object_retain(options->runtime);
     return FLOE_OK;
   }
-  return floe_runtime_create(&(floe_runtime_options){options->threads}, runtime);
+  floe_runtime_options own = {options->threads, .op_libraries = options->op_libraries};
+  return floe_runtime_create(&own, runtime);
 }
 
 static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,

@@ -47,3 +47,7 @@ cmake --build build >/dev/null
 classifies build/classify
 build/weights "$examples/digits/model" >norms
 grep -q 'VARIABLE_VALUE [0-9]' norms
+
+echo "The command loads a library of custom ops"
+"$prefix/bin/floe" run "$examples/custom_ops.mlir" --op-library build/libcustom_ops.so \
+  --feed 'x=[3,9]' >/dev/null

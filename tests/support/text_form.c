@@ -13,7 +13,7 @@ floe_status try_parse_mlir(floe_arena *arena, floe_bytes text, floe_module **mod
   assert_non_null(copy);
   floe_copy(copy, text.data, text.size);
   FLOE_TRY(floe_mapping_adopt(copy, text.size, &mapping));
-  floe_status status = floe_mlir_parse(mapping, module);
+  floe_status status = floe_mlir_parse(mapping, NULL, module);
   floe_object_release(mapping);
   FLOE_TRY(status);
   own_module(arena, *module);

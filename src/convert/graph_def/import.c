@@ -178,6 +178,7 @@ static floe_status import_graph(floe_importer *importer, floe_bytes message, flo
 static floe_status fill_module(floe_mapping *mapping, floe_bytes graph_def,
                                const floe_import_options *options, floe_module *module) {
   floe_importer *importer;
+  module->registered_ops = options->registered_ops;
   FLOE_TRY(floe_arena_own(&module->arena, floe_object_retain(mapping), floe_object_release));
   FLOE_TRY(FLOE_NEW(&module->arena, importer, 1));
   *importer = (floe_importer){floe_function_def_loader, module, mapping, options->for_execution};

@@ -9,4 +9,6 @@
 FLOE_MUST_USE floe_status floe_mlir_print(floe_module *module, floe_sink *sink);
 
 // The caller destroys the module, which does not need `text`. Errors start with "line L, column C".
-FLOE_MUST_USE floe_status floe_mlir_parse(floe_mapping *text, floe_module **module);
+// `registered_ops` is for the module's member of this name.
+FLOE_MUST_USE floe_status floe_mlir_parse(floe_mapping *text, const floe_map *registered_ops,
+                                          floe_module **module);

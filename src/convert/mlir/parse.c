@@ -147,9 +147,11 @@ static floe_status read_module(floe_mlir_reader *reader) {
   return gather_gradients(module, all);
 }
 
-floe_status floe_mlir_parse(floe_mapping *text, floe_module **module) {
+floe_status floe_mlir_parse(floe_mapping *text, const floe_map *registered_ops,
+                            floe_module **module) {
   floe_module *created;
   FLOE_TRY(floe_module_create(&created));
+  created->registered_ops = registered_ops;
   floe_mlir_reader reader = {
       .text = floe_scanner_over(text->bytes),
       .importer = {.module = created, .mapping = text},

@@ -5,10 +5,10 @@
 //     =>   ...; g = CreateModel; l = LoadModel(g, asset); init = NoOp(^l)
 //
 // The variables that this part only reads are frozen, and TensorFlow's loader feeds it the paths of
-// its assets as before. A GraphDef has no initializer, so there the pass fails.
+// its assets as before. A GraphDef and a plan have no initializer, so there the pass fails.
 
 #include "ir/order.h"
-#include "ops/op.h"
+#include "ops/custom/custom.h"
 #include "passes/pass.h"
 #include "passes/simplify/prune.h"
 #include "rewrite/initializer.h"
@@ -30,9 +30,19 @@ typedef struct {
   const floe_node *foreign; // One node that floe cannot run. NULL if nothing is needed.
 } slice;
 
+// The loader runs a registered op only for its results. One that may keep state of its own counts
+// here as an op that floe cannot run.
+static bool is_impure_registered(const floe_node *node) {
+  return floe_node_is_registered(node) && floe_node_has_side_effect(node);
+}
+
+static bool is_foreign(const floe_node *node) {
+  return is_impure_registered(node) ||
+         (!floe_op_of(node) && !floe_op_is_reserved(floe_bytes_of(floe_node_op(node))));
+}
+
 static bool is_custom(const floe_node *node) {
-  return !floe_op_of(node) && !node->opcode->function && !floe_op_def_find(floe_node_op(node)) &&
-         !floe_op_is_reserved(floe_bytes_of(floe_node_op(node)));
+  return is_foreign(node) && !node->opcode->function && !floe_op_def_find(floe_node_op(node));
 }
 
 // A file need not declare its custom ops, but one with a shared name gives a handle.
@@ -48,7 +58,7 @@ static floe_status find_foreign_state(keeper *self) {
   FLOE_TRY(floe_compilation_graphs_and_callees(self->compilation, &graphs));
   for (size_t i = 0; i < graphs.count; i++) {
     FLOE_EACH_NODE (node, graphs.items[i]) {
-      if (floe_op_of(node)) {
+      if (!is_foreign(node)) {
         continue;
       }
       self->has_custom_ops |= is_custom(node);
@@ -116,8 +126,7 @@ static floe_status find_foreign_node(slice *part) {
   FLOE_TRY(floe_compilation_graphs(&part->compilation, &graphs));
   for (size_t i = 0; i < graphs.count; i++) {
     FLOE_EACH_NODE (node, graphs.items[i]) {
-      bool is_op = !floe_op_is_reserved(floe_bytes_of(floe_node_op(node)));
-      if (is_op && !floe_op_of(node) && (!part->foreign || !floe_node_names_resource(node))) {
+      if (is_foreign(node) && (!part->foreign || !floe_node_names_resource(node))) {
         part->foreign = node;
       }
     }
@@ -200,6 +209,12 @@ static floe_status keep_initializer(keeper *self, floe_node *root) {
   FLOE_TRY(cut_slice(self, root, &part));
   if (!part->foreign) {
     return FLOE_OK;
+  }
+  if (self->compilation->target == FLOE_TARGET_RUNTIME) {
+    return floe_fail(FLOE_UNSUPPORTED,
+                     "the model's initializer sets the state of custom ops with %s '%s', which "
+                     "floe does not run there",
+                     floe_node_op(part->foreign), part->foreign->name);
   }
   if (self->compilation->target != FLOE_TARGET_SAVED_MODEL) {
     return floe_fail(FLOE_UNSUPPORTED,
