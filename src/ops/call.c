@@ -1,5 +1,7 @@
 #include "ops/call.h"
 
+#include <assert.h>
+
 #include "tensor/convert.h"
 
 static const char *operand_name(const floe_call *call, int operand) {
@@ -128,6 +130,7 @@ floe_status floe_call_object(const floe_call *call, int operand, const floe_clas
 }
 
 floe_status floe_call_allocate(floe_call *call, int result, const floe_shape *shape) {
+  assert(!call->is_inference && result >= 0 && result < call->out_count && !call->out[result]);
   floe_context *context = call->context;
   if (floe_context_is_bounded(context)) {
     size_t size;

@@ -1,9 +1,19 @@
-// What shape rules and evaluations do with their call. A family includes only this.
+// The tools of an op's two functions, its shape rule and its evaluation.
+//
+// Both get a floe_call: one node, with the tensors that go into it (its operands) and room for
+// those that come out (its results). A shape rule also runs during inference, when no model is
+// running yet. An operand may then be known only in part, and the functions here say what they give
+// in that case.
 
 #pragma once
 
 #include "ops/op.h"
 #include "tensor/deferred.h"
+
+// Sets of axes, and masks such as StridedSlice's, have one bit for each member.
+static inline bool floe_has_bit(uint64_t bits, int index) {
+  return bits >> index & 1;
+}
 
 // Reading operands. These work in inference too, and load what is deferred.
 
@@ -42,7 +52,8 @@ FLOE_MUST_USE floe_status floe_call_object(const floe_call *call, int operand,
 // Whether the op may change or take over the operand, since nothing else will see it again. For a
 // handle, the object must have one reference as well.
 static inline bool floe_call_owns(const floe_call *call, int operand) {
-  return operand < 64 && (call->dying >> operand & 1) && floe_tensor_is_unique(call->in[operand]);
+  return operand < 64 && floe_has_bit(call->dying, operand) &&
+         floe_tensor_is_unique(call->in[operand]);
 }
 
 // Making results.

@@ -2,19 +2,24 @@
 
 #include "ops/kernel.h"
 
+#include <assert.h>
+
 #include "ops/call.h"
 #include "tensor/convert.h"
 
 #define EFFECTS (FLOE_OP_READS | FLOE_OP_WRITES | FLOE_OP_RANDOM | FLOE_OP_CHECKS)
 
-static bool is_narrow(floe_dtype dtype) {
+static bool is_16_bit_float(floe_dtype dtype) {
   return dtype == FLOE_FLOAT16 || dtype == FLOE_BFLOAT16;
 }
 
 // Lends the call a tensor in place of an operand.
 static floe_status substitute(floe_call *call, int operand, floe_tensor *tensor) {
   call->in[operand] = tensor;
-  call->dying &= operand < 64 ? ~(UINT64_C(1) << operand) : UINT64_MAX;
+  // The op may not take the substitute over, since the scratch arena owns it.
+  if (operand < 64) {
+    call->dying &= ~(UINT64_C(1) << operand);
+  }
   return floe_arena_own(floe_call_scratch(call), tensor, floe_tensor_disown);
 }
 
@@ -40,7 +45,7 @@ static floe_status resolve_reference(floe_call *call, int operand) {
 
 static floe_status widen(floe_call *call) {
   for (int i = 0; i < call->in_count; i++) {
-    if (is_narrow(call->in[i]->dtype)) {
+    if (is_16_bit_float(call->in[i]->dtype)) {
       floe_tensor *wide;
       FLOE_TRY(floe_tensor_convert(call->in[i], FLOE_FLOAT32, &wide));
       FLOE_TRY(substitute(call, i, wide));
@@ -49,7 +54,7 @@ static floe_status widen(floe_call *call) {
   floe_dtype *types;
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), types, (size_t)call->out_count));
   for (int i = 0; i < call->out_count; i++) {
-    types[i] = is_narrow(call->out_types[i]) ? FLOE_FLOAT32 : call->out_types[i];
+    types[i] = is_16_bit_float(call->out_types[i]) ? FLOE_FLOAT32 : call->out_types[i];
   }
   call->out_types = types;
   return FLOE_OK;
@@ -65,7 +70,8 @@ size_t floe_op_expansion(const floe_op *op, const floe_tensor *operand) {
   return expands && reads_elements(op) ? floe_tensor_size(operand) : 0;
 }
 
-static floe_status pay_for_operand(const floe_call *call, const floe_tensor *operand) {
+// Takes the cost of reading the operand from what a bounded context has left.
+static floe_status charge_operand(const floe_call *call, const floe_tensor *operand) {
   const floe_op *op = call->kernel->op;
   if (!reads_elements(op)) {
     return FLOE_OK;
@@ -75,14 +81,14 @@ static floe_status pay_for_operand(const floe_call *call, const floe_tensor *ope
   return floe_context_spend(call->context, floe_op_expansion(op, operand), (double)work);
 }
 
-static floe_status admit_operands(floe_call *call) {
+static floe_status load_operands(floe_call *call) {
   const floe_kernel *kernel = call->kernel;
   for (int i = 0; i < call->in_count; i++) {
     if (call->in[i]->dtype != kernel->in_types[i]) {
       FLOE_TRY(resolve_reference(call, i));
     }
     if (floe_context_is_bounded(call->context)) {
-      FLOE_TRY(pay_for_operand(call, call->in[i]));
+      FLOE_TRY(charge_operand(call, call->in[i]));
     }
     if (!(kernel->op->traits & FLOE_OP_LAZY)) {
       FLOE_TRY(floe_tensor_load(call->in[i]));
@@ -91,6 +97,7 @@ static floe_status admit_operands(floe_call *call) {
   return kernel->widens ? widen(call) : FLOE_OK;
 }
 
+// Makes result 0 of an operand that nothing needs afterwards, if one has its type and shape.
 static bool reuse_operand(floe_call *call) {
   for (int i = 0; call->dying && i < call->in_count; i++) {
     floe_tensor *operand = call->in[i];
@@ -104,6 +111,8 @@ static bool reuse_operand(floe_call *call) {
   return false;
 }
 
+// Allocates the results whose shapes the rule gave. An op has no work if it has no effects and all
+// its results are empty.
 static floe_status allocate_results(floe_call *call, bool *has_work) {
   unsigned traits = call->kernel->op->traits;
   *has_work = (traits & EFFECTS) || !call->out_count;
@@ -120,19 +129,21 @@ static floe_status allocate_results(floe_call *call, bool *has_work) {
   return FLOE_OK;
 }
 
+// Copies the text of new strings out of scratch memory, and narrows what was computed as float32.
 static floe_status finish_results(floe_call *call) {
   for (int i = 0; i < call->out_count; i++) {
     floe_tensor *result = call->out[i];
     if (!result) {
       continue;
     }
+    assert(result->shape.rank >= 0 && result->count >= 0);
     // Text that is sealed already was forwarded; a fresh tensor owns none.
     if (result->dtype == FLOE_STRING && !result->object) {
       if (floe_context_is_bounded(call->context) && floe_tensor_is_plain(result)) {
         FLOE_TRY(floe_context_spend(call->context, floe_tensor_stored_size(result), 0));
       }
       FLOE_TRY(floe_tensor_seal(result));
-    } else if (call->kernel->widens && is_narrow(call->kernel->out_types[i])) {
+    } else if (call->kernel->widens && is_16_bit_float(call->kernel->out_types[i])) {
       FLOE_TRY(floe_tensor_convert(result, call->kernel->out_types[i], &call->out[i]));
       floe_pool_release(&call->context->pool, result);
     }
@@ -140,7 +151,7 @@ static floe_status finish_results(floe_call *call) {
   return FLOE_OK;
 }
 
-static floe_status ask_rule(floe_call *call) {
+static floe_status run_shape_rule(floe_call *call) {
   for (int i = 0; i < call->out_count; i++) {
     call->shapes[i].rank = FLOE_UNKNOWN;
   }
@@ -148,7 +159,7 @@ static floe_status ask_rule(floe_call *call) {
 }
 
 // Takes the op's floating-point operations from what a bounded context has left.
-static floe_status pay_for_flops(const floe_call *call) {
+static floe_status charge_flops(const floe_call *call) {
   const floe_op *op = call->kernel->op;
   if (!op->flops || !floe_context_is_bounded(call->context)) {
     return FLOE_OK;
@@ -156,15 +167,15 @@ static floe_status pay_for_flops(const floe_call *call) {
   return floe_context_spend(call->context, 0, op->flops(call));
 }
 
-// Operations are counted from the result. An op that makes its own can pay only afterwards.
-static floe_status pay_and_evaluate(floe_call *call) {
+// Operations are counted from the result. An op that makes its own can be charged only afterwards.
+static floe_status charge_and_evaluate(floe_call *call) {
   const floe_op *op = call->kernel->op;
   if (call->out_count && call->out[0]) {
-    FLOE_TRY(pay_for_flops(call));
+    FLOE_TRY(charge_flops(call));
     return op->evaluate(call);
   }
   FLOE_TRY(op->evaluate(call));
-  return pay_for_flops(call);
+  return charge_flops(call);
 }
 
 static floe_status evaluate(floe_call *call) {
@@ -172,7 +183,7 @@ static floe_status evaluate(floe_call *call) {
   if (!op->evaluate) {
     return floe_fail(FLOE_UNSUPPORTED, "floe cannot run this op");
   }
-  FLOE_TRY(admit_operands(call));
+  FLOE_TRY(load_operands(call));
   floe_shape few[4];
   bool has_work = true;
   if (op->shape) {
@@ -180,13 +191,13 @@ static floe_status evaluate(floe_call *call) {
     if (call->out_count > (int)FLOE_COUNT(few)) {
       FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), call->shapes, (size_t)call->out_count));
     }
-    FLOE_TRY(ask_rule(call));
+    FLOE_TRY(run_shape_rule(call));
     if (!(op->traits & FLOE_OP_OWN_RESULTS)) {
       FLOE_TRY(allocate_results(call, &has_work));
     }
   }
   if (has_work) {
-    FLOE_TRY(pay_and_evaluate(call));
+    FLOE_TRY(charge_and_evaluate(call));
   }
   call->shapes = NULL;
   return finish_results(call);
@@ -237,14 +248,14 @@ floe_status floe_kernel_infer(const floe_kernel *kernel, floe_context *context, 
   floe_call call = start_call(kernel, context, in);
   call.shapes = shapes;
   call.is_inference = true;
-  bool can_ask = kernel->op->shape != NULL;
+  bool can_infer = kernel->op->shape != NULL;
   for (int i = 0; i < kernel->in_count; i++) {
-    can_ask &= in[i]->shape.rank >= 0 || (kernel->op->traits & FLOE_OP_ANY_RANK);
+    can_infer &= in[i]->shape.rank >= 0 || (kernel->op->traits & FLOE_OP_ANY_RANK);
   }
   floe_arena mark = context->scratch;
-  floe_status status = can_ask ? ask_rule(&call) : FLOE_OK;
+  floe_status status = can_infer ? run_shape_rule(&call) : FLOE_OK;
   floe_arena_rewind(&context->scratch, &mark);
-  for (int i = 0; (status || !can_ask) && i < kernel->out_count; i++) {
+  for (int i = 0; (status || !can_infer) && i < kernel->out_count; i++) {
     shapes[i].rank = FLOE_UNKNOWN;
   }
   return status;

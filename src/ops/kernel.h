@@ -1,4 +1,9 @@
-// Getting a node ready, and running it: the one way into an op.
+// A kernel is a node that is ready to run: its op is found, and its attributes are checked and
+// read.
+//
+// Preparing a kernel does the work that every call of the node would repeat. Running it loads the
+// operands, asks the shape rule, allocates the results and evaluates the op. The constant folder,
+// the loader and the runtime all run ops this way.
 
 #pragma once
 

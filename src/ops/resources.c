@@ -53,9 +53,13 @@ void floe_resource_key(const floe_node *node, floe_buffer *key) {
   const char *container = floe_node_text(node, "container", "");
   const char *op = floe_node_op(node);
   // As in TensorFlow, the two kinds of variable and the tables each have their own names.
-  floe_buffer_append_char(key, floe_node_is(node, "VarHandleOp") ? 'h'
-                               : strstr(op, "Variable")          ? 'v'
-                                                                 : 't');
+  char kind = 't';
+  if (floe_node_is(node, "VarHandleOp")) {
+    kind = 'h';
+  } else if (strstr(op, "Variable")) {
+    kind = 'v';
+  }
+  floe_buffer_append_char(key, kind);
   floe_buffer_append_text(key, floe_text_equal(container, "localhost") ? "" : container);
   floe_buffer_append_char(key, '\0');
   floe_buffer_append_text(key, floe_resource_name(node));

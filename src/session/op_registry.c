@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "convert/op_def_import.h"
+#include "convert/graph_def/op_def_import.h"
 #include "ops/custom/custom.h"
 #include "proto/text.h"
 

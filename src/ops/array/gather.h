@@ -1,4 +1,5 @@
-// Tuples of indices, as the ops whose names end in Nd take them.
+// The ops whose names end in Nd, such as GatherNd, address a tensor by tuples: (i, j) selects the
+// slice x[i, j]. This turns each tuple into one number, the place of that slice among all of them.
 
 #pragma once
 

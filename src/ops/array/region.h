@@ -1,4 +1,8 @@
-// Parts of tensors as offsets and strides, and the other means with which array ops move elements.
+// A region is a part of a tensor, described by where it starts and how far apart its elements are.
+//
+// Slicing, transposing, reversing and broadcasting all just change those numbers. So each such op
+// works out a region, and one routine does the copying for them all. Below the regions are smaller
+// tools that the array ops share.
 
 #pragma once
 

@@ -16,7 +16,7 @@ static floe_status transpose_shape(floe_call *call) {
     if (!floe_item_is_unknown(call, order, i)) {
       int axis;
       FLOE_TRY(floe_normalize_axis(order.items[i], result->rank, &axis));
-      FLOE_REQUIRE(!(seen >> axis & 1), "'perm' has axis %d twice", axis);
+      FLOE_REQUIRE(!floe_has_bit(seen, axis), "'perm' has axis %d twice", axis);
       seen |= 1U << axis;
       result->dims[i] = floe_operand_dim(call, 0, axis);
     }
@@ -32,7 +32,8 @@ static floe_status transposed_region(const floe_call *call, floe_region *from) {
   from->offset = 0;
   from->shape = call->shapes[0];
   for (int i = 0; i < order.count; i++) {
-    from->strides[i] = strides[order.items[i] + (order.items[i] < 0 ? order.count : 0)];
+    int64_t axis = order.items[i] < 0 ? order.items[i] + order.count : order.items[i];
+    from->strides[i] = strides[axis];
   }
   return FLOE_OK;
 }
@@ -90,7 +91,7 @@ static floe_status reverse(floe_call *call) {
   for (int64_t i = 0; from.shape.rank && i < axes.count; i++) {
     int axis;
     FLOE_TRY(floe_normalize_axis(axes.items[i], from.shape.rank, &axis));
-    FLOE_REQUIRE(!(seen >> axis & 1), "axis %d is given twice", axis);
+    FLOE_REQUIRE(!floe_has_bit(seen, axis), "axis %d is given twice", axis);
     seen |= 1U << axis;
     flip(&from, axis, from.shape.dims[axis]);
   }

@@ -106,7 +106,8 @@ static floe_status squeeze_shape(floe_call *call) {
   floe_shape *result = &call->shapes[0];
   result->rank = 0;
   for (int axis = 0; axis < input->rank; axis++) {
-    if (listed.count ? !(dropped >> axis & 1) : input->dims[axis] != 1) {
+    bool is_dropped = listed.count ? floe_has_bit(dropped, axis) : input->dims[axis] == 1;
+    if (!is_dropped) {
       result->dims[result->rank++] = input->dims[axis];
     }
   }

@@ -1,4 +1,5 @@
-// An op that only a plan holds.
+// The op that takes one row of a tensor. No file holds it. When floe computes something for all
+// steps of a loop at once, each step reads its own part of the result with this op.
 
 #pragma once
 

@@ -1,4 +1,6 @@
-// Combining updates into slices of a tensor, for the ops on tensors, variables and sparse tensors.
+// Scattering is the opposite of gathering: each update goes to the slice of a tensor that its index
+// names, where it replaces the old values or is combined with them. The ops on tensors, on
+// variables and on sparse tensors all scatter through this.
 
 #pragma once
 

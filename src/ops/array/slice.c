@@ -126,6 +126,18 @@ static floe_status take_index(slicer *self, int entry, int axis) {
   return FLOE_OK;
 }
 
+// How many of 0, step, 2 * step and so on come before `distance`. Both may be negative.
+static int64_t count_steps(int64_t distance, int64_t step) {
+  bool leads_away = (distance < 0) != (step < 0);
+  if (leads_away) {
+    return 0;
+  }
+  if (step == 1) {
+    return distance; // Spares the commonest case a division.
+  }
+  return distance / step + (distance % step != 0);
+}
+
 // As in Python, a bound counts from the end if it is negative, and is then clamped.
 static floe_status take_range(slicer *self, int entry, int axis, int64_t step) {
   int64_t dim = self->input->dims[axis];
@@ -134,7 +146,7 @@ static floe_status take_range(slicer *self, int entry, int axis, int64_t step) {
   int64_t ends[2] = {step > 0 ? low : high, step > 0 ? high : low};
   int64_t masks[2] = {self->masks->begin_mask, self->masks->end_mask};
   for (int side = 0; side < 2; side++) {
-    bool is_given = !(masks[side] >> entry & 1);
+    bool is_given = !floe_has_bit(masks[side], entry);
     if (dim < 0 || (is_given && floe_item_is_unknown(self->call, self->bounds[side], entry))) {
       return add_axis(self, FLOE_UNKNOWN, 0);
     }
@@ -144,10 +156,7 @@ static floe_status take_range(slicer *self, int entry, int axis, int64_t step) {
       ends[side] = FLOE_MIN(FLOE_MAX(bound, low), high);
     }
   }
-  int64_t span = ends[1] - ends[0];
-  int64_t count = (span < 0) != (step < 0) ? 0
-                  : step == 1              ? span
-                                           : span / step + (span % step != 0);
+  int64_t count = count_steps(ends[1] - ends[0], step);
   self->region->offset += ends[0] * self->strides[axis];
   return add_axis(self, count, step * self->strides[axis]);
 }
@@ -159,7 +168,7 @@ static floe_status take_entry(slicer *self, int entry) {
   bool has_step = !floe_item_is_unknown(self->call, self->bounds[2], entry);
   int64_t step = has_step ? self->bounds[2].items[entry] : 1;
   FLOE_REQUIRE(step != 0, "stride %d is 0", entry);
-  if (self->masks->shrink_axis_mask >> entry & 1) {
+  if (floe_has_bit(self->masks->shrink_axis_mask, entry)) {
     FLOE_REQUIRE(step > 0, "stride %d is negative, though it belongs to a single index", entry);
     return take_index(self, entry, axis);
   }
@@ -180,23 +189,24 @@ static floe_status select_region(const floe_call *call, const floe_shape *input,
   FLOE_TRY(read_bounds(call, 3, self.bounds, &entries));
   uint32_t ellipsis = (uint32_t)self.masks->ellipsis_mask;
   FLOE_REQUIRE(entries <= MAX_ENTRIES, "a slice cannot have %" PRId64 " indices", entries);
-  FLOE_REQUIRE(!(ellipsis & (ellipsis - 1)), "a slice can have only one ellipsis");
+  FLOE_REQUIRE(__builtin_popcount(ellipsis) <= 1, "a slice can have only one ellipsis");
   region->offset = 0;
   region->shape.rank = entries < 0 || input->rank < 0 ? FLOE_UNKNOWN : 0;
   if (region->shape.rank < 0) {
     return FLOE_OK;
   }
   floe_shape_strides(input, self.strides);
+  // The entries that stand for an axis of the input, and not for a new one.
   uint32_t consumers = ~(uint32_t)self.masks->new_axis_mask & ((1U << entries) - 1);
   for (int entry = 0; entry < entries; entry++) {
-    if (ellipsis >> entry & 1) {
-      FLOE_TRY(keep_axes(&self, input->rank - __builtin_popcount(consumers >> entry >> 1)));
+    if (floe_has_bit(ellipsis, entry)) {
+      // An ellipsis stands for all axes that the entries after it leave over.
+      int later_axes = __builtin_popcount(consumers >> entry >> 1);
+      FLOE_TRY(keep_axes(&self, input->rank - later_axes));
+    } else if (floe_has_bit(consumers, entry)) {
+      FLOE_TRY(take_entry(&self, entry));
     } else {
-      if (consumers >> entry & 1) {
-        FLOE_TRY(take_entry(&self, entry));
-      } else {
-        FLOE_TRY(add_axis(&self, 1, 0));
-      }
+      FLOE_TRY(add_axis(&self, 1, 0));
     }
   }
   return keep_axes(&self, input->rank);

@@ -1,4 +1,5 @@
-// What the ops that assign to a slice of a variable share with those that take slices.
+// StridedSlice is TensorFlow's form of Python's x[1:, ..., ::2]. The ops that assign to such a
+// slice of a variable spell it in the same way, and so use this.
 
 #pragma once
 

@@ -1,4 +1,7 @@
-// The part that a node plays in TF1's control flow.
+// TensorFlow 1 builds branches and loops from single nodes, and not from functions. A Switch sends
+// its input to one result and marks the others dead, and whatever reads a dead value is dead too,
+// up to a Merge. A loop is a cycle of nodes, which values reach through an Enter and leave through
+// an Exit.
 
 #pragma once
 

@@ -130,7 +130,8 @@ floe_call_form floe_node_call_form(const floe_node *node) {
   if (!op || op->fields != fields) {
     return FLOE_CALLS_NOTHING;
   }
-  return op->evaluate == call_once    ? FLOE_CALLS_ONCE
-         : op->evaluate == call_while ? FLOE_CALLS_LOOP
-                                      : FLOE_CALLS_BRANCH;
+  if (op->evaluate == call_once) {
+    return FLOE_CALLS_ONCE;
+  }
+  return op->evaluate == call_while ? FLOE_CALLS_LOOP : FLOE_CALLS_BRANCH;
 }

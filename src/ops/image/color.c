@@ -19,10 +19,16 @@ static void to_hsv(double pixel[3], double amount) {
   double blue = pixel[2];
   double value = FLOE_MAX(red, FLOE_MAX(green, blue));
   double range = value - FLOE_MIN(red, FLOE_MIN(green, blue));
-  double sixths = red == value     ? (green - blue) / range
-                  : green == value ? (blue - red) / range + 2
-                                   : (red - green) / range + 4;
-  pixel[0] = range > 0 ? sixths / 6 + (sixths < 0) : 0;
+  double sixths; // Of the colour circle, from red.
+  if (red == value) {
+    sixths = (green - blue) / range;
+  } else if (green == value) {
+    sixths = (blue - red) / range + 2;
+  } else {
+    sixths = (red - green) / range + 4;
+  }
+  double hue = sixths < 0 ? sixths / 6 + 1 : sixths / 6;
+  pixel[0] = range > 0 ? hue : 0;
   pixel[1] = value > 0 ? range / value : 0;
   pixel[2] = value;
 }

@@ -60,12 +60,12 @@ static void skip(j_decompress_ptr state, long count) {
   state->src->bytes_in_buffer -= size;
 }
 
-// Adobe's programs store the inks inverted.
-static void inks_to_rgb(const uint8_t *inks, bool is_inverted, int64_t count, uint8_t *rgb) {
+// Adobe's programs store CMYK inverted.
+static void cmyk_to_rgb(const uint8_t *cmyk, bool is_inverted, int64_t count, uint8_t *rgb) {
   int flip = is_inverted ? 0 : 255;
   for (int64_t i = 0; i < count; i++) {
     for (int j = 0; j < 3; j++) {
-      rgb[3 * i + j] = (uint8_t)((inks[4 * i + j] ^ flip) * (inks[4 * i + 3] ^ flip) / 255);
+      rgb[3 * i + j] = (uint8_t)((cmyk[4 * i + j] ^ flip) * (cmyk[4 * i + 3] ^ flip) / 255);
     }
   }
 }
@@ -119,7 +119,7 @@ static floe_status read_rows(reader *jpeg) {
       return blacken_missing_rows(jpeg, y);
     }
     if (state->out_color_space == JCS_CMYK) {
-      inks_to_rgb(row + left * pixel_size, state->saw_Adobe_marker, picture->width, target);
+      cmyk_to_rgb(row + left * pixel_size, state->saw_Adobe_marker, picture->width, target);
     } else {
       memcpy(target, row + left * pixel_size, (size_t)picture->width * pixel_size);
     }
@@ -145,8 +145,8 @@ static floe_status read_image(reader *jpeg) {
   picture->channels = options->channels ? options->channels : FLOE_MIN(state->num_components, 3);
   FLOE_REQUIRE(picture->channels == 1 || picture->channels == 3,
                "a JPEG cannot give %" PRId64 " channels", picture->channels);
-  bool has_inks = state->jpeg_color_space == JCS_CMYK || state->jpeg_color_space == JCS_YCCK;
-  state->out_color_space = picture->channels == 1 ? JCS_GRAYSCALE : has_inks ? JCS_CMYK : JCS_RGB;
+  bool is_cmyk = state->jpeg_color_space == JCS_CMYK || state->jpeg_color_space == JCS_YCCK;
+  state->out_color_space = picture->channels == 1 ? JCS_GRAYSCALE : is_cmyk ? JCS_CMYK : JCS_RGB;
   state->do_fancy_upsampling = options->fancy_upscaling;
   state->scale_num = 1;
   state->scale_denom = (unsigned)options->ratio;

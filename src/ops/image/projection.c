@@ -59,7 +59,11 @@ static float fold_coordinate(fill_mode mode, float at, float size) {
   bool is_outside = (at < 0 || at > size - 1) && size > 1;
   if (is_outside && mode == REFLECT) {
     at -= 2 * size * truncf(at / (2 * size));
-    at = at < -size ? at + 2 * size : at >= size ? 2 * size - at - 1 : at;
+    if (at < -size) {
+      at += 2 * size;
+    } else if (at >= size) {
+      at = 2 * size - at - 1;
+    }
     at = at < 0 ? -at - 1 : at;
   } else if (is_outside && mode == WRAP) {
     at -= size * (truncf(at / (size - 1)) - (at < 0 ? 1.0F : 0));

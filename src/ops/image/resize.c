@@ -144,9 +144,10 @@ static void normalize(const sample *at) {
 
 // Keys's cubic, whose slope at a distance of 1 is `slope`.
 static float cubic(double x, double slope) {
-  return (float)(x <= 1  ? ((slope + 2) * x - (slope + 3)) * x * x + 1
-                 : x < 2 ? (((x - 5) * x + 8) * x - 4) * slope
-                         : 0);
+  if (x <= 1) {
+    return (float)(((slope + 2) * x - (slope + 3)) * x * x + 1);
+  }
+  return x < 2 ? (float)((((x - 5) * x + 8) * x - 4) * slope) : 0;
 }
 
 static floe_status list_bicubic(const sample *at) {
@@ -178,10 +179,14 @@ static floe_status list_area(const sample *at) {
 }
 
 static float lanczos(float x, float radius) {
+  if (x > radius) {
+    return 0;
+  }
+  if (x <= 1e-3F) {
+    return 1; // The limit at 0, where the formula divides 0 by 0.
+  }
   float angle = (float)M_PI * x;
-  return x > radius   ? 0
-         : x <= 1e-3F ? 1
-                      : radius * sinf(angle) * sinf(angle / radius) / (angle * angle);
+  return radius * sinf(angle) * sinf(angle / radius) / (angle * angle);
 }
 
 static float gaussian(float x, float radius) {
@@ -189,7 +194,10 @@ static float gaussian(float x, float radius) {
 }
 
 static float box(float x, float radius) {
-  return x < radius / 2 ? 1 : x == radius / 2 ? 0.5F : 0;
+  if (x == radius / 2) {
+    return 0.5F; // Two boxes share a pixel on their border.
+  }
+  return x < radius / 2 ? 1 : 0;
 }
 
 static float triangle(float x, float radius) {
@@ -221,7 +229,9 @@ static const sampling_filter filters[] = {
 static floe_status prepare_filter(floe_kernel *kernel) {
   resize_attrs *attrs = kernel->attrs;
   for (size_t i = 0; i < FLOE_COUNT(filters); i++) {
-    attrs->filter = strcasecmp(filters[i].name, attrs->kernel_type) ? attrs->filter : &filters[i];
+    if (strcasecmp(filters[i].name, attrs->kernel_type) == 0) {
+      attrs->filter = &filters[i];
+    }
   }
   FLOE_REQUIRE(attrs->filter, "there is no kernel type '%s'", attrs->kernel_type);
   return FLOE_OK;
@@ -310,8 +320,11 @@ static floe_neighbours neighbours_in_box(const floe_resize *resize, const float 
   int64_t low = (int64_t)at;
   float fraction = at - (float)low;
   int64_t last = resize->input[axis] - 1;
-  return (floe_neighbours){FLOE_MIN(low + (is_nearest && fraction >= 0.5F), last),
-                           FLOE_MIN(low + (fraction > 0), last), fraction};
+  int64_t high = fraction > 0 ? FLOE_MIN(low + 1, last) : FLOE_MIN(low, last);
+  if (is_nearest && fraction >= 0.5F) {
+    low = high;
+  }
+  return (floe_neighbours){FLOE_MIN(low, last), high, fraction};
 }
 
 static void sample_pixel(const floe_resize *resize, const float *image, floe_neighbours y,

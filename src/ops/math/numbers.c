@@ -41,6 +41,16 @@ void floe_divide_elements(floe_dtype dtype, void *elements, int64_t count, doubl
   }
 }
 
+#define FLOAT32_INFINITY_BITS INT64_C(0x7f800000)
+#define FLOAT64_INFINITY_BITS INT64_C(0x7ff0000000000000)
+
+// Without its sign, a float's bits order as its magnitude does, and those of NaN lie above
+// infinity.
+static inline int64_t order_key(bool is_negative, int64_t magnitude, int64_t infinity) {
+  int64_t key = is_negative ? -magnitude : magnitude;
+  return magnitude > infinity ? INT64_MAX : key;
+}
+
 floe_status floe_call_order_keys(const floe_call *call, const floe_tensor *tensor, int64_t **keys) {
   if (!floe_dtype_converts(tensor->dtype) || floe_dtype_is(tensor->dtype, FLOE_KIND_COMPLEX)) {
     return floe_fail_type(tensor->dtype);
@@ -53,19 +63,17 @@ floe_status floe_call_order_keys(const floe_call *call, const floe_tensor *tenso
     for (int64_t i = 0; i < count; i++) {
       int32_t bits;
       memcpy(&bits, (const float *)tensor->data + i, sizeof bits);
-      int32_t size = bits & INT32_MAX;
-      items[i] = size > 0x7f800000 ? INT64_MAX : bits < 0 ? -size : size;
+      items[i] = order_key(bits < 0, bits & INT32_MAX, FLOAT32_INFINITY_BITS);
     }
     return FLOE_OK;
   }
   bool is_float = floe_dtype_is(tensor->dtype, FLOE_KIND_FLOAT);
   floe_convert(is_float ? FLOE_FLOAT64 : FLOE_INT64, items, tensor->dtype, tensor->data, count);
   for (int64_t i = 0; is_float && i < count; i++) {
-    int64_t size = items[i] & INT64_MAX;
-    items[i] = size > INT64_C(0x7ff) << 52 ? INT64_MAX : items[i] < 0 ? -size : size;
+    items[i] = order_key(items[i] < 0, items[i] & INT64_MAX, FLOAT64_INFINITY_BITS);
   }
   for (int64_t i = 0; tensor->dtype == FLOE_UINT64 && i < count; i++) {
-    items[i] ^= INT64_MIN;
+    items[i] ^= INT64_MIN; // Moves the unsigned range down onto the signed one.
   }
   return FLOE_OK;
 }

@@ -28,8 +28,8 @@ FLOE_MUST_USE floe_status floe_call_require_axes(const floe_call *call, int oper
 FLOE_MUST_USE floe_status floe_call_size(const floe_call *call, int operand, const char *name,
                                          int64_t *size);
 
-// Moves `position`, which is 0, to the number of leading items for which `precedes` holds, a test
-// of `item`.
+// Binary search. `precedes` is an expression in `item`, which holds for the first items and for no
+// later one. `position` starts as 0, and ends as the number of items for which it holds.
 #define FLOE_BISECT(position, items, count, precedes)                                              \
   for (int64_t left = (count); left > 0;) {                                                        \
     __auto_type item = (items)[(position) + left / 2];                                             \

@@ -25,7 +25,7 @@ static floe_status read_axes(const floe_call *call, axis_set *axes, bool *is_kno
   for (int64_t i = 0; list.items && i < list.count; i++) {
     int axis;
     FLOE_TRY(floe_normalize_axis(list.items[i], floe_call_shape(call, 0)->rank, &axis));
-    FLOE_REQUIRE(!(*axes >> axis & 1), "axis %d is listed twice", axis);
+    FLOE_REQUIRE(!floe_has_bit(*axes, axis), "axis %d is listed twice", axis);
     *axes |= 1U << axis;
   }
   return FLOE_OK;
@@ -40,7 +40,7 @@ static floe_status reduction_shape(floe_call *call) {
   floe_shape *result = &call->shapes[0];
   result->rank = is_known || keeps ? 0 : FLOE_UNKNOWN;
   for (int axis = 0; result->rank >= 0 && axis < shape->rank; axis++) {
-    if (!(axes >> axis & 1)) {
+    if (!floe_has_bit(axes, axis)) {
       result->dims[result->rank++] = is_known ? shape->dims[axis] : FLOE_UNKNOWN;
     } else if (keeps) {
       result->dims[result->rank++] = 1;
@@ -68,10 +68,10 @@ static floe_status reduce_axes(const floe_call *call, floe_reduction reduction, 
   int64_t inner = 1;
   for (int axis = shape->rank - 1; count > goal;) {
     int64_t length = 1;
-    for (; axis >= 0 && !(axes >> axis & 1); axis--) {
+    for (; axis >= 0 && !floe_has_bit(axes, axis); axis--) {
       inner *= shape->dims[axis];
     }
-    for (; axis >= 0 && ((axes >> axis & 1) || shape->dims[axis] == 1); axis--) {
+    for (; axis >= 0 && (floe_has_bit(axes, axis) || shape->dims[axis] == 1); axis--) {
       length *= shape->dims[axis];
     }
     count /= length;

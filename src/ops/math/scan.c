@@ -32,7 +32,7 @@ static floe_status scan_with(const floe_call *call, const floe_reducer *reducer,
   int64_t inner = floe_shape_span(shape, axis + 1, shape->rank);
   int64_t row_size = inner * (int64_t)reducer->size;
   int64_t step = attrs->reverse ? -row_size : row_size;
-  int64_t count = length - attrs->exclusive;
+  int64_t count = attrs->exclusive ? length - 1 : length;
   for (int64_t outer = 0; outer < floe_shape_span(shape, 0, axis); outer++) {
     int64_t start = (outer * length + (attrs->reverse ? length - 1 : 0)) * row_size;
     if (attrs->exclusive) {

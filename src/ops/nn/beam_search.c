@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const floe_beam_odds impossible = {-INFINITY, -INFINITY, -INFINITY};
+static const floe_beam_score impossible = {-INFINITY, -INFINITY, -INFINITY};
 
 static double add_logarithms(double a, double b) {
   return a == -INFINITY || b == -INFINITY ? fmax(a, b) : fmax(a, b) + log1p(exp(-fabs(a - b)));
@@ -64,7 +64,7 @@ static floe_status branch_out(floe_beam_search *search, floe_beam *beam, const d
         *child = (floe_beam){beam, NULL, beam->children, label, impossible};
         beam->children = child;
       }
-      child->now = (floe_beam_odds){total, -INFINITY, total};
+      child->now = (floe_beam_score){total, -INFINITY, total};
       FLOE_TRY(admit(search, child));
     } else if (child) {
       child->before = impossible;

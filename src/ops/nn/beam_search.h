@@ -1,15 +1,21 @@
-// The search for the likeliest labellings of a sequence under CTC, whose blank is the last class.
+// Beam search for CTC (connectionist temporal classification), as in speech and handwriting models.
+//
+// Such a model gives, for each time step, a probability for each label and for "blank", the last
+// class. A path picks one class at each step. Merging its repeats and dropping its blanks gives a
+// labelling. The search goes step by step, and keeps only the `width` likeliest labellings so far:
+// the beams.
 
 #pragma once
 
 #include "base/arena.h"
 
-// Logarithms of the probability of a labelling, in all and by how its paths end.
-typedef struct floe_beam_odds {
+// The logarithm of a labelling's probability: of all its paths, of those that end in a blank, and
+// of those that end in its last label.
+typedef struct floe_beam_score {
   double total;
   double blank;
   double label;
-} floe_beam_odds;
+} floe_beam_score;
 
 // A labelling: that of `parent`, and then `label`. The empty one has no parent.
 typedef struct floe_beam {
@@ -17,8 +23,8 @@ typedef struct floe_beam {
   struct floe_beam *children;
   struct floe_beam *sibling;
   int64_t label;
-  floe_beam_odds before;
-  floe_beam_odds now;
+  floe_beam_score before;
+  floe_beam_score now;
 } floe_beam;
 
 // The caller sets the first three members.

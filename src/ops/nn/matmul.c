@@ -28,7 +28,8 @@ static int64_t matrix_side(const floe_call *call, int operand, int side) {
   const product_attrs *attrs = call->attrs;
   const floe_shape *shape = floe_call_shape(call, operand);
   bool swaps = operand ? attrs->transpose_b || attrs->adj_y : attrs->transpose_a || attrs->adj_x;
-  return shape->rank < 0 ? FLOE_UNKNOWN : shape->dims[shape->rank - 2 + (side ^ swaps)];
+  int stored_side = swaps ? 1 - side : side;
+  return shape->rank < 0 ? FLOE_UNKNOWN : shape->dims[shape->rank - 2 + stored_side];
 }
 
 // Appends the rows and the columns of the product to result 0's shape.

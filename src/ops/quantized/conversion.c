@@ -53,7 +53,7 @@ static floe_range slice_range(const floe_call *call, floe_dtype dtype, int64_t s
 
 // Makes the range hold 0 and have some width and, if it is only scaled, fit the codes. Returns the
 // codes per unit.
-static float settle_range(const conversion_attrs *attrs, floe_range *range) {
+static float adjust_range(const conversion_attrs *attrs, floe_range *range) {
   float least_width =
       fmaxf(1, fmaxf(fabsf(range->min), fabsf(range->max))) * attrs->ensure_minimum_range;
   range->min = fminf(range->min, 0);
@@ -80,9 +80,13 @@ static void encode(const conversion_attrs *attrs, const floe_range *range, float
     float value = FLOE_MAX(range->min, FLOE_MIN(range->max, values[i]));
     float code =
         attrs->is_scaled ? value * scale : (value - range->min) * scale + (float)range->lowest;
-    code = attrs->rounds_to_even               ? rintf(code)
-           : attrs->is_scaled || range->lowest ? roundf(code)
-                                               : code + 0.5F;
+    if (attrs->rounds_to_even) {
+      code = rintf(code);
+    } else if (attrs->is_scaled || range->lowest < 0) {
+      code = roundf(code);
+    } else {
+      code += 0.5F; // It is not negative, so truncating then rounds it.
+    }
     codes[i] = floe_range_clamp(range, floe_truncate(code));
   }
 }
@@ -97,7 +101,7 @@ static floe_status quantize(floe_call *call) {
     floe_range range = slice_range(call, call->out[0]->dtype, slice);
     FLOE_REQUIRE(!(range.max < range.min), "the range from %g to %g is reversed", range.min,
                  range.max);
-    float scale = settle_range(attrs, &range);
+    float scale = adjust_range(attrs, &range);
     ((float *)call->out[1]->data)[slice] = range.min;
     ((float *)call->out[2]->data)[slice] = range.max;
     for (int64_t at = slice * slices.run; at < input->count; at += slices.count * slices.run) {

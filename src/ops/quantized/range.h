@@ -1,7 +1,9 @@
-// The arithmetic between real numbers and the codes of a quantized type, which divide a range into
-// equal steps. TensorFlow rounds in two ways, one in double and one in single precision, and each
-// op has to use the same as there: one code more or less changes all that follows. For the same
-// reason, no multiplication is fused with an addition.
+// A quantized tensor holds small integers, called codes, which stand for real numbers. Its range, a
+// minimum and a maximum, is divided into equal steps, with one code for each.
+//
+// One code more or less changes all that follows, so each op must round exactly as in TensorFlow.
+// That has two ways, one in double and one in single precision, and fuses no multiplication with an
+// addition.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The tables of a node's Fourier transforms, made once.
+// A fast Fourier transform needs tables of sines and cosines, which depend on its length. Most
+// nodes transform the same length in every call, so each keeps its tables in a cache.
 
 #pragma once
 

@@ -21,7 +21,7 @@ floe_status floe_sparse_read(const floe_call *call, int first, int step, floe_sp
 
 int floe_compare_indices(const int64_t *a, const int64_t *b, int rank, unsigned axes) {
   for (int axis = 0; axis < rank; axis++) {
-    if (a[axis] != b[axis] && (axes >> axis & 1)) {
+    if (a[axis] != b[axis] && floe_has_bit(axes, axis)) {
       return a[axis] < b[axis] ? -1 : 1;
     }
   }

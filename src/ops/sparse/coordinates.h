@@ -1,4 +1,6 @@
-// Sparse tensors as ops get them: a matrix of indices, a vector of values and a shape.
+// A sparse tensor lists only some of its elements, and the others are zero. Ops get one as three
+// operands: a matrix with the index of each listed element, a vector of their values, and the
+// shape. One index with its value is an entry.
 
 #pragma once
 

@@ -24,8 +24,9 @@ static floe_status encoded_shape(floe_call *call) {
     FLOE_TRY(floe_call_require_rank(call, i, 1));
   }
   FLOE_REQUIRE(!has_splits || first != 0, "the splits are empty");
-  call->shapes[0] = (floe_shape){((const variant_attrs *)call->attrs)->batched_input,
-                                 {first > 0 ? first - has_splits : first}};
+  int64_t rows = has_splits && first > 0 ? first - 1 : first; // Splits are one more than rows.
+  bool is_batched = ((const variant_attrs *)call->attrs)->batched_input;
+  call->shapes[0] = is_batched ? *FLOE_SHAPE(rows) : *FLOE_SCALAR;
   return FLOE_OK;
 }
 
@@ -66,7 +67,9 @@ static floe_status encode_rows(floe_call *call) {
   FLOE_TRY(floe_call_require_axes(call, levels, 1));
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), splits, (size_t)levels));
   for (int level = levels - 1; level >= 0; level--) {
-    int64_t items = call->in[level + 1]->shape.dims[0] - (level + 1 < levels);
+    // A level divides the rows of the next one, and the last level divides the values.
+    int64_t next_length = call->in[level + 1]->shape.dims[0];
+    int64_t items = level + 1 < levels ? next_length - 1 : next_length;
     FLOE_TRY(floe_read_splits(call, level, items, &splits[level]));
   }
   FLOE_REQUIRE(count <= FLOE_MAX_LIST_LENGTH, "%" PRId64 " rows are too many", count);

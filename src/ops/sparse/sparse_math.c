@@ -29,6 +29,18 @@ static floe_status sum_shape(floe_call *call) {
   return floe_call_require_rank(call, 6, 0);
 }
 
+// Which of entry `i` of `a` and entry `j` of `b` comes first, as strcmp says it. A tensor that has
+// no entry left comes last.
+static int compare_next_entries(const floe_sparse *a, int64_t i, const floe_sparse *b, int64_t j) {
+  if (i == a->count) {
+    return 1;
+  }
+  if (j == b->count) {
+    return -1;
+  }
+  return floe_compare_indices(floe_sparse_index(a, i), floe_sparse_index(b, j), a->shape.rank, ~0U);
+}
+
 // Merges two sorted tensors. A sum of two values that is below the threshold is left out.
 static floe_status add(floe_call *call) {
   floe_sparse a;
@@ -45,10 +57,7 @@ static floe_status add(floe_call *call) {
   FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), values, (size_t)(a.count + b.count) * size));
   int64_t count = 0;
   for (int64_t i = 0, j = 0; i < a.count || j < b.count; count++) {
-    int order = (i == a.count) - (j == b.count);
-    order =
-        order ? order
-              : floe_compare_indices(floe_sparse_index(&a, i), floe_sparse_index(&b, j), rank, ~0U);
+    int order = compare_next_entries(&a, i, &b, j);
     const floe_sparse *first = order <= 0 ? &a : &b;
     int64_t entry = order <= 0 ? i++ : j++;
     char *value = values + count * size;
@@ -58,7 +67,10 @@ static floe_status add(floe_call *call) {
       double complex sum;
       FLOE_TRY(floe_combine(FLOE_COMBINE_ADD, dtype, value, floe_element(b.values, j++), 1));
       floe_convert(FLOE_COMPLEX128, &sum, dtype, value, 1);
-      count -= !(floe_tensor_number(call->in[6], 0) <= cabs(sum));
+      bool reaches_threshold = cabs(sum) >= floe_tensor_number(call->in[6], 0);
+      if (!reaches_threshold) {
+        count--; // The next entry takes its place.
+      }
     }
   }
   FLOE_TRY(floe_result_integers(call, 0, FLOE_SHAPE(count, rank), indices));
@@ -190,8 +202,8 @@ static floe_status reduced_shape(const floe_call *call, const floe_shape *input,
     *kept &= ~(1U << axis);
   }
   for (int axis = 0; result->rank >= 0 && axis < input->rank; axis++) {
-    if ((*kept >> axis & 1) || ((const math_attrs *)call->attrs)->keep_dims) {
-      result->dims[result->rank++] = *kept >> axis & 1 ? input->dims[axis] : 1;
+    if (floe_has_bit(*kept, axis) || ((const math_attrs *)call->attrs)->keep_dims) {
+      result->dims[result->rank++] = floe_has_bit(*kept, axis) ? input->dims[axis] : 1;
     }
   }
   return FLOE_OK;
@@ -218,8 +230,8 @@ static floe_status reduce(floe_call *call) {
   for (int64_t i = 0; i < a.count; i++) {
     int64_t place = 0;
     for (int axis = 0; axis < a.shape.rank; axis++) {
-      place =
-          kept >> axis & 1 ? place * a.shape.dims[axis] + floe_sparse_index(&a, i)[axis] : place;
+      place = floe_has_bit(kept, axis) ? place * a.shape.dims[axis] + floe_sparse_index(&a, i)[axis]
+                                       : place;
     }
     FLOE_TRY(floe_combine(is_started[place] ? floe_call_combination(call) : FLOE_COMBINE_REPLACE,
                           a.values->dtype, floe_element(call->out[0], place),

@@ -115,12 +115,13 @@ static floe_status apply(floe_call *call, const floe_sequence *state, const floe
   FLOE_TRY(FLOE_NEW(&arena, in, def->inputs.count));
   FLOE_TRY(FLOE_NEW(&arena, out, def->outputs.count));
   for (int64_t i = 0; i < (int64_t)def->inputs.count; i++) {
-    in[i] = i < held    ? state->slots[i].tensor
-            : i < given ? element->slots[i - held].tensor
-                        : call->in[captured + i - given];
-    FLOE_REQUIRE(in[i]->dtype == def->inputs.items[i].type,
-                 "argument %" PRId64 " of function '%s' cannot be %s", i, def->name,
-                 floe_dtype_name(in[i]->dtype));
+    if (i < held) {
+      in[i] = state->slots[i].tensor;
+    } else if (i < given) {
+      in[i] = element->slots[i - held].tensor;
+    } else {
+      in[i] = call->in[captured + i - given];
+    }
   }
   FLOE_TRY(floe_call_lending(call, callee, in, out));
   floe_status status = FLOE_OK;

@@ -196,13 +196,14 @@ static floe_status find(floe_call *call, table *self) {
                floe_shape_show(&self->value_shape).text, floe_shape_show(&shape).text,
                floe_shape_show(&fallback->shape).text);
   FLOE_TRY(floe_call_allocate(call, 0, &shape));
+  // A static table takes the first default for every key, even if it is given one for each.
+  bool has_one_default = is_shared || self->is_static;
   size_t size = entries->values.row_size;
   for (int64_t i = 0; i < count; i++) {
     int64_t row = floe_entries_find(entries, row_of(call->in[1], &entries->keys, i));
-    memcpy((char *)call->out[0]->data + (size_t)i * size,
-           row >= 0 ? floe_entry_row(&entries->values, row)
-                    : row_of(fallback, &entries->values, is_shared || self->is_static ? 0 : i),
-           size);
+    const void *value = row >= 0 ? floe_entry_row(&entries->values, row)
+                                 : row_of(fallback, &entries->values, has_one_default ? 0 : i);
+    memcpy((char *)call->out[0]->data + (size_t)i * size, value, size);
   }
   return FLOE_OK;
 }
