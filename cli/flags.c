@@ -47,7 +47,7 @@ const cli_flag flags[] = {
      "Fix an input's shape, so that more folds"},
     {"set", 0, "NAME=VALUE", FLAG_EACH, AT(values), COMPILES | SHOW,
      "Turn a placeholder into a constant"},
-    {"initializers", 0, "A,B", FLAG_LIST, AT(initializers), COMPILES,
+    {"initializers", 0, "A,B", FLAG_LIST, AT(initializers), COMPILES | SHOW,
      "Nodes to run once, after the model's own restore op and initializer"},
     {"op-library", 0, "FILE.so", FLAG_EACH, AT(op_libraries), ALL,
      "Load custom ops from a shared library, which runs its code"},
@@ -73,6 +73,22 @@ const cli_flag flags[] = {
     {"json", 0, NULL, FLAG_SWITCH, AT(json), FREEZE | BENCH | SHOW, "Print the result as JSON"},
     {"quiet", 'q', NULL, FLAG_SWITCH, AT(quiet), ALL, "Print only results and errors"},
     {"help", 'h', NULL, FLAG_SWITCH, AT(help), ALL | COMPLETION | MAN, "Show this help"},
+    {0},
+};
+
+const floe_option_name option_flags[] = {
+    {"assets", "--assets"},
+    {"checkpoint", "--checkpoint"},
+    {"exact", "--exact"},
+    {"feeds", "--feed KEY=FILE.npy"},
+    {"force", "--force"},
+    {"graph_only", "--graph-only"},
+    {"initializers", "--initializers"},
+    {"inputs", "--inputs"},
+    {"outputs", "--outputs"},
+    {"signature", "--signature"},
+    {"tags", "--tags"},
+    {"values", "--set NAME=VALUE"},
     {0},
 };
 
@@ -205,6 +221,7 @@ int parse_flags(const cli_command *command, int count, char **words, cli_argumen
   for (int i = 0; i < operand_count; i++) {
     arguments->operands[i] = words[optind + i];
   }
+  arguments->view.option_names = option_flags;
   arguments->options.tags = arguments->tags.items;
   arguments->options.inputs = arguments->inputs.items;
   arguments->options.outputs = arguments->outputs.items;

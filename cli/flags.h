@@ -26,6 +26,9 @@ typedef struct cli_flag {
 // Ends with {0}.
 extern const cli_flag flags[];
 
+// The flags for the options that the library's errors advise.
+extern const floe_option_name option_flags[];
+
 // Visits the flags that a command takes.
 #define EACH_FLAG(flag, command)                                                                   \
   for (const cli_flag *flag = next_flag(command, flags); flag->name;                               \

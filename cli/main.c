@@ -41,7 +41,12 @@ int fail_usage(const char *name, const char *format, ...) {
 }
 
 int conclude(floe_status status) {
-  int result = status ? fail("%s", floe_status_message(status)) : EXIT_DONE;
+  if (!status) {
+    return EXIT_DONE;
+  }
+  char *message = floe_status_reword(status, option_flags);
+  int result = fail("%s", message ? message : "out of memory");
+  free(message);
   floe_status_free(status);
   return result;
 }

@@ -74,6 +74,7 @@ typedef struct floe_inspection {
 typedef struct floe_view {
   bool all_nodes; // Also those that no output needs, such as training's.
   int depth;      // Levels of name scopes that a picture opens. With 0, as many as stay readable.
+  const floe_option_name *option_names; // For the obstacles, as floe_status_reword takes them.
 } floe_view;
 
 // `path` is a model or a checkpoint. Without tags in the options, all graphs of a SavedModel are

@@ -33,6 +33,17 @@ FLOE_API floe_code floe_status_code(floe_status status);
 // One line without control characters, valid until the status is freed.
 FLOE_API const char *floe_status_message(floe_status status);
 
+// A message may end in advice that names options, as the members of floe_options are called. A
+// program whose users know them by other names, or lack some, says so in a list of these.
+typedef struct floe_option_name {
+  const char *member; // "shapes". NULL ends the list.
+  const char *name;   // "--shape"
+} floe_option_name;
+
+// The message with its options called by `names`, and without the advice that needs an option which
+// is not among them. The caller frees it with free. NULL if memory is short.
+FLOE_API char *floe_status_reword(floe_status status, const floe_option_name *names);
+
 // Accepts FLOE_OK.
 FLOE_API void floe_status_free(floe_status status);
 

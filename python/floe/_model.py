@@ -157,6 +157,7 @@ def load(model: Path | bytes, **options: Unpack[CompileOptions]) -> Model:
     assets: the folder of vocabulary files. By default the model's own.
     shape: fixes inputs' shapes, as in {"image": (1, 224, 224, 3)}.
     set: turns placeholders into constants, as in {"is_training": False}.
+    initializers: nodes to run once, after the model's own restore op and initializer.
     exact: takes no shortcut that changes rounding.
     threads: by default, the processors that the process may use.
     map: leaves the weights in their files, which must then stay as they are.

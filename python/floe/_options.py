@@ -31,6 +31,7 @@ class SourceOptions(TypedDict, total=False):
 class CompileOptions(SourceOptions, total=False):
     shape: Mapping[str, Sequence[int | None]] | None
     set: Mapping[str, Any] | None
+    initializers: Names | None
 
 
 def encode_text(text: str) -> bytes:
@@ -80,6 +81,7 @@ ENCODERS: dict[str, Callable[[Any], Any]] = {
     "op_libraries": _encode_libraries,
     "shape": _encode_shapes,
     "set": _encode_values,
+    "initializers": encode_names,
 }
 
 

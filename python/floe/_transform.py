@@ -35,6 +35,7 @@ def freeze(
     *,
     force: bool = False,
     keep_variables: bool = False,
+    keep: Names | None = None,
     verify: bool = False,
     feed: Mapping[str, Any] | None = None,
     **options: Unpack[CompileOptions],
@@ -43,7 +44,8 @@ def freeze(
 
     The name of `output` picks its form: `.pb`, `.pbtxt`, `.mlir`, or else a SavedModel folder.
     `force` replaces an existing one. `keep_variables` moves the variables' values into the
-    initializer. `verify` runs source and result, on `feed` or on made-up inputs, and writes nothing
+    initializer, and `keep` does so for the variables that it names.
+    `verify` runs source and result, on `feed` or on made-up inputs, and writes nothing
     if they differ. The other options are those of `load`.
     """
     import json
@@ -52,6 +54,8 @@ def freeze(
 
     settings = with_runtime(encode(options, CompileOptions))
     settings |= {"force": force, "keep_variables": keep_variables, "verify": verify}
+    if keep is not None:
+        settings["keep"] = encode_names(keep)
     with ExitStack() as stack:
         if feed and not verify:
             raise invalid("feed is for verify=True; set turns an input into a constant")
@@ -108,7 +112,7 @@ def opt(
 
     Writes `output` as `freeze` does, or without one returns the module in floe's text form.
     `graph_only` leaves the checkpoint and the assets behind. The other options are those of `load`,
-    but for `shape` and `set`.
+    but for `shape`, `set` and `initializers`.
     """
     settings = with_runtime(encode(options, SourceOptions))
     settings |= {"force": force, "graph_only": graph_only}

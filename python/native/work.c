@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -134,13 +135,32 @@ bool end_work(work *call, floe_status status) {
   return succeeded(status);
 }
 
+// The keywords for the options that the library's errors advise.
+static const floe_option_name keywords[] = {
+    {"assets", "assets="},
+    {"checkpoint", "checkpoint="},
+    {"exact", "exact=True"},
+    {"feeds", "feed="},
+    {"force", "force=True"},
+    {"graph_only", "graph_only=True"},
+    {"initializers", "initializers="},
+    {"inputs", "inputs="},
+    {"outputs", "outputs="},
+    {"signature", "signature="},
+    {"tags", "tags="},
+    {"values", "set="},
+    {0},
+};
+
 bool succeeded(floe_status status) {
   if (!status) {
     return true;
   }
-  const char *message = floe_status_message(status);
+  char *reworded = floe_status_reword(status, keywords);
+  const char *message = reworded ? reworded : floe_status_message(status);
   raise_error(floe_status_code(status),
               PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "backslashreplace"));
+  free(reworded);
   floe_status_free(status);
   return false;
 }

@@ -177,8 +177,9 @@ static floe_status complete_inputs(const floe_model *model, bool makes_up, floe_
     if (!makes_up) {
       FLOE_SCOPED_BUFFER(list);
       floe_specs_list(floe_model_inputs(model), "input", &list);
-      return floe_fail(FLOE_INVALID, "input '%s' is not fed; give it with --feed %s=FILE.npy; %s",
-                       spec->key, spec->key, floe_buffer_text(&list));
+      return floe_advise(
+          floe_fail(FLOE_INVALID, "input '%s' is not fed; %s", spec->key, floe_buffer_text(&list)),
+          "give it with {feeds}");
     }
     FLOE_TRY_IN(floe_make_up(model, spec, &recipe, &inputs[i]), "input '%s'", spec->key);
   }

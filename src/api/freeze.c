@@ -62,7 +62,7 @@ static floe_status check_is_variable(floe_graph *graph, const char *name) {
       floe_suggestions_offer(&suggestions, floe_resource_name(node));
     }
   }
-  return floe_fail(FLOE_NOT_FOUND, "--keep: there is no variable '%s'%s", name,
+  return floe_fail(FLOE_NOT_FOUND, "there is no variable '%s' to keep%s", name,
                    floe_suggestions_text(&suggestions, &hint));
 }
 
@@ -127,9 +127,9 @@ static floe_status find_target(const char *output, const floe_options *options,
   FLOE_TRY(floe_output_form(output, &form));
   FLOE_REQUIRE(form == FLOE_OUTPUT_SAVED_MODEL ||
                    !(options->keep_variables || options->kept_variables),
-               "%s needs an initializer, which only a SavedModel has; give -o a "
-               "folder name in place of '%s'",
-               options->keep_variables ? "--keep-variables" : "--keep", output);
+               "keeping variables needs an initializer, which only a SavedModel has; name a folder "
+               "in place of '%s'",
+               output);
   *target = form == FLOE_OUTPUT_SAVED_MODEL ? FLOE_TARGET_SAVED_MODEL : FLOE_TARGET_GRAPH;
   return FLOE_OK;
 }

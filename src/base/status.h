@@ -9,7 +9,8 @@
 #define FLOE_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 #define FLOE_FAILURE __attribute__((cold, returns_nonnull, warn_unused_result))
 
-// Messages start in lower case, quote names 'so', and say what to do where that is known.
+// Messages start in lower case, quote names 'so', and say what to do where that is known. If that
+// takes an option, floe_advise says it.
 FLOE_FAILURE FLOE_PRINTF(2) floe_status floe_fail(floe_code code, const char *format, ...);
 
 // "message: reason", where the reason is that of the current errno.
@@ -20,6 +21,15 @@ __attribute__((cold, returns_nonnull)) floe_status floe_no_memory(void);
 
 // Takes over the error `status`, and returns it as "context: message".
 FLOE_FAILURE FLOE_PRINTF(2) floe_status floe_annotate(floe_status status, const char *format, ...);
+
+// Takes over the error `status`, and adds what the caller can do about it. The library does not
+// know whether an option is a flag, a keyword or nothing at all to its caller. So `advice`, a
+// string literal, names members of floe_options in braces, and floe_status_reword fills them in:
+//
+//   floe_advise(floe_fail(FLOE_EXISTS, "'%s' exists already", path), "pass {force} to replace it")
+//
+// Separate pieces of advice with "; ". Each is left out for a caller who lacks one of its options.
+FLOE_FAILURE floe_status floe_advise(floe_status status, const char *advice);
 
 // Returns from the enclosing function if the expression fails.
 #define FLOE_TRY(expression)                                                                       \

@@ -52,15 +52,16 @@ static floe_status pick_signature(floe_serving *serving, const char *named) {
     return FLOE_OK;
   }
   if (!serving->signatures.count) {
-    return floe_fail(FLOE_NOT_FOUND, "the model has no signatures; name tensors with --outputs");
+    return floe_advise(floe_fail(FLOE_NOT_FOUND, "the model has no signatures"),
+                       "name tensors with {outputs}");
   }
   FLOE_SCOPED_BUFFER(keys);
   for (size_t i = 0; i < serving->signatures.count; i++) {
     floe_buffer_printf(&keys, "%s'%s'", i ? ", " : "", serving->signatures.items[i].key);
   }
-  return floe_fail(FLOE_NOT_FOUND,
-                   "the model has no signature '%s'; pick one of %s with --signature",
-                   named ? named : FLOE_DEFAULT_SIGNATURE, floe_buffer_text(&keys));
+  return floe_advise(floe_fail(FLOE_NOT_FOUND, "the model has no signature '%s'; it has %s",
+                               named ? named : FLOE_DEFAULT_SIGNATURE, floe_buffer_text(&keys)),
+                     "pick one with {signature}");
 }
 
 // The endpoint with this key, or the component of one; NULL if there is none.
@@ -145,9 +146,9 @@ static floe_status guess_output(floe_module *module, floe_endpoints *outputs) {
     floe_buffer_printf(&names, "%s'%s' (%s)", i ? ", " : "; likely ones are ",
                        likely.items[i]->name, floe_node_op(likely.items[i]));
   }
-  return floe_fail(FLOE_INVALID,
-                   "the model has no signature, so name its outputs with --outputs%s%s",
-                   floe_buffer_text(&names), likely.count > LISTED ? ", and more" : "");
+  return floe_advise(floe_fail(FLOE_INVALID, "the model has no signature to name its outputs%s%s",
+                               floe_buffer_text(&names), likely.count > LISTED ? ", and more" : ""),
+                     "name them with {outputs}");
 }
 
 // Iterators and queues bring the data in training, and afterwards the caller does. Placeholders are
@@ -231,7 +232,7 @@ floe_status floe_choose_signatures(floe_module *module, const floe_selection *se
     FLOE_TRY(spell_endpoints(module, keyed, true, selection->inputs, &signature->inputs));
   }
   if (selection->outputs) {
-    FLOE_REQUIRE(selection->outputs[0], "--outputs names no tensor");
+    FLOE_REQUIRE(selection->outputs[0], "the list of outputs names no tensor");
     FLOE_TRY(spell_endpoints(module, keyed, false, selection->outputs, &signature->outputs));
   } else if (!uses_signature) {
     FLOE_TRY(guess_output(module, &signature->outputs));

@@ -177,7 +177,7 @@ static floe_status set_unnamed_default(extractor *self, const floe_endpoint *inp
 static floe_status set_values(extractor *self) {
   const floe_selection *selection = self->selection;
   for (const char *const *typed = selection->values; typed && *typed; typed++) {
-    FLOE_TRY_IN(apply_setting(self, *typed, set_value), "--set %s", *typed);
+    FLOE_TRY_IN(apply_setting(self, *typed, set_value), "the value '%s'", *typed);
   }
   for (size_t i = 0; selection->inputs && i < self->keyed->inputs.count; i++) {
     const floe_endpoint *input = &self->keyed->inputs.items[i];
@@ -546,7 +546,7 @@ static floe_status extract(extractor *self, floe_compilation *compilation) {
     }
   }
   for (const char *const *typed = self->selection->shapes; typed && *typed; typed++) {
-    FLOE_TRY_IN(apply_setting(self, *typed, fix_shape), "--shape %s", *typed);
+    FLOE_TRY_IN(apply_setting(self, *typed, fix_shape), "the shape '%s'", *typed);
   }
   for (size_t i = 0; i < count; i++) {
     FLOE_TRY(point_endpoints(self->module, self->signatures[i].inputs, true));

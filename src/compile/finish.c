@@ -79,6 +79,13 @@ static floe_status drop_unused_inputs(floe_graph *graph, floe_endpoints *inputs)
   return FLOE_OK;
 }
 
+floe_status floe_refuse_unfed(const floe_node *placeholder) {
+  return floe_advise(floe_fail(FLOE_INVALID,
+                               "the outputs need the placeholder '%s' (%s), which is no input",
+                               placeholder->name, floe_dtype_name(placeholder->outputs[0].dtype)),
+                     "add it to {inputs}, or fix it with {values}");
+}
+
 static floe_status settle_inputs(floe_compilation *compilation, floe_signature *signature,
                                  floe_dense_endpoints outputs, bool finds_inputs) {
   floe_arena *arena = &compilation->scratch;
@@ -100,11 +107,9 @@ static floe_status settle_inputs(floe_compilation *compilation, floe_signature *
   for (size_t i = 0; i < cone.count; i++) {
     node = cone.items[i];
     if (floe_node_is_placeholder(node) && !floe_map_find(&fed, floe_bytes_of(node->name))) {
-      FLOE_REQUIRE(
-          finds_inputs,
-          "the outputs of '%s' need the placeholder '%s' (%s), which is no input; add it to "
-          "--inputs, or fix it with --set %s=VALUE",
-          signature->key, node->name, floe_dtype_name(node->outputs[0].dtype), node->name);
+      if (!finds_inputs) {
+        return floe_annotate(floe_refuse_unfed(node), "signature '%s'", signature->key);
+      }
       FLOE_TRY(add_input(graph->module, signature, node));
     }
   }

@@ -48,6 +48,9 @@ FLOE_MUST_USE floe_status floe_expose_inner_nodes(floe_compilation *compilation,
 FLOE_MUST_USE floe_status floe_select(floe_compilation *compilation,
                                       const floe_selection *selection, floe_interface *interface);
 
+// The error for a placeholder that the outputs need and that is no input.
+FLOE_FAILURE floe_status floe_refuse_unfed(const floe_node *placeholder);
+
 // Gives each output's name to the node that computes it where that can be, settles the inputs, and
 // fails if a signature needs a placeholder that it does not feed.
 FLOE_MUST_USE floe_status floe_finish_interface(floe_compilation *compilation,

@@ -31,10 +31,11 @@ floe_status floe_refuse_state(floe_compilation *compilation) {
   if (!count) {
     return FLOE_OK;
   }
-  return floe_fail(FLOE_UNSUPPORTED,
-                   "a GraphDef cannot hold state that may change from call to call: %s%s; write a "
-                   "SavedModel by giving -o a folder name, or switch training off with --set",
-                   floe_buffer_text(&names), count > LISTED ? ", and more" : "");
+  return floe_advise(
+      floe_fail(FLOE_UNSUPPORTED,
+                "a GraphDef cannot hold state that may change from call to call: %s%s",
+                floe_buffer_text(&names), count > LISTED ? ", and more" : ""),
+      "name a folder as the output, for a SavedModel; or switch training off with {values}");
 }
 
 static bool is_marked(const floe_function *function, const void *mark) {

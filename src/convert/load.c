@@ -65,9 +65,9 @@ static floe_status select_graph(floe_bytes saved_model, const char *given, floe_
     }
     list_tags(&candidates, &tags);
   }
-  return floe_fail(FLOE_NOT_FOUND, "no graph has the tags '%s'; pass --tags with %s%s",
-                   given ? given : "serve", run.count > 1 ? "one of " : "",
-                   floe_buffer_text(&candidates));
+  return floe_advise(floe_fail(FLOE_NOT_FOUND, "no graph has the tags '%s'; the model has %s",
+                               given ? given : "serve", floe_buffer_text(&candidates)),
+                     "pick one with {tags}");
 }
 
 // An empty graph keeps the place of the one that was taken.

@@ -9,9 +9,12 @@
 // The most names that a message lists.
 #define MOST_LISTED 8
 
-#define CHECKPOINT_WAY_OUT                                                                         \
-  "a checkpoint, which holds weights but no graph; pass the model's .meta file, GraphDef or "      \
-  "SavedModel, with the checkpoint as --checkpoint"
+// `subject` says what was given, up to "a checkpoint".
+static floe_status refuse_checkpoint(const char *subject) {
+  return floe_advise(
+      floe_fail(FLOE_INVALID, "%s a checkpoint, which holds weights but no graph", subject),
+      "pass the model's .meta file, GraphDef or SavedModel; name the checkpoint with {checkpoint}");
+}
 
 static bool starts_with_field(floe_bytes message, uint32_t tag) {
   return message.size && (uint8_t)message.data[0] == tag;
@@ -100,7 +103,9 @@ floe_status floe_recognize_model(const char *file, floe_bytes contents, floe_mod
   if (*is_text ? recognize_text(contents, kind) : recognize_wire(contents, kind)) {
     return FLOE_OK;
   }
-  FLOE_REQUIRE(!floe_is_checkpoint_file(file, contents), "this is part of " CHECKPOINT_WAY_OUT);
+  if (floe_is_checkpoint_file(file, contents)) {
+    return refuse_checkpoint("this is part of");
+  }
   const floe_foreign_format *foreign = find_foreign(name, contents);
   if (*is_text && !foreign && (contains(contents, "tfg.") || floe_bytes_ends_with(name, ".mlir"))) {
     *kind = FLOE_MODEL_MLIR;
@@ -159,7 +164,9 @@ static floe_status refuse_folder(floe_arena *arena, const char *folder) {
   }
   const char *prefix = NULL;
   FLOE_TRY(floe_status_forgive(floe_checkpoint_resolve(arena, folder, &prefix)));
-  FLOE_REQUIRE(!prefix, "the folder '%s' holds only " CHECKPOINT_WAY_OUT, folder);
+  if (prefix) {
+    return floe_annotate(refuse_checkpoint("the folder holds only"), "'%s'", folder);
+  }
   return floe_fail(FLOE_NOT_FOUND, "the folder '%s' holds no saved_model.pb, nor any other model",
                    folder);
 }
@@ -171,7 +178,9 @@ static floe_status refuse_prefix(floe_arena *arena, const char *prefix) {
   FLOE_REQUIRE(floe_path_kind_of(meta) != FLOE_PATH_FILE,
                "'%s' is a checkpoint's prefix; pass its graph, '%s'", prefix, meta);
   FLOE_TRY(floe_status_forgive(floe_checkpoint_exists(prefix, &is_checkpoint)));
-  FLOE_REQUIRE(!is_checkpoint, "'%s' is " CHECKPOINT_WAY_OUT, prefix);
+  if (is_checkpoint) {
+    return floe_annotate(refuse_checkpoint("this is"), "'%s'", prefix);
+  }
   return FLOE_OK;
 }
 

@@ -127,10 +127,12 @@ static floe_status check_nothing_is_left(floe_arena *arena, const char *path,
   }
   bool has_weights =
       options->with_checkpoint && found->checkpoint && floe_checkpoint_count(found->checkpoint);
-  FLOE_REQUIRE(!has_weights && !assets.count,
-               "'%s' would leave the model's %s behind; name a folder for a SavedModel, or pass "
-               "--graph-only",
-               path, has_weights ? "checkpoint" : "assets");
+  if (has_weights || assets.count) {
+    return floe_advise(
+        floe_fail(FLOE_INVALID, "'%s' would leave the model's %s behind", path,
+                  has_weights ? "checkpoint" : "assets"),
+        "name a folder for a SavedModel; to write the graph alone, pass {graph_only}");
+  }
   return FLOE_OK;
 }
 

@@ -71,7 +71,7 @@ static floe_status survey_graph(floe_inspection *inspection, floe_survey *survey
   if (status && (options->signature || options->inputs || options->values || options->shapes)) {
     return floe_annotate(status, "'%s'", path);
   }
-  return floe_survey_tolerate(survey, "invalid", path, status ? status : examine(survey));
+  return floe_survey_note(survey, "invalid", path, status ? status : examine(survey));
 }
 
 static floe_status join_tags(floe_arena *arena, const char *const *tags, const char **joined) {

@@ -1,5 +1,7 @@
 // What stands in the way of freezing or running a graph.
 
+#include <stdlib.h>
+
 #include "analysis/effects.h"
 #include "analysis/ends.h"
 #include "convert/foreign.h"
@@ -15,37 +17,33 @@ bool floe_node_can_run(const floe_node *node) {
          floe_node_flow_role(node) || floe_node_op(node)[0] == '<';
 }
 
-floe_status floe_survey_object(floe_survey *survey, const char *kind, const char *subject,
-                               const char *format, ...) {
-  FLOE_SCOPED_BUFFER(message);
-  floe_obstacle obstacle = {kind};
-  va_list arguments;
-  va_start(arguments, format);
-  floe_buffer_vprintf(&message, format, arguments);
-  va_end(arguments);
-  FLOE_TRY(floe_buffer_status(&message));
+static floe_status add_obstacle(floe_survey *survey, const char *kind, const char *subject,
+                                const char *message) {
   size_t count = survey->obstacles.count;
-  if (count &&
-      floe_text_equal(survey->obstacles.items[count - 1].message, floe_buffer_text(&message))) {
+  if (count && floe_text_equal(survey->obstacles.items[count - 1].message, message)) {
     return FLOE_OK;
   }
+  floe_obstacle obstacle = {kind};
   FLOE_TRY(floe_arena_text(survey->arena, floe_bytes_of(subject), &obstacle.subject));
-  FLOE_TRY(floe_arena_text(survey->arena, floe_buffer_bytes(&message), &obstacle.message));
+  FLOE_TRY(floe_arena_text(survey->arena, floe_bytes_of(message), &obstacle.message));
   FLOE_TRY(FLOE_PUSH(survey->arena, &survey->obstacles, obstacle));
   survey->summary->obstacles = survey->obstacles.items;
   survey->summary->obstacle_count = survey->obstacles.count;
   return FLOE_OK;
 }
 
-floe_status floe_survey_tolerate(floe_survey *survey, const char *kind, const char *subject,
-                                 floe_status status) {
-  floe_status noting =
-      status ? floe_survey_object(survey, kind, subject, "%s", floe_status_message(status)) : NULL;
-  status = floe_status_forgive(status);
-  if (status) {
-    floe_status_free(noting);
+floe_status floe_survey_note(floe_survey *survey, const char *kind, const char *subject,
+                             floe_status status) {
+  if (!status) {
+    return FLOE_OK;
   }
-  return status ? status : noting;
+  char *message = floe_status_reword(status, survey->view.option_names);
+  status = floe_status_forgive(status);
+  if (!status) {
+    status = message ? add_obstacle(survey, kind, subject, message) : floe_no_memory();
+  }
+  free(message);
+  return status;
 }
 
 static floe_status find_unknown_ops(floe_survey *self, floe_graphs graphs, floe_arena *scratch) {
@@ -57,9 +55,10 @@ static floe_status find_unknown_ops(floe_survey *self, floe_graphs graphs, floe_
         continue;
       }
       FLOE_TRY(floe_map_put(scratch, &seen, floe_bytes_of(op), node));
-      FLOE_TRY(floe_survey_object(self, "op", op,
-                                  "floe cannot run %s (node '%s'); freezing keeps it as it is", op,
-                                  node->name));
+      FLOE_TRY(floe_survey_note(
+          self, "op", op,
+          floe_fail(FLOE_UNSUPPORTED, "floe cannot run %s (node '%s'); freezing keeps it as it is",
+                    op, node->name)));
     }
   }
   return FLOE_OK;
@@ -68,10 +67,7 @@ static floe_status find_unknown_ops(floe_survey *self, floe_graphs graphs, floe_
 static floe_status find_unfed(floe_survey *self) {
   FLOE_EACH_NODE (node, self->unit->module->main) {
     if (floe_node_is_placeholder(node) && !node->is_pinned && !node->is_fed) {
-      FLOE_TRY(floe_survey_object(self, "placeholder", node->name,
-                                  "the outputs need the placeholder '%s', which is no input; add "
-                                  "it to --inputs, or fix it with --set %s=VALUE",
-                                  node->name, node->name));
+      FLOE_TRY(floe_survey_note(self, "placeholder", node->name, floe_refuse_unfed(node)));
     }
   }
   return FLOE_OK;
@@ -111,15 +107,16 @@ static floe_status check_checkpoint(floe_survey *self, const floe_node *variable
   const floe_state_source *state = &self->unit->compilation.state;
   if (!state->checkpoint) {
     // A SavedModel that never had a checkpoint sets its variables in its initializer.
-    bool needs_none = state->serving.initializers.count && !state->serving.saver.restore_op;
-    return needs_none ? FLOE_OK
-                      : floe_survey_object(self, "checkpoint", floe_resource_name(variable),
-                                           "there is no checkpoint for variables such as '%s'; "
-                                           "name one with --checkpoint",
-                                           floe_resource_name(variable));
+    if (state->serving.initializers.count && !state->serving.saver.restore_op) {
+      return FLOE_OK;
+    }
+    const char *name = floe_resource_name(variable);
+    floe_status lack =
+        floe_fail(FLOE_NOT_FOUND, "there is no checkpoint for variables such as '%s'", name);
+    return floe_survey_note(self, "checkpoint", name,
+                            floe_advise(lack, "name one with {checkpoint}"));
   }
-  return floe_survey_tolerate(self, "checkpoint", state->checkpoint,
-                              check_files(state->checkpoint));
+  return floe_survey_note(self, "checkpoint", state->checkpoint, check_files(state->checkpoint));
 }
 
 static floe_status find_state(floe_survey *self, floe_graphs graphs, floe_arena *scratch) {
@@ -133,11 +130,12 @@ static floe_status find_state(floe_survey *self, floe_graphs graphs, floe_arena 
     bool is_table = origin && floe_node_is_table(origin) && !floe_table_is_fixed(origin);
     variable = is_variable && !variable ? origin : variable;
     if ((is_variable || is_table) && class->writer && !self->view.all_nodes) {
-      FLOE_TRY(floe_survey_object(
-          self, "state", floe_resource_name(origin),
+      floe_status change = floe_fail(
+          FLOE_UNSUPPORTED,
           "%s '%s' is written by %s '%s', so it freezes into a SavedModel but not into a .pb",
           is_table ? "table" : "variable", floe_resource_name(origin), floe_node_op(class->writer),
-          class->writer->name));
+          class->writer->name);
+      FLOE_TRY(floe_survey_note(self, "state", floe_resource_name(origin), change));
     }
   }
   return variable ? check_checkpoint(self, variable) : FLOE_OK;
@@ -162,8 +160,7 @@ static floe_status find_missing_assets(floe_survey *self, floe_arena *scratch) {
     floe_asset_rule rule = {environment->assets, environment->assets_are_chosen,
                             environment->model_file};
     FLOE_TRY(floe_path_join(scratch, rule.folder, name, &path));
-    FLOE_TRY(
-        floe_survey_tolerate(self, "asset", name, floe_path_contain(scratch, &rule, path, &path)));
+    FLOE_TRY(floe_survey_note(self, "asset", name, floe_path_contain(scratch, &rule, path, &path)));
   }
   return FLOE_OK;
 }

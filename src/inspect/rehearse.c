@@ -29,10 +29,10 @@ static floe_status check_table(rehearsal *self, const floe_node *table) {
   if (handle) {
     return FLOE_OK;
   }
-  return floe_survey_object(self->survey, "table", table->name,
-                            "nothing fills the table '%s'; name its initializer with "
-                            "--initializers, or take the model from which this one was cut",
-                            table->name);
+  floe_status error = floe_advise(
+      floe_fail(FLOE_INVALID, "nothing fills the table '%s'", table->name),
+      "take the model from which this one was cut; or name the initializer with {initializers}");
+  return floe_survey_note(self->survey, "table", table->name, error);
 }
 
 static floe_status find_unfilled_tables(rehearsal *self) {
@@ -95,9 +95,10 @@ static floe_status check_default_signature(floe_survey *survey, const floe_optio
   if (has_one) {
     return FLOE_OK;
   }
-  return floe_survey_object(survey, "selection", FLOE_DEFAULT_SIGNATURE,
-                            "no signature is '" FLOE_DEFAULT_SIGNATURE
-                            "', so pick one with --signature to run it or to write a .pb");
+  floe_status error =
+      floe_advise(floe_fail(FLOE_NOT_FOUND, "no signature is '" FLOE_DEFAULT_SIGNATURE "'"),
+                  "to run the model or to write a .pb, pick one with {signature}");
+  return floe_survey_note(survey, "selection", FLOE_DEFAULT_SIGNATURE, error);
 }
 
 floe_status floe_survey_rehearse(floe_survey *survey, const char *path,
@@ -117,5 +118,5 @@ floe_status floe_survey_rehearse(floe_survey *survey, const char *path,
   // Folding a scale reads the weights, and cannot fail.
   self.unit->compilation.is_exact = true;
   floe_status status = freeze_and_load(&self, options);
-  return floe_survey_tolerate(survey, self.kind, path, status);
+  return floe_survey_note(survey, self.kind, path, status);
 }

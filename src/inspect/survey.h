@@ -42,14 +42,10 @@ FLOE_MUST_USE floe_status floe_survey_infer_shapes(floe_survey *survey);
 FLOE_MUST_USE floe_status floe_survey_rehearse(floe_survey *survey, const char *path,
                                                const floe_options *options);
 
-// Notes an obstacle, with copies of its texts.
-FLOE_MUST_USE FLOE_PRINTF(4) floe_status
-    floe_survey_object(floe_survey *survey, const char *kind, const char *subject,
-                       const char *format, ...);
-
-// Turns a fault of the model into an obstacle, and passes on any other status.
-FLOE_MUST_USE floe_status floe_survey_tolerate(floe_survey *survey, const char *kind,
-                                               const char *subject, floe_status status);
+// Takes over `status`. An error that is the model's fault becomes an obstacle of this kind, and any
+// other is returned.
+FLOE_MUST_USE floe_status floe_survey_note(floe_survey *survey, const char *kind,
+                                           const char *subject, floe_status status);
 
 // Whether floe has an op for the node, or needs none.
 bool floe_node_can_run(const floe_node *node);

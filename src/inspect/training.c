@@ -139,10 +139,11 @@ static floe_status report(floe_survey *survey, sightings seen, const char *layer
   if (seen.count > 1) {
     floe_buffer_printf(&others, ", like %zu more,", seen.count - 1);
   }
-  return floe_survey_object(survey, "training", seen.first->name,
-                            "the %s at '%s'%s is in training mode, so %s; export the model with "
-                            "training off, or switch that off with --set",
-                            layer, seen.first->name, floe_buffer_text(&others), effect);
+  floe_status error =
+      floe_advise(floe_fail(FLOE_INVALID, "the %s at '%s'%s is in training mode, so %s", layer,
+                            seen.first->name, floe_buffer_text(&others), effect),
+                  "export the model with training off; or switch it off with {values}");
+  return floe_survey_note(survey, "training", seen.first->name, error);
 }
 
 floe_status floe_survey_find_training(floe_survey *survey) {

@@ -59,7 +59,8 @@ static void discard(void *argument) {
 }
 
 static floe_status refuse_existing(const floe_output *output) {
-  return floe_fail(FLOE_EXISTS, "'%s' exists already; pass --force to replace it", output->path);
+  return floe_advise(floe_fail(FLOE_EXISTS, "'%s' exists already", output->path),
+                     "pass {force} to replace it");
 }
 
 static floe_status check_replaceable(floe_output *output) {
@@ -81,8 +82,8 @@ static floe_status check_replaceable(floe_output *output) {
   }
   if (!is_replaceable) {
     return floe_fail(FLOE_EXISTS,
-                     "'%s' exists already, and --force replaces a folder only if it is a "
-                     "SavedModel or empty; name another output",
+                     "'%s' exists already, and a folder is replaced only if it is a SavedModel or "
+                     "empty; name another output",
                      output->path);
   }
   return output->options.force ? FLOE_OK : refuse_existing(output);

@@ -152,8 +152,8 @@ floe_status floe_path_contain(floe_arena *arena, const floe_asset_rule *rule, co
       return FLOE_OK;
     }
   }
-  return floe_fail(FLOE_INVALID,
-                   "'%s' leads outside '%s', and a model may read only its own assets; if you "
-                   "trust the file, copy it there or name its folder with --assets",
-                   path, rule->folder);
+  return floe_advise(floe_fail(FLOE_INVALID,
+                               "'%s' leads outside '%s', and a model may read only its own assets",
+                               path, rule->folder),
+                     "if you trust the file, copy it there; or name its folder with {assets}");
 }

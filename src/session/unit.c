@@ -38,10 +38,13 @@ static floe_status contain_checkpoint(const floe_model_files *files) {
         floe_path_kind_of(path) == FLOE_PATH_FILE && !floe_path_lies_under(path, files->folder)) {
       floe_status refusal = floe_path_contain(&scratch, &rule, path, &real);
       FLOE_TRY(floe_status_forgive(refusal));
-      FLOE_REQUIRE(!refusal,
-                   "'%s' leads outside '%s', and a model may read only its own checkpoint; if you "
-                   "trust the file, name it with --checkpoint",
-                   path, files->folder);
+      if (refusal) {
+        return floe_advise(
+            floe_fail(FLOE_INVALID,
+                      "'%s' leads outside '%s', and a model may read only its own checkpoint", path,
+                      files->folder),
+            "if you trust the file, name it with {checkpoint}");
+      }
     }
   }
   return FLOE_OK;
@@ -74,7 +77,7 @@ static floe_status add_initializers(floe_module *module, const char *const *name
   }
   for (; names && *names; names++) {
     floe_node *node;
-    FLOE_TRY_IN(floe_graph_node(module->main, *names, &node), "--initializers");
+    FLOE_TRY_IN(floe_graph_node(module->main, *names, &node), "initializer '%s'", *names);
     bool is_there = false;
     for (size_t i = 0; i < initializers->count; i++) {
       is_there |= floe_text_equal(initializers->items[i], node->name);

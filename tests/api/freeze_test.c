@@ -83,7 +83,8 @@ static const char training[] = "tfg.graph {\n"
 static void a_needed_placeholder_that_is_no_input_is_an_error(void **state) {
   FLOE_SCOPED_ARENA(arena);
   floe_options options = {.inputs = LIST("x", "labels"), .outputs = LIST("y")};
-  assert_error(try_freeze(&arena, training, options, &(frozen){0}), "--set training=VALUE");
+  assert_error(try_freeze(&arena, training, options, &(frozen){0}),
+               "placeholder 'training' (bool), which is no input");
 }
 
 static void a_placeholder_that_only_a_dead_branch_reads_is_not_needed(void **state) {

@@ -66,7 +66,7 @@ static void of_two_writers_the_second_needs_force(void **state) {
     assert_ok(add_text(outputs[i], NULL, texts[i]));
   }
   assert_ok(floe_output_commit(outputs[0]));
-  assert_error(floe_output_commit(outputs[1]), "--force");
+  assert_error(floe_output_commit(outputs[1]), "option 'force'");
   assert_holds(path, "first");
   assert_ok(floe_output_commit(outputs[2]));
   assert_holds(path, "forced");

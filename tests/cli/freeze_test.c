@@ -76,7 +76,8 @@ static void an_input_is_never_overwritten(void **state) {
 static void a_failure_names_its_cause_and_leaves_nothing(void **state) {
   FAILS("'missing'", "freeze", "missing", "-o", "a.pb");
   FAILS("variable 'Variable_1'", "freeze", "models/counter/model", "-o", "a.pb");
-  FAILS("pass --tags with 'serve'", "freeze", "digits/model", "--tags", "train", "-o", "a");
+  FAILS("the model has 'serve'; pick one with --tags", "freeze", "digits/model", "--tags", "train",
+        "-o", "a");
   FAILS("'serve', 'serving_default'", "freeze", "digits/model", "--signature", "x", "-o", "a");
   FAILS("did you mean 'Tanh'", "freeze", TWO_SIGNATURES, "--outputs", "Tahn", "-o", "a");
   FAILS("'absent'", "freeze", TRAINED_META, "--checkpoint", "absent", "-o", "a.pb");
@@ -112,14 +113,16 @@ static void any_tensor_may_be_an_input(void **state) {
 
 static void set_and_shape_turn_unknowns_into_constants(void **state) {
   write_text("g.mlir", scaled);
-  FAILS("--set scale=VALUE", "freeze", "g.mlir", "--inputs", "x", "--outputs", "y", "-o", "a.pb");
+  FAILS("'scale' (float32), which is no input; add it to --inputs, or fix it with --set", "freeze",
+        "g.mlir", "--inputs", "x", "--outputs", "y", "-o", "a.pb");
   FAILS("did you mean 'scale'", "freeze", "g.mlir", "--outputs", "y", "--set", "scal=3", "-o", "a");
   SUCCEEDS("", "freeze", "g.mlir", "--outputs", "y,size", "--set", "scale=3", "--shape", "x=2",
            "-o", "a.mlir");
   assert_lacks(read_text("a.mlir"), "Shape(");
   SUCCEEDS("y  float32 [2]  -3, -6\nsize  int32 [1]  2\n", "run", "a.mlir", "--outputs", "y,size",
            "--feed", "x=[1,2]");
-  FAILS("--shape x=2,2", "freeze", "g.mlir", "--outputs", "y", "--shape", "x=2,2", "-o", "b.pb");
+  FAILS("the shape 'x=2,2'", "freeze", "g.mlir", "--outputs", "y", "--shape", "x=2,2", "-o",
+        "b.pb");
 }
 
 static void a_checkpoint_is_its_prefix_a_file_or_its_folder(void **state) {

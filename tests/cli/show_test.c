@@ -12,8 +12,9 @@ static void a_saved_model_shows_its_signatures_and_weights(void **state) {
   assert_holds(result.out, "Nothing found in the way");
   assert_string_equal(result.err, "");
   SUCCEEDS("state: variable 'Variable_1'", "show", "models/counter/model");
-  FAILS("pick one of", "show", "digits/model", "--signature", "absent");
-  FAILS("pass --tags with 'serve'", "show", "digits/model", "--tags", "train");
+  FAILS("it has 'serve', 'serving_default'; pick one with --signature", "show", "digits/model",
+        "--signature", "absent");
+  FAILS("the model has 'serve'; pick one with --tags", "show", "digits/model", "--tags", "train");
   FAILS("'absent'", "show", "absent");
 }
 

@@ -67,7 +67,7 @@ static void refuses_other_files_by_name(void **state) {
       {"m.keras", "PK\x03\x04", "model.export"},
       {"m.bin", "\x1c\x01\x01\x01TFL3", "TFLite"},
       {"m.pb", "\x08\x07\x3a\x02\x08\x01", "ONNX"},
-      {"checkpoint", "model_checkpoint_path: \"m\"\n", "--checkpoint"},
+      {"checkpoint", "model_checkpoint_path: \"m\"\n", "option 'checkpoint'"},
       {"m.pb", "\x0a\x7f\x01", "truncated"},
       {"m.pb", "\xef\xbb\xbf\n\n<!DOCTYPE HTML><p>tfg.graph", "web page"},
       {"m.pb", "<?xml version='1.0'?><Error>", "XML"},
@@ -100,12 +100,12 @@ static void selects_a_graph_by_its_tags(void **state) {
   const char *path =
       put(&arena, "m",
           floe_bytes_of(TAGGED("'train'", "") TAGGED("['gpu', 'serve']", "") TAGGED("[]", "")));
-  assert_refused(path, "one of 'train', 'gpu,serve', ''");
+  assert_refused(path, "has 'train', 'gpu,serve', ''");
   assert_int_equal(load(&arena, path, "", NULL)->serving.tags.count, 0);
   floe_module *module = load(&arena, path, "serve,gpu", NULL);
   const char *out = path_in(&arena, scratch_folder(&arena), "out");
   assert_ok(floe_module_save(module, out, &(floe_save_options){0}, NULL));
-  assert_refused(out, "one of 'train', 'gpu,serve', ''");
+  assert_refused(out, "has 'train', 'gpu,serve', ''");
 }
 
 static void picks_the_initializer_as_tensorflow_does(void **state) {
@@ -148,10 +148,11 @@ static void never_overwrites_an_input_nor_leaves_assets_behind(void **state) {
   assert_error(floe_save_check(path, &options), "overwrite the input");
   assert_error(floe_save_check(files.folder, &options), "overwrite the input");
   assert_error(floe_save_check(path_in(&arena, folder, "m.onnx"), &options), "ONNX");
-  assert_error(floe_save_check(path_in(&arena, folder, "m.pb"), &options), "--graph-only");
+  assert_error(floe_save_check(path_in(&arena, folder, "m.pb"), &options), "option 'graph_only'");
   assert_ok(floe_module_save(module, path_in(&arena, folder, "m"), &options, NULL));
   assert_string_equal(read_file(&arena, path_in(&arena, folder, "m/assets/words")).data, "one");
-  assert_error(floe_save_check(path_in(&arena, folder, "m"), &(floe_save_options){0}), "--force");
+  assert_error(floe_save_check(path_in(&arena, folder, "m"), &(floe_save_options){0}),
+               "option 'force'");
 }
 
 static void reads_back_each_form_that_it_writes(void **state) {

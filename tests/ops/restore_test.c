@@ -74,7 +74,7 @@ static void the_older_ops_read_one_tensor(void **state) {
 
 static void the_path_that_a_graph_names_is_never_opened(void **state) {
   floe_tensor *result;
-  assert_error(restore(RESTORE_TWO("'int32'", "''"), NULL, &result), "--checkpoint");
+  assert_error(restore(RESTORE_TWO("'int32'", "''"), NULL, &result), "option 'checkpoint'");
 }
 
 static void another_type_is_refused(void **state) {

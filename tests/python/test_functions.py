@@ -35,6 +35,26 @@ def test_an_input_with_a_default_may_be_left_out(tmp_path):
         model.run({"by": 2.0})
 
 
+def test_initializers_run_once_and_named_variables_are_kept(tmp_path):
+    source = tmp_path / "model.mlir"
+    source.write_text(
+        """tfg.graph {
+          %w = VarHandleOp {dtype = f32, shape = #tf_type.shape<>, shared_name = "w"}
+          %two = Const {value = dense<2.0> : tensor<f32>}
+          %fill = AssignVariableOp(%w, %two) {dtype = f32}
+          %y = ReadVariableOp(%w) {dtype = f32}
+        }"""
+    )
+    assert floe.load(source, outputs="y", initializers="fill").run()["y"] == 2
+    floe.freeze(source, tmp_path / "kept", outputs="y", initializers="fill", keep="w")
+    assert "VarHandleOp" in floe.opt(tmp_path / "kept")
+
+
+def test_errors_advise_keywords(digits):
+    with pytest.raises(floe.Error, match=r"pick one with signature=$"):
+        floe.load(digits.model, signature="absent")
+
+
 def test_freezing_reports_its_names_and_replaces_only_by_force(digits, tmp_path):
     output = tmp_path / "frözen.pb"
     report = floe.freeze(digits.model, output, verify=True, feed=digits.feed)

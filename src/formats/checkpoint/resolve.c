@@ -82,8 +82,11 @@ static floe_status search_folder(floe_arena *arena, const char *folder, const fl
       }
     }
   }
-  FLOE_REQUIRE(count <= 1, "'%s' holds %zu checkpoints; name one with --checkpoint: %s%s", folder,
-               count, floe_buffer_text(&listed), count > MOST_LISTED ? ", ..." : "");
+  if (count > 1) {
+    return floe_advise(floe_fail(FLOE_INVALID, "'%s' holds %zu checkpoints: %s%s", folder, count,
+                                 floe_buffer_text(&listed), count > MOST_LISTED ? ", ..." : ""),
+                       "name one with {checkpoint}");
+  }
   return FLOE_OK;
 }
 

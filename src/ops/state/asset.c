@@ -18,8 +18,10 @@ int floe_asset_operand(const floe_node *node) {
 floe_status floe_asset_open(const floe_environment *environment, const char *path,
                             floe_mapping **contents) {
   FLOE_SCOPED_ARENA(scratch);
-  FLOE_REQUIRE(environment->assets,
-               "it reads '%s', and the model has no assets; name their folder with --assets", path);
+  if (!environment->assets) {
+    return floe_advise(floe_fail(FLOE_INVALID, "it reads '%s', and the model has no assets", path),
+                       "name their folder with {assets}");
+  }
   floe_asset_rule rule = {environment->assets, environment->assets_are_chosen,
                           environment->model_file};
   const char *real = NULL;

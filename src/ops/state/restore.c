@@ -34,9 +34,9 @@ static floe_status restore(floe_call *call) {
     }
     floe_bytes key = string_at(call, KEYS, i);
     if (!checkpoint) {
-      return floe_fail(FLOE_NOT_FOUND,
-                       "there is no checkpoint to read '%.*s' from; name one with --checkpoint",
-                       FLOE_SHOW(key));
+      return floe_advise(
+          floe_fail(FLOE_NOT_FOUND, "there is no checkpoint to read '%.*s' from", FLOE_SHOW(key)),
+          "name one with {checkpoint}");
     }
     FLOE_TRY(floe_environment_poll(environment));
     FLOE_TRY(floe_checkpoint_read(checkpoint, key, string_at(call, SLICES, i), &call->out[i]));

@@ -129,11 +129,17 @@ static bool is_kept(const floe_compilation *compilation, const floe_state_class 
 static floe_status become_value(const floe_compilation *compilation, floe_node *origin) {
   FLOE_SCOPED_TENSOR(value);
   FLOE_TRY(floe_state_value(compilation->context->environment->resources, origin, &value));
+  if (!value && !compilation->state.checkpoint) {
+    return floe_advise(floe_fail(FLOE_NOT_FOUND,
+                                 "variable '%s' has no value: there is no checkpoint",
+                                 floe_resource_name(origin)),
+                       "name one with {checkpoint}");
+  }
   if (!value) {
-    return floe_fail(FLOE_NOT_FOUND, "variable '%s' has no value: %s", floe_resource_name(origin),
-                     compilation->state.checkpoint
-                         ? "neither the model's restore op nor its initializer sets it"
-                         : "there is no checkpoint; name one with --checkpoint");
+    return floe_fail(
+        FLOE_NOT_FOUND,
+        "variable '%s' has no value: neither the model's restore op nor its initializer sets it",
+        floe_resource_name(origin));
   }
   floe_shape declared = floe_variable_shape(origin);
   FLOE_REQUIRE(
