@@ -1,4 +1,5 @@
-// What any number of models can share: threads, the choice of instruction set, and custom ops.
+// What any number of models can share: threads, memory for runs, the choice of instruction set, and
+// custom ops.
 
 #ifndef FLOE_RUNTIME_H
 #define FLOE_RUNTIME_H

@@ -120,5 +120,5 @@ bool floe_model_reads(const floe_model *model, const char *const *feeds, const c
 }
 
 floe_status floe_model_run(floe_model *model, floe_tensor *const *inputs, floe_tensor **outputs) {
-  return floe_callable_run_timed(model->callable, NULL, NULL, inputs, outputs);
+  return floe_callable_run_intercepted(model->callable, NULL, NULL, inputs, outputs);
 }

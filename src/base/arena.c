@@ -139,6 +139,14 @@ void floe_arena_free(floe_arena *arena) {
   *arena = (floe_arena){0};
 }
 
+size_t floe_arena_spare_bytes(const floe_arena *arena) {
+  size_t bytes = 0;
+  for (const block *spare = arena->spares; spare; spare = spare->previous) {
+    bytes += spare->size;
+  }
+  return bytes;
+}
+
 bool floe_vector_grow(floe_arena *arena, void *items, size_t *capacity, size_t item_size) {
   size_t larger = *capacity ? 2 * *capacity : 4;
   void *old;

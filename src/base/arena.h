@@ -18,6 +18,9 @@ typedef struct floe_arena {
 // Runs the cleanups, newest first, frees all memory and leaves the arena empty.
 void floe_arena_free(floe_arena *arena);
 
+// The bytes that rewinding has kept for reuse.
+size_t floe_arena_spare_bytes(const floe_arena *arena);
+
 // An arena that first uses up `memory`, which it borrows.
 static inline floe_arena floe_arena_over(char *memory, size_t size) {
   return (floe_arena){memory, memory + size};

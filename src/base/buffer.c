@@ -26,7 +26,7 @@ bool floe_buffer_grow(floe_buffer *buffer, size_t extra) {
   return true;
 }
 
-// Controls, what reverses the direction of text, and what XML forbids.
+// False for control codes, for marks that reverse the direction of text, and for what XML forbids.
 static bool is_printable(int32_t code) {
   return code >= ' ' && !(code >= 0x7f && code < 0xa0) && !(code >= 0x202a && code <= 0x202e) &&
          !(code >= 0x2066 && code <= 0x2069) && code != 0xfffe && code != 0xffff;

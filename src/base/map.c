@@ -19,6 +19,8 @@ static uint32_t hash_key(floe_bytes key) {
   return (uint32_t)floe_hash(key.data, key.size, (uintptr_t)floe_map_find) | UINT32_C(1) << 31;
 }
 
+// The key's entry, or else the unused one where it would go. Collisions take the next entry, and
+// the table is never more than three quarters full.
 static entry *probe(const floe_map *map, floe_bytes key, uint32_t hash) {
   for (size_t i = hash;; i++) {
     entry *found = &map->entries[i & (map->capacity - 1)];

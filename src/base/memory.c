@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -23,4 +24,8 @@ void *floe_allocate(size_t size) {
     madvise(block, size - size % HUGE_PAGE, MADV_HUGEPAGE);
   }
   return block;
+}
+
+void floe_return_memory_to_system(void) {
+  malloc_trim(0);
 }

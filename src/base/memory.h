@@ -15,3 +15,6 @@ bool floe_memory_suffices(size_t size);
 // Uninitialized and aligned to FLOE_ALIGNMENT, or NULL. Freed with free. Large blocks ask for huge
 // pages, since touching fresh memory 4 KiB at a time costs more than most work done on it.
 void *floe_allocate(size_t size);
+
+// Has the C library pass on what was freed. By itself it does so only for the largest blocks.
+void floe_return_memory_to_system(void);

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/buffer.h"
 
@@ -117,4 +118,10 @@ int64_t floe_available_memory(void) {
   int64_t available = find_size(text, "MemAvailable:", INT64_MAX / 2);
   int64_t quota = floe_memory_quota("");
   return FLOE_MIN(available, quota) + find_size(text, "SwapFree:", 0);
+}
+
+int64_t floe_nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }

@@ -1,8 +1,11 @@
-// How much of the machine the process may use.
+// How much of the machine the process may use, and its clock.
 
 #pragma once
 
 #include <stdint.h>
+
+// Since some fixed time. It never goes back.
+int64_t floe_nanoseconds(void);
 
 // Those in its affinity mask, or fewer if its control group has a quota. At least 1.
 int floe_usable_processors(void);

@@ -1,4 +1,6 @@
-// What evaluation needs from its caller. There is no global one.
+// What evaluation needs from its caller, since nothing is global. An environment is what the runs
+// of one model share, such as threads and variables. A context is what one run has to itself:
+// memory to reuse, and what is left of its limits.
 
 #pragma once
 
@@ -8,6 +10,8 @@
 #include "kernels/machine.h"
 #include "ops/resources.h"
 #include "tensor/pool.h"
+
+struct floe_kernel;
 
 // The entry of a node whose op is a function's name.
 #define FLOE_DIRECT_CALL "<call>"
@@ -32,19 +36,38 @@ typedef struct floe_context {
   floe_machine machine;
   floe_arena scratch; // Rewound after each op.
   floe_pool pool;
-  size_t bytes_left;                // For results. SIZE_MAX unless the context is bounded.
-  size_t scratch_left;              // Only while it is bounded, as `work_left`.
-  double work_left;                 // Elements read and written, and floating-point operations.
-  int64_t steps_left;               // Ops to run. Only the loader sets a bound.
-  int depth;                        // Of function calls.
-  struct floe_stopwatch *stopwatch; // Where the runtime notes times, or NULL.
-  _Atomic(floe_status) *failure;    // In a helper: set once any of the tasks has failed.
-  struct floe_context *helpers;     // A list, through their own `helpers`.
+  size_t bytes_left;                    // For results. SIZE_MAX unless the context is bounded.
+  size_t scratch_left;                  // Only while it is bounded, as `work_left`.
+  double work_left;                     // Elements read and written, and floating-point operations.
+  int64_t steps_left;                   // Ops to run. Only the loader sets a bound.
+  int depth;                            // Of function calls.
+  struct floe_interceptor *interceptor; // May be NULL.
+  _Atomic(floe_status) *failure;        // In a helper: set once any of the tasks has failed.
+  struct floe_context *next_helper;     // Its first helper, or in a helper the next one.
 } floe_context;
+
+// Gets each op of a run in place of floe_kernel_run, whose arguments it has, to time it or to look
+// at its values. It is the first member of a struct with the rest of its state.
+typedef struct floe_interceptor {
+  floe_status (*run)(struct floe_interceptor *interceptor, const struct floe_kernel *kernel,
+                     floe_context *context, floe_tensor **in, uint64_t dying, floe_tensor **out);
+} floe_interceptor;
 
 // The context must not move afterwards. It borrows the environment.
 void floe_context_open(floe_context *context, const floe_environment *environment);
+
+// Frees its memory. It can be reopened afterwards, as one that is all zero can.
 void floe_context_close(floe_context *context);
+
+// Readies a context that is not bounded for another run, perhaps of another model. It keeps its
+// memory.
+void floe_context_reopen(floe_context *context, const floe_environment *environment);
+
+// The memory that it and its helpers keep for later runs.
+size_t floe_context_kept_bytes(const floe_context *context);
+
+// Between runs: trims the pools, and frees each scratch arena that keeps over `scratch_bytes`.
+void floe_context_trim(floe_context *context, size_t scratch_bytes);
 
 // A context without threads for one of several tasks that run while `context` waits. It is the same
 // for the same `index`, and is closed with `context`.

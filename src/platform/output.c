@@ -11,7 +11,7 @@
 #include "platform/mapping.h"
 
 // Each file that waits for its name holds a descriptor.
-#define MOST_WAITING 64
+#define MAX_WAITING 64
 
 typedef struct {
   const char *name;
@@ -27,7 +27,7 @@ struct floe_output {
   const char *parent;
   const char *staging; // The hidden folder, once there is one.
   const char *draft;   // The output, inside that.
-  waiting_file waiting[MOST_WAITING];
+  waiting_file waiting[MAX_WAITING];
   int waiting_count;
   floe_writer writer; // Of the newest file.
 };
@@ -181,7 +181,7 @@ static floe_status add_waiting(floe_output *output, const char *name, waiting_fi
   FLOE_REQUIRE(output->options.is_folder ? name && stays_inside(name) : !name,
                "'%s' cannot be a part of '%s'", name ? name : "", output->path);
   FLOE_TRY(floe_writer_flush(&output->writer));
-  if (output->waiting_count == MOST_WAITING) {
+  if (output->waiting_count == MAX_WAITING) {
     FLOE_TRY(name_waiting(output));
   }
   waiting_file added = {.shown = output->path, .descriptor = -1};

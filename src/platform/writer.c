@@ -5,9 +5,9 @@
 
 // A file takes one write at a time, so threads only overlap mapping and checking with it. A few are
 // enough for that.
-#define MOST_LANES 3
+#define MAX_THREADS 3
 // The least bytes that a thread writes in one go.
-#define STRETCH (8 * FLOE_CHUNK)
+#define SEGMENT_BYTES (8 * FLOE_CHUNK)
 
 static floe_status write_at(floe_writer *writer, const char *data, size_t size) {
   FLOE_TRY(floe_check_cancel(writer->cancel));
@@ -63,12 +63,12 @@ typedef struct {
   size_t end;
   size_t offset;
   floe_status status;
-} stretch;
+} segment;
 
 typedef struct {
   const floe_writer *writer;
   const floe_rope *rope;
-  FLOE_VECTOR(stretch) stretches;
+  FLOE_VECTOR(segment) segments;
   char *chunks;
   atomic_size_t next;
 } rope_job;
@@ -83,7 +83,7 @@ static floe_source *source_of(const floe_rope *rope, size_t piece) {
   return piece < rope->splices.count ? rope->splices.items[piece].source : NULL;
 }
 
-static floe_status write_stretch(floe_writer *writer, const floe_rope *rope, const stretch *part) {
+static floe_status write_segment(floe_writer *writer, const floe_rope *rope, const segment *part) {
   writer->offset = part->offset;
   writer->held = 0;
   for (size_t piece = part->first; piece < part->end; piece++) {
@@ -97,33 +97,33 @@ static floe_status write_stretch(floe_writer *writer, const floe_rope *rope, con
   return floe_writer_flush(writer);
 }
 
-// Stretches start in order, and one that has started is finished, so the first failure is the same
+// Segments start in order, and one that has started is finished, so the first failure is the same
 // on every run.
-static void write_lane(void *argument, int64_t lane, int64_t end, int worker) {
+static void write_segments(void *argument, int64_t index, int64_t end, int worker) {
   (void)end;
   (void)worker;
   rope_job *job = argument;
   floe_writer writer = *job->writer;
-  writer.chunk = job->chunks + (size_t)lane * FLOE_CHUNK;
-  for (size_t i = job->next++; i < job->stretches.count; i = job->next++) {
-    stretch *part = &job->stretches.items[i];
-    part->status = write_stretch(&writer, job->rope, part);
+  writer.chunk = job->chunks + (size_t)index * FLOE_CHUNK;
+  for (size_t i = job->next++; i < job->segments.count; i = job->next++) {
+    segment *part = &job->segments.items[i];
+    part->status = write_segment(&writer, job->rope, part);
     if (part->status) {
-      job->next = job->stretches.count;
+      job->next = job->segments.count;
     }
   }
 }
 
-static floe_status plan_stretches(floe_arena *arena, rope_job *job) {
-  stretch part = {0};
+static floe_status plan_segments(floe_arena *arena, rope_job *job) {
+  segment part = {0};
   size_t offset = 0;
   for (size_t piece = 0; piece <= job->rope->splices.count; piece++) {
     const floe_source *source = source_of(job->rope, piece);
     offset += buffered_before(job->rope, piece).size + (source ? source->size : 0);
-    if (!source || offset - part.offset >= STRETCH) {
+    if (!source || offset - part.offset >= SEGMENT_BYTES) {
       part.end = piece + 1;
-      FLOE_TRY(FLOE_PUSH(arena, &job->stretches, part));
-      part = (stretch){.first = part.end, .offset = offset};
+      FLOE_TRY(FLOE_PUSH(arena, &job->segments, part));
+      part = (segment){.first = part.end, .offset = offset};
     }
   }
   return FLOE_OK;
@@ -134,22 +134,23 @@ floe_status floe_writer_write_rope(const floe_writer *writer, const floe_rope *r
   FLOE_TRY(floe_rope_status(rope));
   FLOE_SCOPED_ARENA(arena);
   rope_job job = {writer, rope};
-  FLOE_TRY(plan_stretches(&arena, &job));
+  FLOE_TRY(plan_segments(&arena, &job));
   size_t size = floe_rope_size(rope);
   floe_meter_add(writer->meter, 0, size);
   // Reserving the blocks at once saves a quarter of the time, and finds a full disk early.
   if (size > FLOE_CHUNK && fallocate(writer->descriptor, 0, 0, (off_t)size) && errno == ENOSPC) {
     return floe_fail_errno("cannot write the %zu bytes of '%s'", size, writer->path);
   }
-  int lanes = size < 2 * STRETCH ? 1 : FLOE_MIN(floe_threads_count(threads), MOST_LANES);
-  FLOE_TRY(FLOE_RESERVE(&arena, job.chunks, lanes * FLOE_CHUNK));
-  floe_parallel(threads, lanes, 1, write_lane, &job);
+  int thread_count =
+      size < 2 * SEGMENT_BYTES ? 1 : FLOE_MIN(floe_threads_count(threads), MAX_THREADS);
+  FLOE_TRY(FLOE_RESERVE(&arena, job.chunks, thread_count * FLOE_CHUNK));
+  floe_parallel(threads, thread_count, 1, write_segments, &job);
   floe_status first = FLOE_OK;
-  for (size_t i = 0; i < job.stretches.count; i++) {
+  for (size_t i = 0; i < job.segments.count; i++) {
     if (first) {
-      floe_status_free(job.stretches.items[i].status);
+      floe_status_free(job.segments.items[i].status);
     } else {
-      first = job.stretches.items[i].status;
+      first = job.segments.items[i].status;
     }
   }
   return first;

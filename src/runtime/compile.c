@@ -5,8 +5,10 @@
 #include "runtime/program.h"
 
 #define NONE INT32_MIN
-// In place of a last reader: the slot lasts through all rounds of a While.
+// In place of a last reader: the slot lasts through all iterations of a While.
 #define KEPT (NONE + 1)
+// In place of a last reader: no step reads the feed.
+#define UNREAD (-1)
 
 typedef struct {
   int results; // As a step's operand.
@@ -25,11 +27,16 @@ typedef struct {
   floe_slots last_reader; // For each slot, a step; or NONE for one that is dropped some other way.
   FLOE_VECTOR(floe_loop *) open_loops;
   floe_nodes waiting_enters;
-  size_t invariant_count; // The schedule starts with these moments.
+  size_t invariant_count; // The schedule starts with these events.
   int first_varying_slot;
   floe_step *open_fork;
-  int first_forked_slot; // The first that its lanes fill.
+  int first_forked_slot; // The first that its tasks fill.
 } compiler;
+
+// Whether a slot with this last reader is emptied as soon as that has run.
+static bool dies_with_reader(int last_reader) {
+  return last_reader != NONE && last_reader != KEPT;
+}
 
 static int feed_slot(const compiler *self, const floe_value *value) {
   const int *feeds = self->nodes[value->node->id].feeds;
@@ -71,19 +78,20 @@ static floe_status place_feeds(compiler *self, floe_values feeds) {
       }
     }
     FLOE_REQUIRE((*slots)[feeds.items[i]->index] == NONE, "'%s' is fed twice", node->name);
-    int reader = floe_argument_is_invariant(node->graph, i) ? KEPT : -1;
+    int reader = floe_argument_is_invariant(node->graph, i) ? KEPT : UNREAD;
     FLOE_TRY(add_slots(self, 1, reader, &(*slots)[feeds.items[i]->index]));
   }
   return FLOE_OK;
 }
 
 // A constant that waits for nothing needs no step.
-static floe_tensor *free_constant(const floe_node *node) {
+static floe_tensor *stepless_constant(const floe_node *node) {
   return node->output_count == 1 && !node->control_count ? floe_value_constant(node->outputs)
                                                          : NULL;
 }
 
-// What crosses a frame's border is live just when its value is.
+// A node at the border of a TF1 loop has run just when its result is live, so that serves as its
+// token.
 static bool token_is_result(const floe_node *node) {
   floe_flow_role role = floe_node_flow_role(node);
   return role == FLOE_FLOW_ENTER || role == FLOE_FLOW_EXIT || role == FLOE_FLOW_NEXT;
@@ -101,9 +109,9 @@ static floe_status place_results(compiler *self, const floe_node *node, int step
     slots->may_be_dead |= !is_fed(edge, self) && (floe_node_is_next_iteration(edge->value->node) ||
                                                   self->nodes[edge->value->node->id].may_be_dead);
   }
-  if (free_constant(node)) {
+  if (stepless_constant(node)) {
     slots->results = ~(int)self->program->constants.count;
-    return FLOE_PUSH(self->arena, &self->program->constants, free_constant(node));
+    return FLOE_PUSH(self->arena, &self->program->constants, stepless_constant(node));
   }
   FLOE_TRY(add_slots(self, node->output_count, step, &slots->results));
   if (token_is_result(node)) {
@@ -114,7 +122,7 @@ static floe_status place_results(compiler *self, const floe_node *node, int step
                                                   : FLOE_OK;
 }
 
-// Whether only the first round of a While fills the slot.
+// Whether only the first iteration of a While fills the slot.
 static bool is_hoisted(const compiler *self, int slot) {
   return slot >= (int)self->program->request.feeds.count && slot < self->first_varying_slot;
 }
@@ -129,7 +137,7 @@ static floe_status note_read(compiler *self, floe_step *step, int position, int 
   bool is_shared = self->open_fork && slot < self->first_forked_slot;
   if (is_hoisted(self, slot) && step >= program->steps + program->first_varying_step) {
     *last_reader = KEPT;
-  } else if (*last_reader > KEPT) {
+  } else if (dies_with_reader(*last_reader)) {
     *last_reader = (int)((is_shared ? self->open_fork : step) - program->steps);
   }
   return is_shared ? FLOE_PUSH(self->arena, &self->open_fork->fork->inputs, slot) : FLOE_OK;
@@ -148,7 +156,7 @@ static floe_status connect_step(compiler *self, floe_step *step, const floe_node
       FLOE_TRY(note_read(self, step, node->input_count + step->wait_count++, token));
     }
   }
-  self->program->widest = FLOE_MAX(self->program->widest, node->input_count);
+  self->program->max_operands = FLOE_MAX(self->program->max_operands, node->input_count);
   return FLOE_OK;
 }
 
@@ -225,27 +233,27 @@ static floe_status start_fork(compiler *self, int first_slot) {
   return FLOE_OK;
 }
 
-// `first_slot` is the first that the moment or a later one fills.
-static floe_status add_moment(compiler *self, const floe_moment *moment, int first_slot) {
+// `first_slot` is the first that the event or a later one fills.
+static floe_status add_event(compiler *self, const floe_event *event, int first_slot) {
   floe_program *program = self->program;
-  switch (moment->kind) {
-  case FLOE_MOMENT_NODE:
-    if (!free_constant(moment->node)) {
-      FLOE_TRY_AT(moment->node, add_step(self, moment->node));
+  switch (event->kind) {
+  case FLOE_EVENT_NODE:
+    if (!stepless_constant(event->node)) {
+      FLOE_TRY_AT(event->node, add_step(self, event->node));
     }
     break;
-  case FLOE_MOMENT_LOOP:
-    return start_loop(self, moment[-1].node);
-  case FLOE_MOMENT_REPEAT:
+  case FLOE_EVENT_LOOP:
+    return start_loop(self, event[-1].node);
+  case FLOE_EVENT_REPEAT:
     program->steps[program->step_count++] =
         (floe_step){FLOE_STEP_REPEAT, .loop = self->open_loops.items[--self->open_loops.count]};
     break;
-  case FLOE_MOMENT_FORK:
+  case FLOE_EVENT_FORK:
     return start_fork(self, first_slot);
-  case FLOE_MOMENT_LANE:
-  case FLOE_MOMENT_JOIN:
-    self->open_fork->fork->starts[++self->open_fork->fork->lane_count] = program->step_count;
-    self->open_fork = moment->kind == FLOE_MOMENT_JOIN ? NULL : self->open_fork;
+  case FLOE_EVENT_TASK:
+  case FLOE_EVENT_JOIN:
+    self->open_fork->fork->starts[++self->open_fork->fork->task_count] = program->step_count;
+    self->open_fork = event->kind == FLOE_EVENT_JOIN ? NULL : self->open_fork;
     break;
   }
   return FLOE_OK;
@@ -258,13 +266,13 @@ static floe_status add_steps(compiler *self, floe_schedule schedule) {
   FLOE_TRY(FLOE_NEW(self->scratch, first_slots, schedule.count));
   for (size_t i = 0; i < schedule.count; i++) {
     const floe_node *node = schedule.items[i].node;
-    floe_moment_kind kind = schedule.items[i].kind;
+    floe_event_kind kind = schedule.items[i].kind;
     first_slots[i] = (int)self->last_reader.count;
     if (node) {
       FLOE_TRY(place_results(self, node, step_count));
     }
     step_count +=
-        node ? !free_constant(node) : kind == FLOE_MOMENT_REPEAT || kind == FLOE_MOMENT_FORK;
+        node ? !stepless_constant(node) : kind == FLOE_EVENT_REPEAT || kind == FLOE_EVENT_FORK;
     if (i < self->invariant_count) {
       program->first_varying_step = (size_t)step_count;
       self->first_varying_slot = (int)self->last_reader.count;
@@ -272,7 +280,7 @@ static floe_status add_steps(compiler *self, floe_schedule schedule) {
   }
   FLOE_TRY(FLOE_NEW(self->arena, program->steps, (size_t)step_count));
   for (size_t i = 0; i < schedule.count; i++) {
-    FLOE_TRY(add_moment(self, &schedule.items[i], first_slots[i]));
+    FLOE_TRY(add_event(self, &schedule.items[i], first_slots[i]));
   }
   return FLOE_OK;
 }
@@ -290,7 +298,7 @@ static floe_status add_fetches(compiler *self) {
         (floe_fetch){request->fetches.items[i], (int)i, slot_of(self, request->fetches.items[i])};
     if (fetch->slot >= 0) {
       int *last_reader = &self->last_reader.items[fetch->slot];
-      fetch->empties_slot = *last_reader > KEPT && !is_hoisted(self, fetch->slot);
+      fetch->empties_slot = dies_with_reader(*last_reader) && !is_hoisted(self, fetch->slot);
       *last_reader = *last_reader == KEPT || is_hoisted(self, fetch->slot) ? KEPT : NONE;
     }
   }
@@ -326,7 +334,7 @@ static floe_status plan_drops(compiler *self) {
     } else if (last_reader[slot] == KEPT) {
       FLOE_TRY(FLOE_PUSH(self->arena, &program->kept, slot));
     }
-    floe_slots *feeds = last_reader[slot] == -1 ? &program->unused_feeds : &program->used_feeds;
+    floe_slots *feeds = last_reader[slot] == UNREAD ? &program->unused_feeds : &program->used_feeds;
     if (slot < (int)program->request.feeds.count) {
       FLOE_TRY(FLOE_PUSH(self->arena, feeds, slot));
     }
@@ -375,7 +383,7 @@ floe_status floe_program_lay_out(floe_program *program, floe_linker *linker, flo
   FLOE_TRY(place_feeds(&self, request->feeds));
   FLOE_TRY(find_roots(&self, &roots));
   FLOE_TRY(floe_schedule_graph(request->graph, roots, is_fed, &self, &scratch, &schedule));
-  FLOE_TRY(floe_schedule_lanes(request->graph, &scratch, &schedule));
+  FLOE_TRY(floe_schedule_parallel_loops(request->graph, &scratch, &schedule));
   FLOE_TRY(floe_schedule_invariants(request->graph, &scratch, &schedule, &self.invariant_count));
   FLOE_TRY(add_steps(&self, schedule));
   FLOE_TRY(add_fetches(&self));

@@ -1,20 +1,20 @@
-// Runs a program.
+// Runs a program: its steps one after another, and the tasks of a fork side by side.
 
 #include <sched.h>
 
 #include "ops/control/function.h"
 #include "runtime/program.h"
-#include "runtime/stopwatch.h"
 #include "tensor/deferred.h"
 
 // From this many elements in its smallest matrix, a loop's own ops keep many threads busy.
 #define WIDE_STATE 4096
 
+// One call of a program.
 typedef struct {
   const floe_program *program;
   floe_context *context;
   floe_tensor **slots;
-  floe_tensor **operands;
+  floe_tensor **operands; // Of the current step.
 } activation;
 
 static inline floe_tensor *read_slot(const activation *self, int slot) {
@@ -31,8 +31,8 @@ static inline void drop(const activation *self, const int *slots, size_t count) 
   }
 }
 
-// Whether all that the step reads and waits for is live.
-static inline bool gather(const activation *self, const floe_step *step) {
+// Fetches the step's operands, and returns whether all that it reads and waits for is live.
+static inline bool gather_operands(const activation *self, const floe_step *step) {
   bool is_live = true;
   for (int i = 0; i < step->operand_count; i++) {
     floe_tensor *operand = read_slot(self, step->operands[i]);
@@ -80,17 +80,17 @@ static floe_status merge(const activation *self, const floe_step *step, bool *is
 
 // Whether there is another iteration.
 static bool repeat(const activation *self, const floe_loop *loop) {
-  bool goes_on = false;
+  bool continues = false;
   for (size_t i = 0; i < loop->carries.count; i++) {
     floe_carry carry = loop->carries.items[i];
     self->slots[carry.to] = self->slots[carry.from];
     self->slots[carry.from] = NULL;
-    goes_on |= self->slots[carry.to] != NULL;
+    continues |= self->slots[carry.to] != NULL;
   }
-  if (!goes_on) {
+  if (!continues) {
     drop(self, loop->invariants.items, loop->invariants.count);
   }
-  return goes_on;
+  return continues;
 }
 
 // Whether a Switch can go without the checks and conversions that surround a kernel.
@@ -110,14 +110,16 @@ static inline floe_status run_live_step(const activation *self, const floe_step 
     return FLOE_OK;
   }
   floe_tensor **results = &self->slots[step->results];
-  return self->context->stopwatch
-             ? floe_stopwatch_run(&step->kernel, self->context, self->operands, step->dying,
-                                  results)
-             : floe_kernel_run(&step->kernel, self->context, self->operands, step->dying, results);
+  floe_interceptor *interceptor = self->context->interceptor;
+  if (interceptor) {
+    return interceptor->run(interceptor, &step->kernel, self->context, self->operands, step->dying,
+                            results);
+  }
+  return floe_kernel_run(&step->kernel, self->context, self->operands, step->dying, results);
 }
 
 static inline floe_status run_step(const activation *self, const floe_step *step) {
-  bool is_live = gather(self, step);
+  bool is_live = gather_operands(self, step);
   if (step->kind == FLOE_STEP_MERGE) {
     FLOE_TRY(merge(self, step, &is_live));
   } else if (step->kind == FLOE_STEP_TRIGGER) {
@@ -146,7 +148,7 @@ static floe_status run_steps(const activation *self, size_t begin, size_t end);
 
 typedef struct {
   const floe_fork *fork;
-  activation lanes[FLOE_MAX_LANES];
+  activation tasks[FLOE_MAX_TASKS];
   atomic_int started;
   atomic_int finished;
   _Alignas(128) _Atomic(floe_status) failure; // The first. Every step reads it.
@@ -158,37 +160,43 @@ static void note_failure(fork_job *job, floe_status status) {
   }
 }
 
-static floe_status run_lane(activation *lane, size_t begin, size_t end) {
-  FLOE_TRY(FLOE_RESERVE(&lane->context->scratch, lane->operands, (size_t)lane->program->widest));
-  return run_steps(lane, begin, end);
+static floe_status run_task(activation *task, size_t begin, size_t end) {
+  FLOE_TRY(
+      FLOE_RESERVE(&task->context->scratch, task->operands, (size_t)task->program->max_operands));
+  return run_steps(task, begin, end);
 }
 
-static void run_lanes(void *argument, int64_t begin, int64_t end, int worker) {
+// Each thread takes the next task that has not started, whichever range it was given.
+static void run_tasks(void *argument, int64_t begin, int64_t end, int worker) {
   (void)begin;
   (void)end;
   fork_job *job = argument;
   const floe_fork *fork = job->fork;
-  for (int i; (i = job->started++) < fork->lane_count; job->finished++) {
-    activation lane = job->lanes[i];
-    floe_arena mark = lane.context->scratch;
-    note_failure(job, run_lane(&lane, fork->starts[i], fork->starts[i + 1]));
-    floe_arena_rewind(&lane.context->scratch, &mark);
+  for (int i; (i = job->started++) < fork->task_count; job->finished++) {
+    activation task = job->tasks[i];
+    floe_arena mark = task.context->scratch;
+    note_failure(job, run_task(&task, fork->starts[i], fork->starts[i + 1]));
+    floe_arena_rewind(&task.context->scratch, &mark);
   }
-  // A cancellation may be meant for the calling thread, which then has to pass it on.
-  while (worker == 0 && job->finished < fork->lane_count && !job->failure) {
-    note_failure(job, floe_environment_poll(job->lanes[0].context->environment));
+  // A cancel's callback may answer only on the thread that started the run. So that thread keeps
+  // asking until the others are done, and stops them by noting a failure.
+  while (worker == 0 && job->finished < fork->task_count && !job->failure) {
+    note_failure(job, floe_environment_poll(job->tasks[0].context->environment));
     sched_yield();
   }
 }
 
-// Each lane gets one thread, so where there are many more, wide loops are better off in turn.
+// A task has only one thread. Where there are many more threads than tasks, loops over wide
+// matrices are faster one after another, each with all threads. An interceptor and a count of steps
+// both need the steps in turn.
 static bool fork_pays(const activation *self, const floe_fork *fork) {
   const floe_context *context = self->context;
   int threads = floe_threads_count(context->machine.threads);
-  if (threads == 1 || context->stopwatch || context->steps_left <= FLOE_MAX_LOAD_STEPS) {
+  bool counts_steps = context->steps_left <= FLOE_MAX_LOAD_STEPS;
+  if (threads == 1 || context->interceptor || counts_steps) {
     return false;
   }
-  bool pays = threads <= 2 * fork->lane_count;
+  bool pays = threads <= 2 * fork->task_count;
   for (size_t i = 0; !pays && i < fork->inputs.count; i++) {
     const floe_tensor *input = self->slots[fork->inputs.items[i]];
     pays = input && input->shape.rank == 2 && input->count < WIDE_STATE;
@@ -198,15 +206,15 @@ static bool fork_pays(const activation *self, const floe_fork *fork) {
 
 static floe_status run_fork(const activation *self, const floe_fork *fork) {
   if (!fork_pays(self, fork)) {
-    return run_steps(self, fork->starts[0], fork->starts[fork->lane_count]);
+    return run_steps(self, fork->starts[0], fork->starts[fork->task_count]);
   }
   fork_job job = {fork};
-  for (int i = 0; i < fork->lane_count; i++) {
-    job.lanes[i] = *self;
-    FLOE_TRY(floe_context_helper(self->context, i, &job.lanes[i].context));
-    job.lanes[i].context->failure = &job.failure;
+  for (int i = 0; i < fork->task_count; i++) {
+    job.tasks[i] = *self;
+    FLOE_TRY(floe_context_helper(self->context, i, &job.tasks[i].context));
+    job.tasks[i].context->failure = &job.failure;
   }
-  floe_parallel(self->context->machine.threads, fork->lane_count, 1, run_lanes, &job);
+  floe_parallel(self->context->machine.threads, fork->task_count, 1, run_tasks, &job);
   return job.failure;
 }
 
@@ -222,7 +230,7 @@ static floe_status run_steps(const activation *self, size_t begin, size_t end) {
     } else {
       FLOE_TRY(run_fork(self, step->fork));
       drop(self, step->drops, (size_t)step->drop_count);
-      i = step->fork->starts[step->fork->lane_count];
+      i = step->fork->starts[step->fork->task_count];
     }
   }
   return FLOE_OK;
@@ -266,7 +274,8 @@ static floe_status activate(activation *self, floe_tensor **arguments) {
   floe_status status =
       self->context->depth > FLOE_MAX_CALL_DEPTH
           ? floe_fail(FLOE_LIMIT, "calls nest deeper than the limit of %d", FLOE_MAX_CALL_DEPTH)
-          : FLOE_NEW(&self->context->scratch, self->slots, slot_count + (size_t)program->widest);
+          : FLOE_NEW(&self->context->scratch, self->slots,
+                     slot_count + (size_t)program->max_operands);
   for (size_t i = 0; arguments && i < program->request.feeds.count; i++) {
     if (status) {
       floe_tensor_release(arguments[i]);
@@ -308,7 +317,7 @@ floe_status floe_program_call(const floe_callee *callee, floe_context *context,
 }
 
 static inline floe_status test_condition(const activation *test, floe_tensor *const *values,
-                                         bool *goes_on) {
+                                         bool *continues) {
   const floe_program *program = test->program;
   floe_tensor *condition = NULL;
   for (size_t i = 0; i < program->used_feeds.count; i++) {
@@ -317,19 +326,21 @@ static inline floe_status test_condition(const activation *test, floe_tensor *co
   }
   FLOE_TRY(run_and_fetch(test, 0, program->fetches, &condition));
   drop(test, program->kept.items, program->kept.count);
-  floe_status status = floe_tensor_truth(condition, goes_on);
+  floe_status status = floe_tensor_truth(condition, continues);
   floe_pool_release(&test->context->pool, condition);
   return status;
 }
 
-// Between rounds the loop's values lie in the slots of the body's arguments, and `next` is empty.
-static floe_status run_rounds(const activation *test, const activation *body, floe_tensor **next) {
+// Between iterations the loop's values lie in the slots of the body's arguments, and `next` is
+// empty.
+static floe_status run_iterations(const activation *test, const activation *body,
+                                  floe_tensor **next) {
   const floe_program *program = body->program;
   floe_fetches carried = program->carried;
   for (size_t first_step = 0;; first_step = program->first_varying_step) {
-    bool goes_on = false;
-    FLOE_TRY(test_condition(test, body->slots, &goes_on));
-    if (!goes_on) {
+    bool continues = false;
+    FLOE_TRY(test_condition(test, body->slots, &continues));
+    if (!continues) {
       return FLOE_OK;
     }
     FLOE_TRY(run_and_fetch(body, first_step, carried, next));
@@ -348,7 +359,7 @@ floe_status floe_program_repeat(const floe_callee *callee, const floe_callee *co
   context->depth++;
   floe_status status = activate(&body, values);
   status = status ? status : activate(&test, NULL);
-  status = status ? status : run_rounds(&test, &body, values);
+  status = status ? status : run_iterations(&test, &body, values);
   context->depth--;
   for (size_t i = 0; !status && i < body.program->request.feeds.count; i++) {
     values[i] = body.slots[i];

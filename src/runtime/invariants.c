@@ -26,16 +26,16 @@ floe_status floe_schedule_invariants(const floe_graph *graph, floe_arena *arena,
     is_invariant[graph->arguments.items[i]->id] = floe_argument_is_invariant(graph, i);
   }
   for (size_t i = 0; i < schedule->count; i++) {
-    floe_moment moment = schedule->items[i];
-    bool stays = moment.node && floe_node_is_pure(moment.node);
-    for (int k = 0; stays && k < floe_node_edge_count(moment.node); k++) {
-      stays = is_invariant[floe_node_edge(moment.node, k)->value->node->id];
+    floe_event event = schedule->items[i];
+    bool stays = event.node && floe_node_is_pure(event.node);
+    for (int k = 0; stays && k < floe_node_edge_count(event.node); k++) {
+      stays = is_invariant[floe_node_edge(event.node, k)->value->node->id];
     }
     if (stays) {
-      is_invariant[moment.node->id] = true;
-      schedule->items[(*count)++] = moment;
+      is_invariant[event.node->id] = true;
+      schedule->items[(*count)++] = event;
     } else {
-      FLOE_TRY(FLOE_PUSH(arena, &varying, moment));
+      FLOE_TRY(FLOE_PUSH(arena, &varying, event));
     }
   }
   floe_copy(schedule->items + *count, varying.items, varying.count * sizeof *varying.items);

@@ -148,7 +148,9 @@ floe_status floe_plan_run(const floe_plan *plan, floe_context *context, floe_ten
                           floe_tensor **fetches) {
   floe_arena mark = context->scratch;
   floe_float_mode callers_mode = floe_flush_subnormals();
+  floe_threads_begin_run(context->machine.threads);
   floe_status status = run_main(plan->programs.items[0], context, feeds, fetches);
+  floe_threads_end_run(context->machine.threads);
   floe_float_mode_set(callers_mode);
   floe_arena_rewind(&context->scratch, &mark);
   return status;

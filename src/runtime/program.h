@@ -1,25 +1,28 @@
-// A graph as a list of steps over numbered slots. Only the runtime sees this.
+// A program is a graph made ready to run: a list of steps, most of them one node's kernel, that
+// read and write numbered slots. Only the runtime sees it.
 //
-// A slot holds one reference to a tensor, from the step that makes it to the last that reads it. An
-// empty slot is a dead value, and a step with a dead input is skipped, which leaves its results
-// dead.
+// A slot holds one reference to a tensor, from the step that makes it to the last that reads it.
+//
+// In TF1's control flow, the values in a branch that is not taken are "dead". Here that is an empty
+// slot. A step with a dead input is skipped, which leaves its results dead too. A control edge has
+// no value, so where its source may be dead, that step fills a slot with a "token" to say it ran.
 
 #pragma once
 
 #include "ops/call.h"
 #include "ops/kernel.h"
-#include "runtime/lanes.h"
+#include "runtime/parallel_loops.h"
 #include "runtime/plan.h"
 
 typedef enum floe_step_kind {
   FLOE_STEP_KERNEL,
-  FLOE_STEP_SWITCH,  // A kernel with a short cut.
+  FLOE_STEP_SWITCH,  // A kernel that a plain scalar predicate can bypass.
   FLOE_STEP_MERGE,   // Passes on its first live operand.
   FLOE_STEP_PASS,    // Enter, Identity and their like: a live operand goes to `results`.
   FLOE_STEP_TRIGGER, // Live whatever it waits for.
   // These have no node.
   FLOE_STEP_REPEAT, // The end of a loop.
-  FLOE_STEP_FORK,   // Runs the lanes that follow it.
+  FLOE_STEP_FORK,   // Runs the tasks that follow it.
 } floe_step_kind;
 
 typedef struct floe_slots {
@@ -41,9 +44,9 @@ typedef struct floe_loop {
 } floe_loop;
 
 typedef struct floe_fork {
-  int lane_count;
-  size_t starts[FLOE_MAX_LANES + 1]; // The first step of each lane, and the one after the last.
-  floe_slots inputs; // Lanes only read these, and the fork drops those that are due.
+  int task_count;
+  size_t starts[FLOE_MAX_TASKS + 1]; // The first step of each task, and the one after the last.
+  floe_slots inputs; // Tasks only read these. The fork drops those that no later step reads.
 } floe_fork;
 
 typedef struct floe_fetch {
@@ -66,7 +69,7 @@ typedef struct floe_step {
   int *operands;
   int *drops;       // Slots that no later step reads.
   bool gives_index; // A Merge's second result is read or fetched.
-  uint64_t dying;
+  uint64_t dying;   // Bit i: no later step reads operand i, so the op may take it over.
   union {
     floe_loop *loop;
     floe_fork *fork;
@@ -79,14 +82,14 @@ typedef struct floe_program {
   floe_plan_request request;
   floe_step *steps;
   size_t step_count;
-  int slot_count; // The first are those of the feeds.
-  int widest;     // The most operands of any step.
+  int slot_count;   // The first are those of the feeds.
+  int max_operands; // The most operands of any step.
   FLOE_VECTOR(floe_tensor *) constants;
   floe_slots unused_feeds;
   floe_slots used_feeds;
   floe_fetches fetches;
   // As the body of a While: the results that are not just their arguments, the step at which later
-  // rounds start, and the slots that last from round to round.
+  // iterations start, and the slots that last from one iteration to the next.
   floe_fetches carried;
   size_t first_varying_step;
   floe_slots kept;

@@ -86,7 +86,7 @@ static floe_status check_frames(scheduler *self, const floe_node *node) {
   return FLOE_OK;
 }
 
-static floe_status wake_users(scheduler *self, const floe_value *value) {
+static floe_status notify_users(scheduler *self, const floe_value *value) {
   FLOE_EACH_USE (use, value) {
     placement *user = &self->placements[use->user->id];
     if (user->runs_in && !skips(self, use) && --user->waits_for == 0) {
@@ -99,16 +99,16 @@ static floe_status wake_users(scheduler *self, const floe_value *value) {
 static floe_status emit_frame(scheduler *self, frame *current) {
   while (current->ready.count) {
     floe_node *node = current->ready.items[--current->ready.count];
-    FLOE_TRY(FLOE_PUSH(self->arena, self->schedule, (floe_moment){node}));
+    FLOE_TRY(FLOE_PUSH(self->arena, self->schedule, (floe_event){node}));
     self->emitted++;
     for (int i = FLOE_CONTROL; !floe_node_is_next_iteration(node) && i < node->output_count; i++) {
-      FLOE_TRY(wake_users(self, i == FLOE_CONTROL ? &node->control : &node->outputs[i]));
+      FLOE_TRY(notify_users(self, i == FLOE_CONTROL ? &node->control : &node->outputs[i]));
     }
     frame *inner = self->placements[node->id].results_in;
     if (inner->parent == current && --inner->waiting_enters == 0) {
-      FLOE_TRY(FLOE_PUSH(self->arena, self->schedule, (floe_moment){.kind = FLOE_MOMENT_LOOP}));
+      FLOE_TRY(FLOE_PUSH(self->arena, self->schedule, (floe_event){.kind = FLOE_EVENT_LOOP}));
       FLOE_TRY(emit_frame(self, inner));
-      FLOE_TRY(FLOE_PUSH(self->arena, self->schedule, (floe_moment){.kind = FLOE_MOMENT_REPEAT}));
+      FLOE_TRY(FLOE_PUSH(self->arena, self->schedule, (floe_event){.kind = FLOE_EVENT_REPEAT}));
     }
   }
   return FLOE_OK;
@@ -150,7 +150,7 @@ floe_status floe_schedule_graph(const floe_graph *graph, floe_nodes roots, floe_
     return schedule_loops(&self, order, roots);
   }
   for (size_t i = 0; i < order.count; i++) {
-    FLOE_TRY(FLOE_PUSH(arena, schedule, (floe_moment){order.items[i]}));
+    FLOE_TRY(FLOE_PUSH(arena, schedule, (floe_event){order.items[i]}));
   }
   return FLOE_OK;
 }

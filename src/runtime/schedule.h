@@ -1,24 +1,25 @@
-// The order in which a graph's nodes run, with each TF1 loop as one stretch that repeats.
+// A schedule is the order in which a graph's nodes run. Between them it has other events, which
+// mark where a TF1 loop or a fork starts and ends.
 
 #pragma once
 
 #include "ir/order.h"
 
-typedef enum floe_moment_kind {
-  FLOE_MOMENT_NODE,
-  FLOE_MOMENT_LOOP,   // A TF1 loop starts.
-  FLOE_MOMENT_REPEAT, // It ends.
-  FLOE_MOMENT_FORK,   // The first of several lanes starts, which may run at once.
-  FLOE_MOMENT_LANE,   // The next starts.
-  FLOE_MOMENT_JOIN,   // The last ends.
-} floe_moment_kind;
+typedef enum floe_event_kind {
+  FLOE_EVENT_NODE,
+  FLOE_EVENT_LOOP,   // A TF1 loop starts.
+  FLOE_EVENT_REPEAT, // It ends.
+  FLOE_EVENT_FORK,   // The first of several tasks starts, which may run at once.
+  FLOE_EVENT_TASK,   // The next starts.
+  FLOE_EVENT_JOIN,   // The last ends.
+} floe_event_kind;
 
-typedef struct floe_moment {
+typedef struct floe_event {
   floe_node *node; // NULL for the other kinds.
-  floe_moment_kind kind;
-} floe_moment;
+  floe_event_kind kind;
+} floe_event;
 
-typedef FLOE_VECTOR(floe_moment) floe_schedule;
+typedef FLOE_VECTOR(floe_event) floe_schedule;
 
 // Orders `roots` and what they need through edges that are not cut. A loop's Enter nodes come
 // before its start, and its Exit nodes before its end. Fails if a root is inside a loop, or if a

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "runtime/stopwatch.h"
+#include "ops/context.h"
 #include "session/executable.h"
 #include "session/session.h"
 
@@ -38,8 +38,9 @@ void floe_callable_set_executable(floe_callable *callable, floe_executable *exec
 // For the session, once nobody holds the callable.
 void floe_callable_destroy(floe_callable *callable);
 
-// floe_callable_run for the right counts, with a stopwatch unless that is NULL.
-FLOE_MUST_USE floe_status floe_callable_run_timed(floe_callable *callable,
-                                                  const floe_run_options *options,
-                                                  floe_stopwatch *watch, floe_tensor *const *inputs,
-                                                  floe_tensor **outputs);
+// floe_callable_run for the right counts, with an interceptor unless that is NULL.
+FLOE_MUST_USE floe_status floe_callable_run_intercepted(floe_callable *callable,
+                                                        const floe_run_options *options,
+                                                        floe_interceptor *interceptor,
+                                                        floe_tensor *const *inputs,
+                                                        floe_tensor **outputs);

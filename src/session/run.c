@@ -1,10 +1,10 @@
 // One run of a callable.
 
-#include <time.h>
-
+#include "base/system.h"
 #include "session/boundary.h"
 #include "session/callable.h"
 #include "session/invalidation.h"
+#include "session/runtime.h"
 #include "session/specs.h"
 
 // All that can stop a run with options of its own.
@@ -15,9 +15,7 @@ typedef struct {
 } stop_conditions;
 
 static double seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+  return (double)floe_nanoseconds() * 1e-9;
 }
 
 static bool is_past_deadline(const stop_conditions *stop) {
@@ -43,7 +41,7 @@ static floe_status run_in_context(const floe_executable *executable, floe_contex
   floe_status status = FLOE_OK;
   for (size_t i = 0; !status && i < executable->outputs.count; i++) {
     status = floe_result_detach(executable->outputs.items[i].key, &outputs[i]);
-    floe_pool_see_off(&context->pool, outputs[i]);
+    floe_pool_expect_return(&context->pool, outputs[i]);
   }
   for (size_t i = 0; status && i < executable->outputs.count; i++) {
     floe_tensor_clear(&outputs[i]);
@@ -52,27 +50,27 @@ static floe_status run_in_context(const floe_executable *executable, floe_contex
 }
 
 static floe_status run_in_environment(floe_session *session, floe_executable *executable,
-                                      const floe_environment *environment, floe_stopwatch *watch,
-                                      floe_tensor *const *inputs, floe_tensor **outputs) {
-  floe_context *context = floe_context_stack_take(&session->contexts, environment);
-  if (!context) {
-    return floe_no_memory();
-  }
-  context->stopwatch = watch;
+                                      const floe_environment *environment,
+                                      floe_interceptor *interceptor, floe_tensor *const *inputs,
+                                      floe_tensor **outputs) {
+  floe_context_cache *contexts = executable->unit->runtime->contexts;
+  floe_context *context;
+  FLOE_TRY(floe_context_cache_take(contexts, environment, &context));
+  context->interceptor = interceptor;
   floe_arena mark = context->scratch;
   floe_status status = run_in_context(executable, context, inputs, outputs);
   floe_arena_rewind(&context->scratch, &mark);
-  floe_context_stack_give_back(&session->contexts, context);
+  floe_context_cache_give_back(contexts, context);
   floe_invalidate_readers(session, executable);
   return status;
 }
 
 static floe_status run_executable(floe_session *session, floe_executable *executable,
-                                  const floe_run_options *options, floe_stopwatch *watch,
+                                  const floe_run_options *options, floe_interceptor *interceptor,
                                   floe_tensor *const *inputs, floe_tensor **outputs) {
   const floe_environment *shared = &executable->unit->environment;
   if (!options || (!options->cancel && options->timeout == 0)) {
-    return run_in_environment(session, executable, shared, watch, inputs, outputs);
+    return run_in_environment(session, executable, shared, interceptor, inputs, outputs);
   }
   FLOE_REQUIRE(options->timeout >= 0, "the timeout cannot be %g seconds", options->timeout);
   stop_conditions stop = {shared->cancel, options->cancel};
@@ -81,7 +79,7 @@ static floe_status run_executable(floe_session *session, floe_executable *execut
   }
   floe_environment own = *shared;
   own.cancel = &(floe_cancel){.callback = should_stop, .argument = &stop};
-  floe_status status = run_in_environment(session, executable, &own, watch, inputs, outputs);
+  floe_status status = run_in_environment(session, executable, &own, interceptor, inputs, outputs);
   if (floe_status_code(status) == FLOE_CANCELLED && is_past_deadline(&stop)) {
     floe_status_free(status);
     return floe_fail(FLOE_TIMED_OUT, "the run took longer than its %g seconds", options->timeout);
@@ -99,8 +97,9 @@ static bool needs_computed_default(const floe_executable *executable, floe_tenso
 // A default that is computed, such as zeros for each row of another input, takes the callable that
 // does not feed that input.
 static floe_status run_with_fewer_inputs(floe_callable *callable, const floe_executable *executable,
-                                         const floe_run_options *options, floe_stopwatch *watch,
-                                         floe_tensor *const *inputs, floe_tensor **outputs) {
+                                         const floe_run_options *options,
+                                         floe_interceptor *interceptor, floe_tensor *const *inputs,
+                                         floe_tensor **outputs) {
   FLOE_SCOPED_ARENA(scratch);
   bool *is_left_out;
   FLOE_VECTOR(floe_tensor *) fed = {0};
@@ -117,14 +116,15 @@ static floe_status run_with_fewer_inputs(floe_callable *callable, const floe_exe
   floe_callable *other;
   FLOE_TRY_IN(floe_callable_obtain(callable->session, &selection, &other),
               "computing the default of an input that is not fed");
-  floe_status status = floe_callable_run_timed(other, options, watch, fed.items, outputs);
+  floe_status status =
+      floe_callable_run_intercepted(other, options, interceptor, fed.items, outputs);
   floe_callable_release(other);
   return status;
 }
 
-floe_status floe_callable_run_timed(floe_callable *callable, const floe_run_options *options,
-                                    floe_stopwatch *watch, floe_tensor *const *inputs,
-                                    floe_tensor **outputs) {
+floe_status floe_callable_run_intercepted(floe_callable *callable, const floe_run_options *options,
+                                          floe_interceptor *interceptor, floe_tensor *const *inputs,
+                                          floe_tensor **outputs) {
   for (size_t i = 0; i < callable->outputs.count; i++) {
     outputs[i] = NULL;
   }
@@ -136,8 +136,8 @@ floe_status floe_callable_run_timed(floe_callable *callable, const floe_run_opti
   }
   floe_status status =
       computes_defaults
-          ? run_with_fewer_inputs(callable, executable, options, watch, inputs, outputs)
-          : run_executable(callable->session, executable, options, watch, inputs, outputs);
+          ? run_with_fewer_inputs(callable, executable, options, interceptor, inputs, outputs)
+          : run_executable(callable->session, executable, options, interceptor, inputs, outputs);
   floe_object_release(executable);
   return status;
 }
@@ -146,7 +146,7 @@ floe_status floe_callable_run(floe_callable *callable, const floe_run_options *o
                               floe_tensor *const *inputs, size_t input_count, floe_tensor **outputs,
                               size_t output_count) {
   if (input_count == callable->inputs.count && output_count == callable->outputs.count) {
-    return floe_callable_run_timed(callable, options, NULL, inputs, outputs);
+    return floe_callable_run_intercepted(callable, options, NULL, inputs, outputs);
   }
   for (size_t i = 0; i < output_count; i++) {
     outputs[i] = NULL;

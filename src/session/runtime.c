@@ -2,6 +2,7 @@
 
 static void destroy_runtime(floe_object *object) {
   floe_runtime *runtime = (floe_runtime *)object;
+  floe_context_cache_destroy(runtime->contexts);
   floe_threads_destroy(runtime->threads);
   floe_op_registry_clear(&runtime->custom_ops);
 }
@@ -12,6 +13,7 @@ static floe_status start_runtime(floe_runtime *runtime, const floe_runtime_optio
   FLOE_REQUIRE(options->threads >= 0, "the number of threads cannot be %d", options->threads);
   FLOE_TRY(floe_isa_choose(&runtime->isa));
   FLOE_TRY(floe_op_registry_fill(&runtime->custom_ops, options));
+  FLOE_TRY(floe_context_cache_create(FLOE_DEFAULT_RETENTION, &runtime->contexts));
   return floe_threads_create(options->threads, &runtime->threads);
 }
 

@@ -11,7 +11,6 @@ static void destroy_session(floe_object *object) {
     session->callables = callable->next;
     floe_callable_destroy(callable);
   }
-  floe_context_stack_destroy(&session->contexts);
   floe_unit_destroy(session->source);
   floe_arena_free(&session->arena);
   pthread_mutex_destroy(&session->lock);
@@ -60,7 +59,6 @@ floe_status floe_session_create(const floe_model_origin *origin, const floe_opti
     return floe_no_memory();
   }
   pthread_mutex_init(&made->lock, NULL);
-  floe_context_stack_init(&made->contexts);
   floe_status status = open_session(made, origin, options ? options : &(floe_options){0});
   if (status) {
     floe_session_release(made);

@@ -7,7 +7,6 @@
 
 #include "floe/session.h"
 #include "passes/pipeline.h"
-#include "session/contexts.h"
 #include "session/unit.h"
 
 struct floe_session {
@@ -20,7 +19,6 @@ struct floe_session {
   // compare others with.
   floe_pipeline *reference_pipeline;
   floe_signature_summaries signatures;
-  floe_context_stack contexts;
 
   // Held while compiling, which leaves marks on the source's nodes. It guards the list of
   // callables, and no run needs it unless it must compile or writes state.

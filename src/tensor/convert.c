@@ -1,4 +1,5 @@
-// Each type widens without loss to one of four, and those narrow to every type: 5n loops, not n².
+// Elements are converted in two steps: first without loss to int64, uint64, double or complex, and
+// from there to the target. For n types that takes 5n loops rather than n².
 
 #include "tensor/convert.h"
 
@@ -13,13 +14,24 @@ typedef union {
   uint32_t bits;
 } float_bits;
 
+// A float has this many more bits of fraction than a float16, and an exponent with a larger bias.
+#define EXTRA_BITS 13
+#define EXTRA_BIAS ((127u - 15u) << 23)
+
+// Drops the lowest `count` bits. A tie goes to the even result.
+static inline uint32_t shift_and_round(uint32_t bits, int count) {
+  uint32_t under_half = (1u << (count - 1)) - 1;
+  uint32_t is_odd = bits >> count & 1;
+  return (bits + under_half + is_odd) >> count;
+}
+
 float floe_float16_to_float(uint16_t bits) {
-  uint32_t magnitude = (uint32_t)(bits & 0x7fff) << 13;
+  uint32_t magnitude = (uint32_t)(bits & 0x7fff) << EXTRA_BITS;
   float_bits result = {.bits = magnitude};
-  if (magnitude >= 0x7c00u << 13) {
+  if (magnitude >= 0x7c00u << EXTRA_BITS) { // Infinity or NaN.
     result.bits |= 0x7f800000;
-  } else if (magnitude >= 0x0400u << 13) {
-    result.bits += 112u << 23; // The difference between the biases of the exponents.
+  } else if (magnitude >= 0x0400u << EXTRA_BITS) { // A normal number.
+    result.bits += EXTRA_BIAS;
   } else {
     result.value = (float)(bits & 0x3ff) * 0x1p-24f;
   }
@@ -39,8 +51,7 @@ uint16_t floe_float_to_float16(float value) {
     magnitude.value += 0.5f;
     return sign | (uint16_t)(magnitude.bits - 0x3f000000);
   }
-  uint32_t rounded = magnitude.bits + 0xfff + (magnitude.bits >> 13 & 1);
-  return sign | (uint16_t)((rounded - (112u << 23)) >> 13);
+  return sign | (uint16_t)shift_and_round(magnitude.bits - EXTRA_BIAS, EXTRA_BITS);
 }
 
 float floe_bfloat16_to_float(uint16_t bits) {
@@ -49,7 +60,8 @@ float floe_bfloat16_to_float(uint16_t bits) {
 
 uint16_t floe_float_to_bfloat16(float value) {
   uint32_t bits = (float_bits){value}.bits;
-  return (uint16_t)((isnan(value) ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+  const uint32_t quiet_bit = 0x400000; // Keeps a NaN from being cut down to infinity.
+  return (uint16_t)(isnan(value) ? (bits | quiet_bit) >> 16 : shift_and_round(bits, 16));
 }
 
 // C leaves a float outside an integer type's range undefined. This gives what x86's scalar
@@ -86,11 +98,12 @@ static inline int64_t saturate_to(size_t size, bool is_unsigned, double value) {
     }                                                                                              \
     break;
 
+#define IS_UNSIGNED(type) ((type)-1 > 0)
 #define NARROW(dtype, type, name) LOOP(dtype, type, source[i])
 #define TRUNCATE(dtype, type, name)                                                                \
-  LOOP(dtype, type, truncate_to(sizeof(type), (type)-1 > 0, (double)source[i]))
+  LOOP(dtype, type, truncate_to(sizeof(type), IS_UNSIGNED(type), (double)source[i]))
 #define SATURATE(dtype, type, name)                                                                \
-  LOOP(dtype, type, saturate_to(sizeof(type), (type)-1 > 0, source[i]))
+  LOOP(dtype, type, saturate_to(sizeof(type), IS_UNSIGNED(type), source[i]))
 
 #define DEFINE_NARROW(name, wide_type, TO_INTEGER)                                                 \
   static void name(floe_dtype to, void *restrict target, const wide_type *restrict source,         \

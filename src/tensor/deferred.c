@@ -58,12 +58,18 @@ static floe_status read_elements(floe_tensor *tensor) {
   deferral *self = tensor->deferral;
   const void *view = self->source->view;
   size_t alignment = FLOE_MIN(floe_dtype_size(tensor->dtype), 8);
-  if (view && (uintptr_t)view % alignment == 0 && tensor->dtype != FLOE_BOOL) {
+  // Bools are copied, since a file may have other bytes than 0 and 1 in them.
+  bool can_stay_in_place = view && (uintptr_t)view % alignment == 0 && tensor->dtype != FLOE_BOOL;
+  if (can_stay_in_place) {
     FLOE_TRY(floe_source_read(self->source, NULL));
     tensor->data = (void *)view;
     return FLOE_OK;
   }
-  if (!self->copy && !(self->copy = floe_allocate(self->source->size + 1))) {
+  // An attempt that failed may have left its memory.
+  if (!self->copy) {
+    self->copy = floe_allocate(self->source->size + 1);
+  }
+  if (!self->copy) {
     return floe_no_memory();
   }
   FLOE_TRY(floe_source_read(self->source, self->copy));

@@ -1,127 +1,192 @@
 #include "tensor/pool.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "tensor/deferred.h"
 
-#define SMALLEST ((size_t)64)
+#define SMALLEST_BITS 6
+#define SMALLEST ((size_t)1 << SMALLEST_BITS)
 #define LARGEST_SMALL (SMALLEST << (FLOE_POOL_CLASSES - 2))
-// A search that has looked at so many blocks in vain frees the colder ones.
+// A large block serves tensors that are up to so many times smaller.
+#define MAX_WASTE 16
+// A search that has looked at so many blocks in vain frees the rest of the list.
 #define SEARCH_DEPTH 128
 
-static floe_tensor *take(floe_tensor **link) {
+// Takes the block that `link` points at off its list.
+static inline floe_tensor *pop(floe_pool *pool, floe_tensor **link) {
   floe_tensor *block = *link;
   *link = block->base;
+  pool->free_bytes -= FLOE_TENSOR_HEADER + block->capacity;
   return block;
 }
 
-static inline void shelve(floe_tensor **shelf, floe_tensor *block) {
-  block->base = *shelf;
-  *shelf = block;
+static inline void push(floe_pool *pool, floe_tensor **list, floe_tensor *block) {
+  block->base = *list;
+  *list = block;
+  pool->free_bytes += FLOE_TENSOR_HEADER + block->capacity;
 }
 
-static void free_from(floe_tensor **link) {
+static void free_block(floe_pool *pool, floe_tensor **link) {
+  floe_tensor *block = pop(pool, link);
+  floe_object_release(block->object);
+  free(block);
+}
+
+static void free_from(floe_pool *pool, floe_tensor **link) {
   while (*link) {
-    floe_tensor *block = take(link);
-    floe_object_release(block->object);
-    free(block);
+    free_block(pool, link);
   }
 }
 
 void floe_pool_free(floe_pool *pool) {
   for (int i = 0; i < FLOE_POOL_CLASSES; i++) {
-    free_from(&pool->small[i]);
+    free_from(pool, &pool->small[i]);
   }
-  free_from(&pool->large);
-  free_from(&pool->handles);
-  floe_object_release(pool->depot);
-  pool->depot = NULL;
+  free_from(pool, &pool->large);
+  free_from(pool, &pool->handles);
+  assert(pool->free_bytes == 0);
+  floe_return_list_close(pool->returns);
+  *pool = (floe_pool){0};
+}
+
+// Moves the blocks that other threads have released to the free list. False if there are none.
+static bool collect_returns(floe_pool *pool) {
+  bool has_any = false;
+  for (floe_tensor *block; (block = floe_return_list_take(pool->returns)); has_any = true) {
+    push(pool, &pool->large, block);
+  }
+  return has_any;
+}
+
+static void trim_list(floe_pool *pool, floe_tensor **link) {
+  while (*link) {
+    if ((*link)->last_needed == pool->period) {
+      link = &(*link)->base;
+    } else {
+      free_block(pool, link);
+    }
+  }
+}
+
+void floe_pool_trim(floe_pool *pool) {
+  collect_returns(pool);
+  for (int i = 0; i < FLOE_POOL_CLASSES; i++) {
+    trim_list(pool, &pool->small[i]);
+  }
+  trim_list(pool, &pool->large);
+  // How much a handle's object holds is not known here, and handles are few.
+  free_from(pool, &pool->handles);
+  pool->period++;
+}
+
+size_t floe_pool_kept_bytes(const floe_pool *pool) {
+  return pool->free_bytes + floe_return_list_bytes(pool->returns);
 }
 
 // The class of the smallest block that holds `size` bytes, which is not 0.
 static inline int class_of(size_t size) {
-  return 64 - __builtin_clzll((size - 1) | (SMALLEST - 1)) - 5;
+  int bits = 64 - __builtin_clzll((size - 1) | (SMALLEST - 1));
+  return bits - SMALLEST_BITS + 1;
 }
 
 static inline bool suits(size_t capacity, size_t size) {
-  return capacity >= size && capacity / 16 <= size;
+  return capacity >= size && capacity / MAX_WASTE <= size;
 }
 
-// The warmest block that is not wastefully large. Where none fits, the largest one that is too
-// small is freed, so that changing shapes do not make the pool grow.
-static floe_tensor *take_large(floe_pool *pool, size_t size) {
-  floe_tensor **too_small = NULL;
-  floe_tensor **link = &pool->large;
-  for (int depth = 0; *link && depth < SEARCH_DEPTH; depth++, link = &(*link)->base) {
-    size_t capacity = (*link)->capacity;
-    if (suits(capacity, size)) {
-      return take(link);
+// The most recently used block that suits, or NULL. Then the largest one that is too small is
+// freed, so that changing shapes do not make the pool grow.
+static floe_tensor *find_large(floe_pool *pool, size_t size) {
+  floe_tensor **too_small;
+  do {
+    too_small = NULL;
+    floe_tensor **link = &pool->large;
+    for (int depth = 0; *link && depth < SEARCH_DEPTH; depth++, link = &(*link)->base) {
+      size_t capacity = (*link)->capacity;
+      if (suits(capacity, size)) {
+        return pop(pool, link);
+      }
+      if (capacity < size && (!too_small || capacity > (*too_small)->capacity)) {
+        too_small = link;
+      }
     }
-    if (capacity < size && (!too_small || capacity > (*too_small)->capacity)) {
-      too_small = link;
-    }
-  }
-  free_from(link);
+    free_from(pool, link);
+  } while (collect_returns(pool));
   if (too_small) {
-    free(take(too_small));
+    free_block(pool, too_small);
   }
-  floe_tensor *returned;
-  while ((returned = floe_depot_take(pool->depot)) && !suits(returned->capacity, size)) {
-    free(returned);
-  }
-  return returned;
+  return NULL;
 }
 
-// The elements of a shape that surely is no error, else 0.
-static inline int64_t modest_count(const floe_shape *shape) {
+// The number of elements, if it is so small that nothing can overflow or pass a limit. Else 0, and
+// the shape needs a full check.
+static inline int64_t count_if_small(const floe_shape *shape) {
+  const uint64_t bound = 1 << 24;
   uint64_t count = shape->rank >= 0;
   for (int axis = 0; axis < shape->rank; axis++) {
-    if (((uint64_t)shape->dims[axis] | count) >> 24) {
+    if ((uint64_t)shape->dims[axis] >= bound || count >= bound) {
       return 0;
     }
     count *= (uint64_t)shape->dims[axis];
   }
-  return count >> 24 ? 0 : (int64_t)count;
+  return count < bound ? (int64_t)count : 0;
 }
 
+// Allocates the block if that is NULL.
 static inline floe_status construct(floe_pool *pool, floe_tensor *block, size_t capacity,
                                     floe_dtype dtype, const floe_shape *shape, int64_t count,
                                     floe_tensor **tensor) {
-  if (!block && !(block = floe_allocate(FLOE_TENSOR_HEADER + capacity))) {
+  if (!block) {
+    block = floe_allocate(FLOE_TENSOR_HEADER + capacity);
+  }
+  if (!block) {
     return floe_no_memory();
   }
   *tensor = floe_tensor_construct(block, capacity, dtype, shape, count);
   block->home = pool;
+  block->last_needed = pool->period;
+  return FLOE_OK;
+}
+
+static floe_status new_large(floe_pool *pool, size_t size, floe_dtype dtype,
+                             const floe_shape *shape, int64_t count, floe_tensor **tensor) {
+  floe_tensor *block = find_large(pool, size);
+  if (!block) {
+    return construct(pool, NULL, size, dtype, shape, count, tensor);
+  }
+  // A tensor that fills under half of the block borrows it, but is no reason to keep it.
+  uint32_t last_needed = size > block->capacity / 2 ? pool->period : block->last_needed;
+  FLOE_TRY(construct(pool, block, block->capacity, dtype, shape, count, tensor));
+  block->last_needed = last_needed;
   return FLOE_OK;
 }
 
 floe_status floe_pool_new(floe_pool *pool, floe_dtype dtype, const floe_shape *shape,
                           floe_tensor **tensor) {
-  int64_t count = modest_count(shape);
+  int64_t count = count_if_small(shape);
   size_t size = (size_t)count * floe_dtype_size(dtype);
   if (!size) {
     FLOE_TRY(floe_tensor_measure(dtype, shape, &size));
     count = floe_shape_count(shape);
   }
   if (size > LARGEST_SMALL) {
-    floe_tensor *block = take_large(pool, size);
-    return construct(pool, block, block ? block->capacity : size, dtype, shape, count, tensor);
+    return new_large(pool, size, dtype, shape, count, tensor);
   }
   int class = class_of(FLOE_MAX(size, 1));
-  floe_tensor *block = pool->small[class] ? take(&pool->small[class]) : NULL;
+  floe_tensor *block = pool->small[class] ? pop(pool, &pool->small[class]) : NULL;
   return construct(pool, block, SMALLEST << (class - 1), dtype, shape, count, tensor);
 }
 
 floe_status floe_pool_view(floe_pool *pool, floe_tensor *base, int64_t offset,
                            const floe_shape *shape, floe_tensor **tensor) {
-  int64_t count = modest_count(shape);
+  int64_t count = count_if_small(shape);
   size_t element_size = floe_dtype_size(base->dtype);
   bool is_ordinary = count > 0 && offset >= 0 && count <= base->count - offset && element_size;
   if (!is_ordinary || !floe_tensor_is_loaded(base)) {
     return floe_tensor_view(base, offset, shape, tensor);
   }
-  floe_tensor *block = pool->small[0] ? take(&pool->small[0]) : NULL;
+  floe_tensor *block = pool->small[0] ? pop(pool, &pool->small[0]) : NULL;
   FLOE_TRY(construct(pool, block, 0, base->dtype, shape, count, tensor));
   (*tensor)->data = (char *)base->data + (size_t)offset * element_size;
   (*tensor)->base = floe_tensor_retain(base->base ? base->base : base);
@@ -133,13 +198,13 @@ floe_status floe_pool_handle(floe_pool *pool, floe_dtype dtype, const floe_class
   floe_tensor **link = &pool->handles;
   for (int depth = 0; *link && depth < SEARCH_DEPTH; depth++, link = &(*link)->base) {
     if ((*link)->object->class == class) {
-      *tensor = take(link);
+      *tensor = pop(pool, link);
       (*tensor)->base = NULL;
       (*tensor)->dtype = dtype;
       return FLOE_OK;
     }
   }
-  free_from(link);
+  free_from(pool, link);
   floe_object *object = floe_object_new(class, size);
   floe_status status = object ? floe_tensor_handle(dtype, object, tensor) : floe_no_memory();
   floe_object_release(object);
@@ -148,12 +213,13 @@ floe_status floe_pool_handle(floe_pool *pool, floe_dtype dtype, const floe_class
   return FLOE_OK;
 }
 
-static inline floe_tensor **shelf_for(floe_pool *pool, const floe_tensor *block) {
+static inline floe_tensor **free_list_for(floe_pool *pool, const floe_tensor *block) {
   size_t capacity = block->capacity;
   return capacity > LARGEST_SMALL ? &pool->large : &pool->small[capacity ? class_of(capacity) : 0];
 }
 
-// A tensor's home may be long gone, so it is only ever compared.
+// This pool or one of its helpers, whichever made the tensor; else NULL. A tensor's home may be
+// long gone, so it is only ever compared.
 static floe_pool *home_of(floe_pool *pool, const floe_tensor *tensor) {
   floe_pool *home = tensor->home == pool ? pool : pool->first_helper;
   while (home && home != tensor->home) {
@@ -162,8 +228,8 @@ static floe_pool *home_of(floe_pool *pool, const floe_tensor *tensor) {
   return home;
 }
 
-// For a tensor with one reference.
-static __attribute__((noinline)) void take_apart(floe_pool *pool, floe_tensor *tensor) {
+// For a tensor with one reference that holds an object, or that another pool made.
+static __attribute__((noinline)) void release_slowly(floe_pool *pool, floe_tensor *tensor) {
   floe_pool *home = home_of(pool, tensor);
   floe_object *object = tensor->object;
   floe_tensor *base = tensor->base;
@@ -172,11 +238,11 @@ static __attribute__((noinline)) void take_apart(floe_pool *pool, floe_tensor *t
     floe_tensor_release(tensor);
   } else if (is_handle) {
     object->class->empty(object, pool);
-    shelve(&home->handles, tensor);
+    push(home, &home->handles, tensor);
   } else {
     floe_object_release(object);
     tensor->object = NULL;
-    shelve(shelf_for(home, tensor), tensor);
+    push(home, free_list_for(home, tensor), tensor);
     floe_pool_release(pool, base);
   }
 }
@@ -188,18 +254,27 @@ void floe_pool_release(floe_pool *pool, floe_tensor *tensor) {
   if (!floe_tensor_is_unique(tensor)) {
     floe_tensor_release(tensor);
   } else if (tensor->home != pool || tensor->object) {
-    take_apart(pool, tensor);
+    release_slowly(pool, tensor);
   } else {
     floe_tensor *base = tensor->base;
-    shelve(shelf_for(pool, tensor), tensor);
+    push(pool, free_list_for(pool, tensor), tensor);
     floe_pool_release(pool, base);
   }
 }
 
-void floe_pool_see_off(floe_pool *pool, floe_tensor *tensor) {
+void floe_pool_expect_return(floe_pool *pool, floe_tensor *tensor) {
   floe_tensor *owner = tensor->base ? tensor->base : tensor;
-  if (owner->capacity > LARGEST_SMALL && !owner->object && owner->dtype != FLOE_STRING &&
-      floe_tensor_is_unique(tensor) && floe_tensor_is_unique(owner)) {
-    floe_depot_claim(&pool->depot, owner);
+  bool is_large_and_plain =
+      owner->capacity > LARGEST_SMALL && !owner->object && owner->dtype != FLOE_STRING;
+  if (!is_large_and_plain || !floe_tensor_is_unique(tensor) || !floe_tensor_is_unique(owner)) {
+    return;
+  }
+  if (!pool->returns) {
+    pool->returns = floe_return_list_create();
+  }
+  // Without memory for the list, the tensor is simply freed.
+  if (pool->returns) {
+    owner->last_needed = owner->home == pool ? owner->last_needed : pool->period;
+    floe_return_list_expect(pool->returns, owner);
   }
 }

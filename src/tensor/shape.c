@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 
+_Static_assert(FLOE_UNKNOWN < 0,
+               "the larger of two compatible dimensions is taken as the known one");
+
 bool floe_shape_compatible(const floe_shape *a, const floe_shape *b) {
   if (a->rank < 0 || b->rank < 0) {
     return true;

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "tensor/deferred.h"
-#include "tensor/depot.h"
+#include "tensor/return_list.h"
 
 _Static_assert(sizeof(floe_tensor) <= FLOE_TENSOR_HEADER, "the header must fit");
 
@@ -120,22 +120,26 @@ floe_status floe_tensor_handle(floe_dtype dtype, floe_object *object, floe_tenso
   return FLOE_OK;
 }
 
-static void destruct(floe_tensor *tensor) {
+// Returns whether it was the last one.
+static bool drop_reference(floe_tensor *tensor) {
+  // Reading costs less than an atomic change, and most tensors have one reference.
+  return floe_tensor_is_unique(tensor) ||
+         atomic_fetch_sub_explicit(&tensor->references, 1, memory_order_acq_rel) == 1;
+}
+
+void floe_tensor_release(floe_tensor *tensor) {
+  if (!tensor || !drop_reference(tensor)) {
+    return;
+  }
+  if (tensor->object && floe_return_list_accept(tensor)) {
+    return;
+  }
   if (tensor->object || tensor->base || tensor->deferral) {
     floe_object_release(tensor->object);
     floe_object_release(tensor->deferral);
     floe_tensor_release(tensor->base);
   }
-}
-
-void floe_tensor_release(floe_tensor *tensor) {
-  if (tensor &&
-      (floe_tensor_is_unique(tensor) ||
-       atomic_fetch_sub_explicit(&tensor->references, 1, memory_order_acq_rel) == 1) &&
-      !(tensor->object && floe_depot_accept(tensor))) {
-    destruct(tensor);
-    free(tensor);
-  }
+  free(tensor);
 }
 
 void floe_tensor_disown(void *tensor) {

@@ -24,6 +24,7 @@ struct floe_tensor {
   struct floe_deferral *deferral;
   size_t capacity;              // Bytes after the header.
   const struct floe_pool *home; // The pool that made it, which may be gone; or NULL.
+  uint32_t last_needed;         // For that pool: the latest period that needed a block this large.
 };
 
 // Where a plain tensor's elements start.

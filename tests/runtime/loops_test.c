@@ -5,7 +5,7 @@
 #include "ops/array/row.h"
 #include "ops/fused/linear.h"
 #include "ops/math/fusion.h"
-#include "runtime/lanes.h"
+#include "runtime/parallel_loops.h"
 #include "support/trial.h"
 
 #define FLOATS(...) random_tensor(&arena, FLOE_FLOAT32, FLOE_SHAPE(__VA_ARGS__))
@@ -105,18 +105,17 @@ static void what_cannot_change_runs_in_the_first_round_alone(void **state) {
   "%b:7 = While(%zero, " start ", %e, %zero, %zero, %m, %e) {cond = @more, body = @step}\n"        \
   "%y = Sub(%a#1, %b#1)\n"
 
-static int count_lanes(floe_arena *arena, const char *text) {
+static int count_tasks(floe_arena *arena, const char *text) {
   floe_graph *graph = parse_mlir(arena, text)->main;
   floe_node *root = node_named(graph, "y");
   floe_schedule schedule;
   assert_ok(floe_schedule_graph(graph, (floe_nodes){&root, 1}, NULL, NULL, arena, &schedule));
-  assert_ok(floe_schedule_lanes(graph, arena, &schedule));
-  int lanes = 0;
+  assert_ok(floe_schedule_parallel_loops(graph, arena, &schedule));
+  int tasks = 0;
   for (size_t i = 0; i < schedule.count; i++) {
-    lanes +=
-        schedule.items[i].kind == FLOE_MOMENT_FORK || schedule.items[i].kind == FLOE_MOMENT_LANE;
+    tasks += schedule.items[i].kind == FLOE_EVENT_FORK || schedule.items[i].kind == FLOE_EVENT_TASK;
   }
-  return lanes;
+  return tasks;
 }
 
 // Doubles %x while it is below %limit.
@@ -135,12 +134,12 @@ static int count_lanes(floe_arena *arena, const char *text) {
   "tfg.graph {\n %limit = Placeholder {dtype = i32}\n %x = Placeholder {dtype = i32}\n"            \
   "%square = Square(%x)\n" TF1_LOOP("a", "%x") TF1_LOOP("b", second) "%y = Sub(%a, %b)\n}"
 
-static void only_independent_loops_get_lanes(void **state) {
+static void only_independent_loops_get_tasks(void **state) {
   FLOE_SCOPED_ARENA(arena);
-  assert_int_equal(count_lanes(&arena, COUNTING(SECOND_LOOP("%zero"))), 2);
-  assert_int_equal(count_lanes(&arena, COUNTING(SECOND_LOOP("%a#1"))), 0);
-  assert_int_equal(count_lanes(&arena, TF1_LOOPS("%square")), 2);
-  assert_int_equal(count_lanes(&arena, TF1_LOOPS("%a")), 0);
+  assert_int_equal(count_tasks(&arena, COUNTING(SECOND_LOOP("%zero"))), 2);
+  assert_int_equal(count_tasks(&arena, COUNTING(SECOND_LOOP("%a#1"))), 0);
+  assert_int_equal(count_tasks(&arena, TF1_LOOPS("%square")), 2);
+  assert_int_equal(count_tasks(&arena, TF1_LOOPS("%a")), 0);
   trial t = open_trial(&arena, TF1_LOOPS("%square"), LIST("limit", "x"), LIST("y"), 2);
   const floe_tensor *y = assert_same_results(&t, TENSORS(INT(100), INT(3)), 0);
   assert_int_equal(*(const int32_t *)y->data, 192 - 144);
@@ -164,7 +163,7 @@ static bool count_down(void *argument) {
   return pthread_equal(self->thread, pthread_self()) && --self->polls_left < 0;
 }
 
-static void cancelling_the_calling_thread_stops_every_lane(void **state) {
+static void cancelling_the_calling_thread_stops_every_task(void **state) {
   FLOE_SCOPED_ARENA(arena);
   const char *path = path_in(&arena, scratch_folder(&arena), "model.mlir");
   write_file(path, floe_bytes_of(COUNTING(SECOND_LOOP("%zero"))));
@@ -188,9 +187,9 @@ int main(void) {
       cmocka_unit_test(rows_are_checked_as_lists_are),
       cmocka_unit_test(a_list_that_the_loop_changes_stays_a_list),
       cmocka_unit_test(what_cannot_change_runs_in_the_first_round_alone),
-      cmocka_unit_test(only_independent_loops_get_lanes),
+      cmocka_unit_test(only_independent_loops_get_tasks),
       cmocka_unit_test(a_failing_loop_stops_the_one_beside_it),
-      cmocka_unit_test(cancelling_the_calling_thread_stops_every_lane),
+      cmocka_unit_test(cancelling_the_calling_thread_stops_every_task),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

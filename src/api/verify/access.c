@@ -21,8 +21,7 @@ floe_status floe_model_reaches(const floe_model *model, bool (*test)(const floe_
 
 floe_status floe_model_run_intercepted(floe_model *model, floe_interceptor *interceptor,
                                        floe_tensor *const *inputs, floe_tensor **outputs) {
-  floe_stopwatch watch = {.interceptor = interceptor};
-  return floe_callable_run_timed(model->callable, NULL, &watch, inputs, outputs);
+  return floe_callable_run_intercepted(model->callable, NULL, interceptor, inputs, outputs);
 }
 
 void floe_model_disown(void *model) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "floe/model.h"
-#include "runtime/stopwatch.h"
+#include "ops/context.h"
 #include "session/unit.h"
 
 // The graph that floe_model_run runs, in which the names of the inputs and outputs are found. It
