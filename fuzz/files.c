@@ -221,7 +221,7 @@ static floe_status read_npy(floe_arena *arena, floe_bytes input) {
   FLOE_TRY(fuzz_map(arena, input, &file));
   FLOE_TRY(floe_npy_parse(file, &tensor));
   fuzz_touch(tensor);
-  collector sink = collect_into(&written);
+  floe_buffer_sink sink = floe_buffer_sink_to(&written);
   return floe_npy_write(tensor, &sink.sink);
 }
 

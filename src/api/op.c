@@ -99,16 +99,13 @@ static floe_status add_node(floe_module *module, const char *op, floe_tensor *co
   return floe_node_set_inputs(*node, values.items, (int)count);
 }
 
-static void destroy_resources(void *resources) {
-  floe_resources_destroy(resources);
-}
-
 static floe_status run_node(const floe_node *node, floe_tensor *const *operands,
                             floe_tensor **results) {
   floe_environment environment = {0};
   FLOE_TRY(floe_isa_choose(&environment.isa));
   FLOE_TRY(floe_resources_create(&environment.resources));
-  FLOE_TRY(floe_arena_own(&node->graph->module->arena, environment.resources, destroy_resources));
+  FLOE_TRY(
+      floe_arena_own(&node->graph->module->arena, environment.resources, floe_resources_disown));
   FLOE_SCOPED_CONTEXT(context, &environment);
   FLOE_TRY(floe_evaluate(node, &context, operands, results));
   for (int i = 0; i < node->output_count; i++) {

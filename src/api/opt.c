@@ -62,26 +62,14 @@ static floe_status pin_named(floe_graph *graph, const char *const *names, bool a
   return FLOE_OK;
 }
 
-// All signatures stay, so naming one changes nothing. But a wrong name must not pass unseen.
-static floe_status check_signature(const floe_serving *serving, const char *key) {
-  FLOE_SCOPED_BUFFER(keys);
-  for (size_t i = 0; i < serving->signatures.count; i++) {
-    if (floe_text_equal(serving->signatures.items[i].key, key)) {
-      return FLOE_OK;
-    }
-    floe_buffer_printf(&keys, "%s'%s'", i ? ", " : "; it has ", serving->signatures.items[i].key);
-  }
-  return floe_fail(FLOE_NOT_FOUND, "the model has no signature '%s'%s", key,
-                   floe_buffer_text(&keys));
-}
-
 static floe_status prepare(floe_unit *unit, const floe_options *options) {
   floe_module *module = unit->module;
   for (size_t i = 0; i < module->functions.count; i++) {
     FLOE_TRY(floe_function_load(module->functions.items[i]));
   }
   if (options->signature) {
-    FLOE_TRY(check_signature(&module->serving, options->signature));
+    // All signatures stay, so naming one changes nothing. But a wrong name must not pass unseen.
+    FLOE_TRY(floe_require_signature(&module->serving, options->signature));
   }
   FLOE_TRY(floe_module_verify(module));
   if (!module->serving.is_present && (options->inputs || options->outputs)) {

@@ -41,3 +41,11 @@ floe_memory_sink floe_memory_sink_at(void *target);
 
 // Streams the source into `target`, which has room for it; with NULL, only checks it.
 FLOE_MUST_USE floe_status floe_source_read(floe_source *source, void *target);
+
+// A sink that appends what it gets to a buffer.
+typedef struct floe_buffer_sink {
+  floe_sink sink;
+  struct floe_buffer *buffer;
+} floe_buffer_sink;
+
+floe_buffer_sink floe_buffer_sink_to(struct floe_buffer *buffer);

@@ -1,13 +1,11 @@
 // Which signatures are meant.
 
 #include "analysis/ends.h"
+#include "base/listing.h"
 #include "base/suggest.h"
 #include "compile/interface.h"
 
 #define PREDICT_METHOD "tensorflow/serving/predict"
-
-// How many candidates an error lists.
-#define LISTED 12
 
 floe_status floe_endpoints_flatten(floe_module *module, floe_endpoints endpoints, floe_arena *arena,
                                    floe_dense_endpoints *dense) {
@@ -44,24 +42,28 @@ static const floe_signature *find_signature(const floe_serving *serving, const c
   return NULL;
 }
 
-static floe_status pick_signature(floe_serving *serving, const char *named) {
-  const floe_signature *found = find_signature(serving, named);
-  if (found) {
-    serving->signatures.items[0] = *found;
-    serving->signatures.count = 1;
+floe_status floe_require_signature(const floe_serving *serving, const char *named) {
+  if (find_signature(serving, named)) {
     return FLOE_OK;
   }
   if (!serving->signatures.count) {
     return floe_advise(floe_fail(FLOE_NOT_FOUND, "the model has no signatures"),
                        "name tensors with {outputs}");
   }
-  FLOE_SCOPED_BUFFER(keys);
+  FLOE_SCOPED_LISTING(keys);
   for (size_t i = 0; i < serving->signatures.count; i++) {
-    floe_buffer_printf(&keys, "%s'%s'", i ? ", " : "", serving->signatures.items[i].key);
+    floe_listing_add(&keys, "'%s'", serving->signatures.items[i].key);
   }
   return floe_advise(floe_fail(FLOE_NOT_FOUND, "the model has no signature '%s'; it has %s",
-                               named ? named : FLOE_DEFAULT_SIGNATURE, floe_buffer_text(&keys)),
+                               named ? named : FLOE_DEFAULT_SIGNATURE, floe_listing_finish(&keys)),
                      "pick one with {signature}");
+}
+
+static floe_status pick_signature(floe_serving *serving, const char *named) {
+  FLOE_TRY(floe_require_signature(serving, named));
+  serving->signatures.items[0] = *find_signature(serving, named);
+  serving->signatures.count = 1;
+  return FLOE_OK;
 }
 
 // The endpoint with this key, or the component of one; NULL if there is none.
@@ -135,19 +137,19 @@ static bool needs_signature(const floe_module *module, const floe_signature *key
 
 static floe_status guess_output(floe_module *module, floe_endpoints *outputs) {
   FLOE_SCOPED_ARENA(scratch);
-  FLOE_SCOPED_BUFFER(names);
+  FLOE_SCOPED_LISTING(names);
   floe_nodes likely;
   FLOE_TRY(floe_likely_outputs(module->main, &scratch, &likely));
   if (likely.count == 1) {
     return spell_endpoints(module, &(floe_signature){0}, false,
                            (const char *[]){likely.items[0]->name, NULL}, outputs);
   }
-  for (size_t i = 0; i < FLOE_MIN(likely.count, LISTED); i++) {
-    floe_buffer_printf(&names, "%s'%s' (%s)", i ? ", " : "; likely ones are ",
-                       likely.items[i]->name, floe_node_op(likely.items[i]));
+  for (size_t i = 0; i < likely.count; i++) {
+    floe_listing_add(&names, "'%s' (%s)", likely.items[i]->name, floe_node_op(likely.items[i]));
   }
   return floe_advise(floe_fail(FLOE_INVALID, "the model has no signature to name its outputs%s%s",
-                               floe_buffer_text(&names), likely.count > LISTED ? ", and more" : ""),
+                               likely.count ? "; likely ones are " : "",
+                               floe_listing_finish(&names)),
                      "name them with {outputs}");
 }
 

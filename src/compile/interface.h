@@ -26,6 +26,9 @@ static inline bool floe_signature_is_internal(const floe_signature *signature) {
   return floe_bytes_starts_with(floe_bytes_of(signature->key), "__saved_model");
 }
 
+// Fails, with the keys that there are, unless the model has this signature or, for NULL, a default.
+FLOE_MUST_USE floe_status floe_require_signature(const floe_serving *serving, const char *named);
+
 // Leaves in the module only the signatures that the selection asks for or spells out.
 FLOE_MUST_USE floe_status floe_choose_signatures(floe_module *module,
                                                  const floe_selection *selection,

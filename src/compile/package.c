@@ -1,15 +1,12 @@
 #include "compile/package.h"
 
 #include "analysis/effects.h"
-
-// How many names an error lists.
-#define LISTED 8
+#include "base/listing.h"
 
 floe_status floe_refuse_state(floe_compilation *compilation) {
   floe_graphs graphs;
   floe_effects effects;
-  FLOE_SCOPED_BUFFER(names);
-  size_t count = 0;
+  FLOE_SCOPED_LISTING(names);
   FLOE_TRY(floe_compilation_graphs_and_callees(compilation, &graphs));
   FLOE_TRY(floe_effects_find(graphs, &compilation->scratch, &effects));
   for (size_t i = 0; i < effects.classes.count; i++) {
@@ -18,23 +15,24 @@ floe_status floe_refuse_state(floe_compilation *compilation) {
     bool is_variable = origin && floe_node_is_variable(origin);
     bool changes =
         origin && floe_node_is_table(origin) && !floe_table_is_fixed(origin) && class->writer;
-    if ((!is_variable && !changes) || count++ >= LISTED) {
+    if (!is_variable && !changes) {
       continue;
     }
-    floe_buffer_printf(&names, "%s%s '%s'", count > 1 ? ", " : "",
-                       is_variable ? "variable" : "table", floe_resource_name(origin));
+    const char *kind = is_variable ? "variable" : "table";
     if (class->writer) {
-      floe_buffer_printf(&names, " (written by %s '%s')", floe_node_op(class->writer),
-                         class->writer->name);
+      floe_listing_add(&names, "%s '%s' (written by %s '%s')", kind, floe_resource_name(origin),
+                       floe_node_op(class->writer), class->writer->name);
+    } else {
+      floe_listing_add(&names, "%s '%s'", kind, floe_resource_name(origin));
     }
   }
-  if (!count) {
+  if (!names.count) {
     return FLOE_OK;
   }
   return floe_advise(
       floe_fail(FLOE_UNSUPPORTED,
-                "a GraphDef cannot hold state that may change from call to call: %s%s",
-                floe_buffer_text(&names), count > LISTED ? ", and more" : ""),
+                "a GraphDef cannot hold state that may change from call to call: %s",
+                floe_listing_finish(&names)),
       "name a folder as the output, for a SavedModel; or switch training off with {values}");
 }
 

@@ -246,10 +246,6 @@ static bool was_there(const floe_function *function, const void *argument) {
   return graph != argument;
 }
 
-static void destroy_resources(void *resources) {
-  floe_resources_destroy(resources);
-}
-
 // The initializers may also have set other resources on the way. Those may be in use already, with
 // values that runs have changed, so only the wanted ones are handed over.
 static floe_status hand_over(const loader *self, floe_resources *resources) {
@@ -275,7 +271,7 @@ floe_status floe_run_loading_ops(floe_compilation *compilation, floe_resources *
     return FLOE_OK;
   }
   FLOE_TRY(floe_resources_create(&self.environment.resources));
-  FLOE_TRY(floe_arena_own(&arena, self.environment.resources, destroy_resources));
+  FLOE_TRY(floe_arena_own(&arena, self.environment.resources, floe_resources_disown));
   if (state->checkpoint) {
     FLOE_TRY(open_checkpoint(&self, &roots));
   }

@@ -1,10 +1,10 @@
 #include "convert/foreign.h"
 
-#include <ctype.h>
 #include <strings.h>
 
-#include "convert/graph_def/importer.h"
+#include "proto/scanner.h"
 #include "proto/text.h"
+#include "proto/wire.h"
 
 // How far into a file a telling word is looked for.
 #define HEAD_SIZE 512
@@ -12,7 +12,6 @@
 #define ONNX_VERSION (1 << 3 | FLOE_WIRE_VARINT)
 #define ONNX_GRAPH (7 << 3 | FLOE_WIRE_BYTES)
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LFS_POINTER "version https://git-lfs"
 #define ZIP "PK\x03\x04"
 
@@ -117,10 +116,8 @@ static bool is_onnx(floe_bytes contents) {
 }
 
 static const floe_foreign_format *find_markup(floe_bytes text) {
-  if (floe_bytes_starts_with(text, BYTE_ORDER_MARK)) {
-    text = floe_bytes_skip(text, strlen(BYTE_ORDER_MARK));
-  }
-  while (text.size && isspace((unsigned char)text.data[0])) {
+  text = floe_skip_byte_order_mark(text);
+  while (text.size && floe_is_space(text.data[0])) {
     text = floe_bytes_skip(text, 1);
   }
   if (floe_bytes_starts_with(text, "<") && mentions_early(text, "html")) {
@@ -152,5 +149,5 @@ const floe_foreign_format *floe_foreign_by_contents(floe_bytes contents) {
 
 floe_status floe_foreign_refuse(const floe_foreign_format *format) {
   return floe_fail(FLOE_UNSUPPORTED, "this is %s, which floe does not read; %s", format->name,
-                   format->way_out);
+                   format->remedy);
 }

@@ -6,7 +6,7 @@
 
 typedef struct floe_foreign_format {
   const char *name; // "a TFLite file"
-  const char *way_out;
+  const char *remedy;
 } floe_foreign_format;
 
 // Each gives NULL where it knows of none.

@@ -41,6 +41,17 @@ static void join_tags(floe_buffer *text, const floe_names *tags) {
   }
 }
 
+floe_status floe_tags_join(floe_arena *arena, const char *const *tags, const char **joined) {
+  FLOE_SCOPED_BUFFER(text);
+  floe_names list = {(const char **)tags};
+  while (tags[list.count]) {
+    list.count++;
+  }
+  join_tags(&text, &list);
+  FLOE_TRY(floe_buffer_status(&text));
+  return floe_arena_text(arena, floe_buffer_bytes(&text), joined);
+}
+
 static void list_tags(floe_buffer *list, const floe_names *tags) {
   floe_buffer_append_text(list, list->size ? ", '" : "'");
   join_tags(list, tags);
@@ -51,16 +62,16 @@ static void list_tags(floe_buffer *list, const floe_names *tags) {
 static floe_status select_graph(floe_bytes saved_model, const char *given, floe_field *graph) {
   FLOE_SCOPED_ARENA(scratch);
   FLOE_SCOPED_BUFFER(candidates);
-  floe_field_run run;
+  floe_repeated_field repeated;
   floe_names wanted = {0};
-  FLOE_TRY(floe_field_run_find(saved_model, FLOE_PB_SAVED_MODEL_META_GRAPHS, &run));
-  FLOE_REQUIRE(run.count, "the SavedModel holds no graph");
+  FLOE_TRY(floe_repeated_field_find(saved_model, FLOE_PB_SAVED_MODEL_META_GRAPHS, &repeated));
+  FLOE_REQUIRE(repeated.count, "the SavedModel holds no graph");
   FLOE_TRY(split_tags(&scratch, given ? given : "serve", &wanted));
-  floe_wire_reader reader = floe_wire_read(run.span);
+  floe_wire_reader reader = floe_wire_read(repeated.span);
   while (floe_wire_next_of(&reader, FLOE_PB_SAVED_MODEL_META_GRAPHS, graph)) {
     floe_names tags;
     FLOE_TRY(floe_import_tags(&scratch, graph->bytes, &tags));
-    if ((!given && run.count == 1) || (includes(&tags, &wanted) && includes(&wanted, &tags))) {
+    if ((!given && repeated.count == 1) || (includes(&tags, &wanted) && includes(&wanted, &tags))) {
       return FLOE_OK;
     }
     list_tags(&candidates, &tags);
@@ -81,7 +92,7 @@ static floe_status keep_other_graphs(floe_importer *importer, floe_bytes saved_m
       floe_buffer_append(&others, (char[]){FLOE_PB_SAVED_MODEL_META_GRAPHS, 0},
                          others.size ? 2 : 0);
     } else if (field.tag != FLOE_PB_SAVED_MODEL_SAVED_MODEL_SCHEMA_VERSION) {
-      floe_import_set_aside(&others, &field);
+      floe_import_keep_unknown(&others, &field);
     }
   }
   return floe_import_finish(importer, &reader, &others, &importer->module->serving.other_graphs);

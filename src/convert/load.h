@@ -59,3 +59,7 @@ FLOE_MUST_USE floe_status floe_model_files_check(const floe_model_files *files);
 // Fails where `path` is no model.
 FLOE_MUST_USE floe_status floe_model_tag_sets(floe_arena *arena, const char *path,
                                               floe_file_mode mode, floe_names *tag_sets);
+
+// A list of tags that ends with NULL, with commas between them, as floe_load_options takes it.
+FLOE_MUST_USE floe_status floe_tags_join(floe_arena *arena, const char *const *tags,
+                                         const char **joined);

@@ -1,13 +1,12 @@
 #include "convert/recognize.h"
 
+#include "base/listing.h"
 #include "convert/foreign.h"
 #include "convert/graph_def/importer.h"
 #include "formats/checkpoint.h"
+#include "formats/checkpoint/table.h"
 #include "platform/path.h"
 #include "proto/text.h"
-
-// The most names that a message lists.
-#define MOST_LISTED 8
 
 // `subject` says what was given, up to "a checkpoint".
 static floe_status refuse_checkpoint(const char *subject) {
@@ -54,16 +53,13 @@ static bool recognize_text(floe_bytes contents, floe_model_kind *kind) {
   return true;
 }
 
-// The table of a checkpoint's index, or of a V1 checkpoint, ends with this.
-#define TABLE_MAGIC "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
-
 static bool contains(floe_bytes bytes, const char *part) {
   return memmem(bytes.data, bytes.size, part, strlen(part)) != NULL;
 }
 
 bool floe_is_checkpoint_file(const char *file, floe_bytes contents) {
   floe_bytes name = floe_path_base(file);
-  return floe_bytes_ends_with(contents, TABLE_MAGIC) || floe_bytes_ends_with(name, ".index") ||
+  return floe_bytes_ends_with(contents, FLOE_TABLE_MAGIC) || floe_bytes_ends_with(name, ".index") ||
          contains(name, ".data-0") ||
          (floe_proto_is_text(contents) &&
           floe_proto_text_fits(FLOE_MESSAGE_CHECKPOINT_STATE, contents));
@@ -144,23 +140,22 @@ static bool has_model_ending(const char *name) {
 }
 
 static floe_status refuse_folder(floe_arena *arena, const char *folder) {
-  FLOE_SCOPED_BUFFER(list);
+  FLOE_SCOPED_LISTING(models);
   floe_names names = {0};
-  size_t count = 0;
+
   FLOE_TRY(floe_path_list(arena, folder, &names));
   for (size_t i = 0; i < names.count; i++) {
     const char *path;
     const char *inner;
     FLOE_TRY(floe_path_join(arena, folder, names.items[i], &path));
     FLOE_TRY(find_saved_model(arena, path, &inner));
-    if ((inner || has_model_ending(path)) && ++count <= MOST_LISTED) {
-      floe_buffer_printf(&list, "%s'%s'", count > 1 ? ", " : "", path);
+    if (inner || has_model_ending(path)) {
+      floe_listing_add(&models, "'%s'", path);
     }
   }
-  if (count) {
-    return floe_fail(FLOE_NOT_FOUND, "the folder '%s' holds no saved_model.pb; pass %s%s%s", folder,
-                     count > 1 ? "one of " : "", floe_buffer_text(&list),
-                     count > MOST_LISTED ? ", ..." : "");
+  if (models.count) {
+    return floe_fail(FLOE_NOT_FOUND, "the folder '%s' holds no saved_model.pb; pass %s%s", folder,
+                     models.count > 1 ? "one of " : "", floe_listing_finish(&models));
   }
   const char *prefix = NULL;
   FLOE_TRY(floe_status_forgive(floe_checkpoint_resolve(arena, folder, &prefix)));

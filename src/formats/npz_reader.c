@@ -3,6 +3,7 @@
 #include <minizip/unzip.h>
 #include <stdlib.h>
 
+#include "base/listing.h"
 #include "formats/npy.h"
 
 #define ENDING ".npy"
@@ -100,7 +101,7 @@ static floe_status read_member(unzFile archive, floe_tensor **tensor) {
 
 floe_status floe_npz_read(const char *path, const char *name, floe_tensor **tensor) {
   FLOE_SCOPED_ARENA(owner);
-  FLOE_SCOPED_BUFFER(list);
+  FLOE_SCOPED_LISTING(arrays);
   unzFile archive;
   floe_names names = {0};
   FLOE_TRY(open_archive(&owner, path, &archive));
@@ -110,7 +111,8 @@ floe_status floe_npz_read(const char *path, const char *name, floe_tensor **tens
     return FLOE_OK;
   }
   for (size_t i = 0; i < names.count; i++) {
-    floe_buffer_printf(&list, "%s'%s'", i ? ", " : "; it has ", names.items[i]);
+    floe_listing_add(&arrays, "'%s'", names.items[i]);
   }
-  return floe_fail(FLOE_NOT_FOUND, "'%s' has no array '%s'%s", path, name, floe_buffer_text(&list));
+  return floe_fail(FLOE_NOT_FOUND, "'%s' has no array '%s'; it has %s", path, name,
+                   names.count ? floe_listing_finish(&arrays) : "none");
 }

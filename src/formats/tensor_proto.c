@@ -149,7 +149,7 @@ typedef struct {
 
 static floe_status find_values(floe_bytes message, floe_dtype dtype, value_list *list) {
   uint32_t tag = value_tag(dtype);
-  floe_wire_type type = tag & 7;
+  floe_wire_type type = floe_tag_type(tag);
   floe_wire_reader reader = floe_wire_read(message);
   floe_field field;
   size_t size = 0;

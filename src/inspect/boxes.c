@@ -9,6 +9,8 @@
 #include "ir/order.h"
 #include "ops/op.h"
 
+// Scopes are opened while a picture has fewer boxes than the first, or stays within the second.
+#define FEWEST_BOXES 4
 #define READABLE_BOXES 56
 // Past this Graphviz takes minutes, so neighbours are joined whatever their names.
 #define MOST_BOXES 400
@@ -71,7 +73,8 @@ static size_t find_stage(const grouper *self, const floe_box *box, const floe_no
   return stage;
 }
 
-// What could run early, such as the arithmetic on a dropout's rate, joins the scope that reads it.
+// Moves a node that could run early, such as the arithmetic on a dropout's rate, to the stage of
+// the nodes of its own scope that read it, so that it joins their box.
 static void delay(grouper *self, const floe_box *box, const floe_node *node) {
   floe_bytes word = word_at(node->name, box->shared);
   size_t own = SIZE_MAX;
@@ -90,7 +93,7 @@ static void delay(grouper *self, const floe_box *box, const floe_node *node) {
   }
 }
 
-// Unlike "mul" and "mul_1", which only happen to be named alike.
+// Whether the box is a real name scope, unlike "mul" and "mul_1", which are only named alike.
 static bool is_scope(const floe_box *box) {
   bool has_slash = false;
   for (size_t i = 0; !has_slash && i < box->nodes.count; i++) {
@@ -160,7 +163,7 @@ static floe_status open_levels(grouper *self, floe_nodes nodes, int depth, floe_
     for (size_t i = 0; i < boxes->count; i++) {
       FLOE_TRY(open_box(self, boxes->items[i], &parts));
     }
-    bool shows_little = boxes->count < READABLE_BOXES / 12;
+    bool shows_little = boxes->count < FEWEST_BOXES;
     if (!depth && shows_little && parts.count > MOST_BOXES) {
       *boxes = (floe_boxes){0};
       return cut_into_runs(self, nodes, nodes.count / READABLE_BOXES + 1, boxes);

@@ -1,4 +1,5 @@
-// Which nodes a picture shows, and how their names group them into boxes.
+// A picture of a graph has too many nodes to show each, so it shows boxes. A box stands for nodes
+// whose names start alike, which mostly means one layer or block of the network.
 
 #pragma once
 

@@ -3,11 +3,25 @@
 #include "analysis/ends.h"
 #include "analysis/shapes.h"
 #include "inspect/boxes.h"
-#include "inspect/census.h"
-#include "inspect/survey.h"
+#include "inspect/counts.h"
+#include "inspect/inspector.h"
 
 #define LONGEST_LABEL 56
 #define OPS_SHOWN 4
+
+#define INPUT_COLOUR "#d5efd0"
+#define OUTPUT_COLOUR "#fde7c4"
+#define UNSUPPORTED_COLOUR "#f8c9c4"
+#define LAYER_COLOUR "#d6e6f7"
+#define PLAIN_COLOUR "#f2f2f2"
+
+// In the order in which a box lists its ops. The first kind that it has gives it its colour.
+typedef enum {
+  UNSUPPORTED_OP,
+  LAYER_OP,
+  PLAIN_OP,
+  OP_KIND_COUNT
+} op_kind;
 
 typedef struct {
   floe_arena *arena;
@@ -65,21 +79,29 @@ static void append_ops(floe_buffer *dot, const floe_op_tally *tally, size_t *sho
   }
 }
 
-// Ops that floe cannot run come first, then layers, then the rest.
+static op_kind kind_of(const floe_node *node) {
+  if (!floe_node_can_run(node)) {
+    return UNSUPPORTED_OP;
+  }
+  return floe_node_is_layer(node) ? LAYER_OP : PLAIN_OP;
+}
+
 static floe_status describe_contents(painter *self, const floe_box *box, const char **colour) {
+  static const char *const colours[] = {UNSUPPORTED_COLOUR, LAYER_COLOUR, PLAIN_COLOUR};
   FLOE_SCOPED_ARENA(scratch);
-  floe_op_tally tallies[3] = {0};
+  floe_op_tally tallies[OP_KIND_COUNT] = {0};
   size_t shown = 0;
   for (size_t i = 0; i < box->nodes.count; i++) {
     const floe_node *node = box->nodes.items[i];
-    size_t kind = !floe_node_can_run(node) ? 0 : floe_node_is_layer(node) ? 1 : 2;
-    FLOE_TRY(floe_op_tally_add(&scratch, &tallies[kind], node));
+    FLOE_TRY(floe_op_tally_add(&scratch, &tallies[kind_of(node)], node));
   }
   for (size_t kind = 0; kind < FLOE_COUNT(tallies); kind++) {
     floe_op_tally_sort(&tallies[kind]);
+    if (!shown) {
+      *colour = colours[kind];
+    }
     append_ops(self->dot, &tallies[kind], &shown);
   }
-  *colour = tallies[0].entries.count ? "#f8c9c4" : tallies[1].entries.count ? "#d6e6f7" : "#f2f2f2";
   return FLOE_OK;
 }
 
@@ -87,7 +109,7 @@ static floe_status draw_box(painter *self, const floe_box *box) {
   const floe_node *first = box->nodes.items[0];
   floe_bytes title = title_of(box, scope_of_parent(box));
   bool is_end = box->nodes.count == 1 && first->is_pinned && first->output_count;
-  const char *colour = floe_node_is_placeholder(first) ? "#d5efd0" : "#fde7c4";
+  const char *colour = floe_node_is_placeholder(first) ? INPUT_COLOUR : OUTPUT_COLOUR;
   floe_buffer_printf(self->dot, "  n%zu [label=\"", box->number);
   // Most nodes are named after their op, which the next line gives.
   const char *slash = memrchr(title.data, '/', title.size);
@@ -160,15 +182,16 @@ static floe_status draw_edge(painter *self, const floe_value *value, const floe_
   return floe_map_put(self->arena, &self->edges, floe_bytes_of(edge), self);
 }
 
-static floe_status draw(painter *self, floe_survey *survey, const floe_options *options) {
+static floe_status draw(painter *self, floe_inspector *inspector, const floe_options *options) {
   floe_boxes boxes;
-  FLOE_TRY(floe_survey_narrow(survey, options));
-  FLOE_TRY(floe_survey_simplify(survey));
-  floe_status inference = floe_survey_infer_shapes(survey);
+  FLOE_TRY(floe_inspector_select(inspector, options));
+  FLOE_TRY(floe_inspector_simplify(inspector));
+  floe_status inference = floe_inspector_infer_shapes(inspector);
   self->has_shapes = !inference;
   FLOE_TRY(floe_status_forgive(inference));
-  floe_graph *graph = survey->unit->module->main;
-  FLOE_TRY(floe_boxes_find(graph, survey->view.all_nodes, survey->view.depth, self->arena, &boxes));
+  floe_graph *graph = inspector->unit->module->main;
+  FLOE_TRY(floe_boxes_find(graph, inspector->view.all_nodes, inspector->view.depth, self->arena,
+                           &boxes));
   floe_buffer_append_text(
       self->dot,
       "digraph model {\n"
@@ -194,11 +217,12 @@ floe_status floe_draw(const char *path, const floe_options *options, const floe_
   FLOE_SCOPED_BUFFER(text);
   floe_options own = options ? *options : (floe_options){0};
   floe_graph_summary summary = {0};
-  floe_survey survey = {.arena = &arena, &summary, view ? *view : (floe_view){0}};
-  FLOE_REQUIRE(survey.view.depth >= 0, "a picture cannot have the depth %d", survey.view.depth);
-  FLOE_TRY(floe_survey_open(&survey, path, &own, &arena));
+  floe_inspector inspector = {.arena = &arena, &summary, view ? *view : (floe_view){0}};
+  FLOE_REQUIRE(inspector.view.depth >= 0, "a picture cannot have the depth %d",
+               inspector.view.depth);
+  FLOE_TRY(floe_inspector_open(&inspector, path, &own, &arena));
   own.signature = own.signature ? own.signature : summary.main_signature;
-  FLOE_TRY_IN(draw(&(painter){&arena, &text}, &survey, &own), "'%s'", path);
+  FLOE_TRY_IN(draw(&(painter){&arena, &text}, &inspector, &own), "'%s'", path);
   *dot = strdup(floe_buffer_text(&text));
   return *dot ? FLOE_OK : floe_no_memory();
 }

@@ -1,13 +1,13 @@
-// Tells a model from a checkpoint, and surveys each graph of a model.
+// Tells a model from a checkpoint, and inspects each graph of a model.
 
 #include <stdlib.h>
 
 #include "convert/foreign.h"
 #include "convert/recognize.h"
 #include "formats/checkpoint.h"
-#include "inspect/census.h"
+#include "inspect/counts.h"
+#include "inspect/inspector.h"
 #include "inspect/json.h"
-#include "inspect/survey.h"
 #include "platform/mapping.h"
 
 typedef struct {
@@ -38,15 +38,16 @@ static floe_status list_checkpoint(floe_inspection *inspection, floe_arena *aren
   return FLOE_OK;
 }
 
-static floe_status examine(floe_survey *survey) {
-  FLOE_TRY(floe_survey_count(survey));
-  FLOE_TRY(floe_survey_simplify(survey));
-  FLOE_TRY(floe_survey_find_obstacles(survey));
-  if (!survey->view.all_nodes) {
-    FLOE_TRY(floe_survey_find_training(survey));
+static floe_status examine(floe_inspector *inspector) {
+  FLOE_TRY(floe_inspector_count(inspector));
+  FLOE_TRY(floe_inspector_simplify(inspector));
+  FLOE_TRY(floe_inspector_find_obstacles(inspector));
+  if (!inspector->view.all_nodes) {
+    FLOE_TRY(floe_inspector_find_training(inspector));
   }
-  return survey->summary->outputs.count ? floe_status_forgive(floe_survey_infer_shapes(survey))
-                                        : FLOE_OK;
+  return inspector->summary->outputs.count
+             ? floe_status_forgive(floe_inspector_infer_shapes(inspector))
+             : FLOE_OK;
 }
 
 static floe_status note_files(floe_inspection *inspection, floe_arena *arena,
@@ -62,44 +63,37 @@ static floe_status note_files(floe_inspection *inspection, floe_arena *arena,
 }
 
 // A graph that makes no sense is still described as far as can be. A wrong option is an error.
-static floe_status survey_graph(floe_inspection *inspection, floe_survey *survey, const char *path,
-                                const floe_options *options) {
+static floe_status inspect_graph(floe_inspection *inspection, floe_inspector *inspector,
+                                 const char *path, const floe_options *options) {
   FLOE_SCOPED_ARENA(owner);
-  FLOE_TRY(floe_survey_open(survey, path, options, &owner));
-  FLOE_TRY(note_files(inspection, survey->arena, &survey->unit->files));
-  floe_status status = floe_survey_narrow(survey, options);
+  FLOE_TRY(floe_inspector_open(inspector, path, options, &owner));
+  FLOE_TRY(note_files(inspection, inspector->arena, &inspector->unit->files));
+  floe_status status = floe_inspector_select(inspector, options);
   if (status && (options->signature || options->inputs || options->values || options->shapes)) {
     return floe_annotate(status, "'%s'", path);
   }
-  return floe_survey_note(survey, "invalid", path, status ? status : examine(survey));
+  return floe_inspector_note(inspector, "invalid", path, status ? status : examine(inspector));
 }
 
-static floe_status join_tags(floe_arena *arena, const char *const *tags, const char **joined) {
-  *joined = "";
-  for (; *tags; tags++) {
-    FLOE_TRY(floe_arena_printf(arena, joined, "%s%s%s", *joined, **joined ? "," : "", *tags));
-  }
-  return FLOE_OK;
-}
-
-static floe_status survey_graphs(owned_inspection *self, const char *path, floe_options options,
-                                 floe_view view, floe_names tag_sets) {
+static floe_status inspect_graphs(owned_inspection *self, const char *path, floe_options options,
+                                  floe_view view, floe_names tag_sets) {
   floe_graph_summary *graphs;
   if (tag_sets.count && (options.tags || options.signature) && tag_sets.count > !options.tags) {
     tag_sets.count = 1;
-    FLOE_TRY(join_tags(&self->arena, options.tags ? options.tags : (const char *[]){"serve", NULL},
-                       tag_sets.items));
+    FLOE_TRY(floe_tags_join(&self->arena,
+                            options.tags ? options.tags : (const char *[]){"serve", NULL},
+                            tag_sets.items));
   }
   self->inspection.graph_count = FLOE_MAX(tag_sets.count, 1);
   FLOE_TRY(FLOE_NEW(&self->arena, graphs, self->inspection.graph_count));
   self->inspection.graphs = graphs;
   for (size_t i = 0; i < self->inspection.graph_count; i++) {
     const char *tags[] = {tag_sets.count ? tag_sets.items[i] : NULL, NULL};
-    floe_survey survey = {.arena = &self->arena, &graphs[i], view};
+    floe_inspector inspector = {.arena = &self->arena, &graphs[i], view};
     graphs[i].tags = tags[0];
     options.tags = tags[0] ? tags : NULL;
-    FLOE_TRY(survey_graph(&self->inspection, &survey, path, &options));
-    FLOE_TRY(floe_survey_rehearse(&survey, path, &options));
+    FLOE_TRY(inspect_graph(&self->inspection, &inspector, path, &options));
+    FLOE_TRY(floe_inspector_dry_run(&inspector, path, &options));
   }
   return FLOE_OK;
 }
@@ -140,7 +134,7 @@ static floe_status inspect(owned_inspection *self, const char *path, const floe_
   floe_status refusal =
       floe_model_tag_sets(&self->arena, path, floe_passing_file_mode(options), &tag_sets);
   if (!refusal) {
-    return survey_graphs(self, path, *options, *view, tag_sets);
+    return inspect_graphs(self, path, *options, *view, tag_sets);
   }
   floe_status status = find_lone_checkpoint(&self->arena, path, &self->inspection.checkpoint);
   if (!status && !self->inspection.checkpoint) {

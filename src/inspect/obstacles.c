@@ -6,7 +6,7 @@
 #include "analysis/ends.h"
 #include "convert/foreign.h"
 #include "formats/checkpoint.h"
-#include "inspect/survey.h"
+#include "inspect/inspector.h"
 #include "ops/control/branch.h"
 #include "ops/op.h"
 #include "platform/mapping.h"
@@ -14,39 +14,39 @@
 bool floe_node_can_run(const floe_node *node) {
   const floe_op *op = floe_op_of(node);
   return (op && op->evaluate) || floe_node_is_placeholder(node) || floe_node_call_form(node) ||
-         floe_node_flow_role(node) || floe_node_op(node)[0] == '<';
+         floe_node_flow_role(node) || floe_node_is_boundary(node);
 }
 
-static floe_status add_obstacle(floe_survey *survey, const char *kind, const char *subject,
+static floe_status add_obstacle(floe_inspector *inspector, const char *kind, const char *subject,
                                 const char *message) {
-  size_t count = survey->obstacles.count;
-  if (count && floe_text_equal(survey->obstacles.items[count - 1].message, message)) {
+  size_t count = inspector->obstacles.count;
+  if (count && floe_text_equal(inspector->obstacles.items[count - 1].message, message)) {
     return FLOE_OK;
   }
   floe_obstacle obstacle = {kind};
-  FLOE_TRY(floe_arena_text(survey->arena, floe_bytes_of(subject), &obstacle.subject));
-  FLOE_TRY(floe_arena_text(survey->arena, floe_bytes_of(message), &obstacle.message));
-  FLOE_TRY(FLOE_PUSH(survey->arena, &survey->obstacles, obstacle));
-  survey->summary->obstacles = survey->obstacles.items;
-  survey->summary->obstacle_count = survey->obstacles.count;
+  FLOE_TRY(floe_arena_text(inspector->arena, floe_bytes_of(subject), &obstacle.subject));
+  FLOE_TRY(floe_arena_text(inspector->arena, floe_bytes_of(message), &obstacle.message));
+  FLOE_TRY(FLOE_PUSH(inspector->arena, &inspector->obstacles, obstacle));
+  inspector->summary->obstacles = inspector->obstacles.items;
+  inspector->summary->obstacle_count = inspector->obstacles.count;
   return FLOE_OK;
 }
 
-floe_status floe_survey_note(floe_survey *survey, const char *kind, const char *subject,
-                             floe_status status) {
+floe_status floe_inspector_note(floe_inspector *inspector, const char *kind, const char *subject,
+                                floe_status status) {
   if (!status) {
     return FLOE_OK;
   }
-  char *message = floe_status_reword(status, survey->view.option_names);
+  char *message = floe_status_reword(status, inspector->view.option_names);
   status = floe_status_forgive(status);
   if (!status) {
-    status = message ? add_obstacle(survey, kind, subject, message) : floe_no_memory();
+    status = message ? add_obstacle(inspector, kind, subject, message) : floe_no_memory();
   }
   free(message);
   return status;
 }
 
-static floe_status find_unknown_ops(floe_survey *self, floe_graphs graphs, floe_arena *scratch) {
+static floe_status find_unknown_ops(floe_inspector *self, floe_graphs graphs, floe_arena *scratch) {
   floe_map seen = {0};
   for (size_t i = 0; i < graphs.count; i++) {
     FLOE_EACH_NODE (node, graphs.items[i]) {
@@ -55,7 +55,7 @@ static floe_status find_unknown_ops(floe_survey *self, floe_graphs graphs, floe_
         continue;
       }
       FLOE_TRY(floe_map_put(scratch, &seen, floe_bytes_of(op), node));
-      FLOE_TRY(floe_survey_note(
+      FLOE_TRY(floe_inspector_note(
           self, "op", op,
           floe_fail(FLOE_UNSUPPORTED, "floe cannot run %s (node '%s'); freezing keeps it as it is",
                     op, node->name)));
@@ -64,10 +64,10 @@ static floe_status find_unknown_ops(floe_survey *self, floe_graphs graphs, floe_
   return FLOE_OK;
 }
 
-static floe_status find_unfed(floe_survey *self) {
+static floe_status find_unfed(floe_inspector *self) {
   FLOE_EACH_NODE (node, self->unit->module->main) {
     if (floe_node_is_placeholder(node) && !node->is_pinned && !node->is_fed) {
-      FLOE_TRY(floe_survey_note(self, "placeholder", node->name, floe_refuse_unfed(node)));
+      FLOE_TRY(floe_inspector_note(self, "placeholder", node->name, floe_refuse_unfed(node)));
     }
   }
   return FLOE_OK;
@@ -103,7 +103,7 @@ static floe_status check_files(const char *prefix) {
   return FLOE_OK;
 }
 
-static floe_status check_checkpoint(floe_survey *self, const floe_node *variable) {
+static floe_status check_checkpoint(floe_inspector *self, const floe_node *variable) {
   const floe_state_source *state = &self->unit->compilation.state;
   if (!state->checkpoint) {
     // A SavedModel that never had a checkpoint sets its variables in its initializer.
@@ -113,13 +113,13 @@ static floe_status check_checkpoint(floe_survey *self, const floe_node *variable
     const char *name = floe_resource_name(variable);
     floe_status lack =
         floe_fail(FLOE_NOT_FOUND, "there is no checkpoint for variables such as '%s'", name);
-    return floe_survey_note(self, "checkpoint", name,
-                            floe_advise(lack, "name one with {checkpoint}"));
+    return floe_inspector_note(self, "checkpoint", name,
+                               floe_advise(lack, "name one with {checkpoint}"));
   }
-  return floe_survey_note(self, "checkpoint", state->checkpoint, check_files(state->checkpoint));
+  return floe_inspector_note(self, "checkpoint", state->checkpoint, check_files(state->checkpoint));
 }
 
-static floe_status find_state(floe_survey *self, floe_graphs graphs, floe_arena *scratch) {
+static floe_status find_state(floe_inspector *self, floe_graphs graphs, floe_arena *scratch) {
   floe_effects effects;
   const floe_node *variable = NULL;
   FLOE_TRY(floe_effects_find(graphs, scratch, &effects));
@@ -135,7 +135,7 @@ static floe_status find_state(floe_survey *self, floe_graphs graphs, floe_arena 
           "%s '%s' is written by %s '%s', so it freezes into a SavedModel but not into a .pb",
           is_table ? "table" : "variable", floe_resource_name(origin), floe_node_op(class->writer),
           class->writer->name);
-      FLOE_TRY(floe_survey_note(self, "state", floe_resource_name(origin), change));
+      FLOE_TRY(floe_inspector_note(self, "state", floe_resource_name(origin), change));
     }
   }
   return variable ? check_checkpoint(self, variable) : FLOE_OK;
@@ -151,7 +151,7 @@ static bool may_read_assets(floe_graphs graphs) {
   return may;
 }
 
-static floe_status find_missing_assets(floe_survey *self, floe_arena *scratch) {
+static floe_status find_missing_assets(floe_inspector *self, floe_arena *scratch) {
   const floe_serving *serving = &self->unit->compilation.state.serving;
   for (size_t i = 0; self->unit->files.assets && i < serving->assets.count; i++) {
     const char *name = serving->assets.items[i].filename;
@@ -160,19 +160,20 @@ static floe_status find_missing_assets(floe_survey *self, floe_arena *scratch) {
     floe_asset_rule rule = {environment->assets, environment->assets_are_chosen,
                             environment->model_file};
     FLOE_TRY(floe_path_join(scratch, rule.folder, name, &path));
-    FLOE_TRY(floe_survey_note(self, "asset", name, floe_path_contain(scratch, &rule, path, &path)));
+    FLOE_TRY(
+        floe_inspector_note(self, "asset", name, floe_path_contain(scratch, &rule, path, &path)));
   }
   return FLOE_OK;
 }
 
-floe_status floe_survey_find_obstacles(floe_survey *survey) {
+floe_status floe_inspector_find_obstacles(floe_inspector *inspector) {
   FLOE_SCOPED_ARENA(scratch);
   floe_graphs graphs;
-  FLOE_TRY(floe_compilation_graphs_and_callees(&survey->unit->compilation, &graphs));
-  FLOE_TRY(find_unknown_ops(survey, graphs, &scratch));
-  FLOE_TRY(find_unfed(survey));
+  FLOE_TRY(floe_compilation_graphs_and_callees(&inspector->unit->compilation, &graphs));
+  FLOE_TRY(find_unknown_ops(inspector, graphs, &scratch));
+  FLOE_TRY(find_unfed(inspector));
   if (may_read_assets(graphs)) {
-    FLOE_TRY(find_missing_assets(survey, &scratch));
+    FLOE_TRY(find_missing_assets(inspector, &scratch));
   }
-  return find_state(survey, graphs, &scratch);
+  return find_state(inspector, graphs, &scratch);
 }

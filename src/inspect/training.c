@@ -1,7 +1,7 @@
 // Batch norms and dropouts that act as in training, whatever the model is fed. Such a model freezes
 // and runs, but its results depend on the rest of the batch, or on chance.
 
-#include "inspect/survey.h"
+#include "inspect/inspector.h"
 #include "ir/order.h"
 #include "ops/control/branch.h"
 #include "tensor/convert.h"
@@ -130,7 +130,7 @@ static floe_status search_graph(const floe_graph *graph, floe_arena *arena, floe
   return FLOE_OK;
 }
 
-static floe_status report(floe_survey *survey, sightings seen, const char *layer,
+static floe_status report(floe_inspector *inspector, sightings seen, const char *layer,
                           const char *effect) {
   if (!seen.count) {
     return FLOE_OK;
@@ -143,18 +143,18 @@ static floe_status report(floe_survey *survey, sightings seen, const char *layer
       floe_advise(floe_fail(FLOE_INVALID, "the %s at '%s'%s is in training mode, so %s", layer,
                             seen.first->name, floe_buffer_text(&others), effect),
                   "export the model with training off; or switch it off with {values}");
-  return floe_survey_note(survey, "training", seen.first->name, error);
+  return floe_inspector_note(inspector, "training", seen.first->name, error);
 }
 
-floe_status floe_survey_find_training(floe_survey *survey) {
+floe_status floe_inspector_find_training(floe_inspector *inspector) {
   FLOE_SCOPED_ARENA(scratch);
   floe_graphs graphs = {0};
   findings found = {0};
-  FLOE_TRY(FLOE_PUSH(&scratch, &graphs, survey->unit->module->main));
+  FLOE_TRY(FLOE_PUSH(&scratch, &graphs, inspector->unit->module->main));
   for (size_t i = 0; i < graphs.count; i++) {
     FLOE_TRY(search_graph(graphs.items[i], &scratch, &graphs, &found));
   }
-  FLOE_TRY(report(survey, found.batch_norms, "batch norm",
+  FLOE_TRY(report(inspector, found.batch_norms, "batch norm",
                   "each result depends on the rest of its batch"));
-  return report(survey, found.dropouts, "dropout", "results are random");
+  return report(inspector, found.dropouts, "dropout", "results are random");
 }

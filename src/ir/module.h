@@ -122,6 +122,10 @@ static inline bool floe_function_is_generic(const floe_function *function) {
   return function->def.attr_count > 0 || function->uses_placeholders;
 }
 
+static inline bool floe_graph_is_generic(const floe_graph *graph) {
+  return graph->function && floe_function_is_generic(graph->function);
+}
+
 // The shape that a placeholder declares. Up to producer 21, a scalar's shape meant any shape.
 floe_shape floe_placeholder_shape(const floe_node *node);
 

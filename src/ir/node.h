@@ -98,6 +98,11 @@ static inline bool floe_node_is(const floe_node *node, const char *op) {
   return floe_text_equal(node->opcode->name, op);
 }
 
+// Whether it is a function's argument or return node. Only their ops start with that character.
+static inline bool floe_node_is_boundary(const floe_node *node) {
+  return node->opcode->name[0] == FLOE_ARGUMENT[0];
+}
+
 // Whether it is one of TensorFlow's ops whose names start so. A custom op or a function may start
 // with anything, and need not have the operands of its namesakes.
 static inline bool floe_node_is_of_family(const floe_node *node, const char *prefix) {

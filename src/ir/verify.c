@@ -5,10 +5,6 @@
 // Most nodes have no more operands than this, and are checked without allocating.
 #define FEW 16
 
-static bool is_generic(const floe_graph *graph) {
-  return graph->function && floe_function_is_generic(graph->function);
-}
-
 // A reference may stand for its value, but not the other way round.
 static bool accepts(floe_dtype wanted, floe_dtype given) {
   return wanted == given || wanted == floe_dtype_base(given) || !wanted || !given;
@@ -73,7 +69,7 @@ static floe_status check_operands(const floe_node *node, const floe_op_def *def,
 
 floe_status floe_node_verify(const floe_node *node) {
   const floe_op_def *def = node->opcode->def;
-  if (is_generic(node->graph)) {
+  if (floe_graph_is_generic(node->graph)) {
     return FLOE_OK;
   }
   if (node == node->graph->returns) {
@@ -89,7 +85,7 @@ floe_status floe_node_verify(const floe_node *node) {
 
 static floe_status check_results(const floe_node *node, floe_arena *scratch) {
   const floe_op_def *def = node->opcode->def;
-  if (!def || is_generic(node->graph)) {
+  if (!def || floe_graph_is_generic(node->graph)) {
     return FLOE_OK;
   }
   int count;
@@ -156,7 +152,7 @@ static floe_status check_node(const floe_node *node, floe_arena *scratch) {
     FLOE_TRY(check_uses(node, &node->outputs[i], i));
   }
   // Attributes that start with '_' are notes, and may name a function that was left behind.
-  for (size_t i = 0; !is_generic(graph) && i < node->attrs.count; i++) {
+  for (size_t i = 0; !floe_graph_is_generic(graph) && i < node->attrs.count; i++) {
     const floe_attr *attr = &node->attrs.items[i];
     if (attr->name[0] != '_') {
       FLOE_TRY(check_callees(graph->module, &attr->value));
@@ -179,7 +175,7 @@ static floe_status check_graph(const floe_graph *graph) {
   FLOE_REQUIRE(count == graph->node_count, "a graph lists %zu of its %zu nodes", count,
                graph->node_count);
   floe_nodes order;
-  return is_generic(graph) ? FLOE_OK : floe_graph_order(graph, &scratch, &order);
+  return floe_graph_is_generic(graph) ? FLOE_OK : floe_graph_order(graph, &scratch, &order);
 }
 
 static floe_status check_signature(const floe_function *function) {

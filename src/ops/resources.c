@@ -44,6 +44,10 @@ void floe_resources_destroy(floe_resources *resources) {
   }
 }
 
+void floe_resources_disown(void *resources) {
+  floe_resources_destroy(resources);
+}
+
 const char *floe_resource_name(const floe_node *node) {
   const char *shared_name = floe_node_text(node, "shared_name", "");
   return *shared_name ? shared_name : node->name;

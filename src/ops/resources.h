@@ -19,6 +19,9 @@ FLOE_MUST_USE floe_status floe_resources_derive(floe_resources *parent, floe_res
 // Accepts NULL.
 void floe_resources_destroy(floe_resources *resources);
 
+// The same, in the form that floe_arena_own takes.
+void floe_resources_disown(void *resources);
+
 // The name of the resource that a FLOE_OP_NAMES_RESOURCE node stands for: its shared_name, else its
 // own. `_class` says only where a node is placed, and plays no part.
 const char *floe_resource_name(const floe_node *node);

@@ -2,10 +2,15 @@
 
 #include <utf8proc.h>
 
+floe_bytes floe_skip_byte_order_mark(floe_bytes text) {
+  const char *mark = "\xef\xbb\xbf";
+  return floe_bytes_starts_with(text, mark) ? floe_bytes_skip(text, strlen(mark)) : text;
+}
+
 floe_scanner floe_scanner_over(floe_bytes text) {
+  text = floe_skip_byte_order_mark(text);
   const char *start = text.data ? text.data : "";
-  size_t mark = floe_bytes_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
-  return (floe_scanner){start + mark, start + mark, start + text.size};
+  return (floe_scanner){start, start, start + text.size};
 }
 
 // The value of a digit or a letter in base 36, else 36.
@@ -125,7 +130,9 @@ static floe_status take_quoted(floe_scanner *scanner, floe_buffer *bytes) {
       scanner->next++;
       return FLOE_OK;
     }
-    // No spelling is shorter than its bytes, and the last may reach past the stretch.
+    // A character or an escape never gives more bytes than it takes in the text, so the room is
+    // that
+    // of the text, and a little for a last escape that reaches past `stop`.
     const char *stop = scanner->next + FLOE_MIN(scanner->end - scanner->next, STRETCH);
     char *target = floe_buffer_extend(bytes, STRETCH + 4);
     if (!target) {

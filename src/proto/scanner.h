@@ -12,16 +12,24 @@ typedef struct floe_scanner {
 
 #define FLOE_SCANNER_END (-1)
 
+// `text` without the mark that some editors put at the start of a UTF-8 file.
+floe_bytes floe_skip_byte_order_mark(floe_bytes text);
+
 // Starts after any byte order mark.
 floe_scanner floe_scanner_over(floe_bytes text);
 
-// The next character, which stays, or FLOE_SCANNER_END.
+// As isspace, in any locale.
+static inline bool floe_is_space(char character) {
+  return character == ' ' || (character >= '\t' && character <= '\r');
+}
+
+// The next character, without taking it, or FLOE_SCANNER_END.
 static inline int floe_scanner_peek(floe_scanner *scanner) {
   const char *next = scanner->next;
   for (; next < scanner->end; next++) {
     if (*next == '#') {
       next = memchr(next, '\n', (size_t)(scanner->end - next)) ?: scanner->end - 1;
-    } else if (*next != ' ' && (*next < '\t' || *next > '\r')) {
+    } else if (!floe_is_space(*next)) {
       scanner->next = next;
       return (unsigned char)*next;
     }

@@ -91,8 +91,9 @@ static bool read_enum(const floe_enum_schema *schema, floe_bytes word, uint64_t 
       return true;
     }
   }
-  // A name from a newer TensorFlow means the default, as a newer field does. Only a type matters
-  // too much for that.
+  // An unknown name may come from a newer TensorFlow, and is read as the default, just as an
+  // unknown
+  // field is skipped. A data type is the exception, since a wrong one would change results.
   *value = 0;
   return word.size && word.data[0] >= 'A' && word.data[0] <= 'Z' &&
          !floe_text_equal(schema->name, "tensorflow.DataType");
@@ -321,8 +322,8 @@ bool floe_proto_is_text(floe_bytes contents) {
   if (!has_control) {
     return true;
   }
-  // A string or a comment may hold any byte. Then the start looks like a field, which the wire form
-  // does only by chance, and the whole is no message.
+  // Text may hold control bytes too, in a string or a comment. It is still taken for text if it
+  // starts with the name of a field, and does not parse as the wire form.
   floe_scanner scanner = floe_scanner_over(contents);
   bool has_name = floe_scanner_word(&scanner).size > 1;
   int next = floe_scanner_peek(&scanner);

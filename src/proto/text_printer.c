@@ -127,9 +127,9 @@ static void print_number(floe_buffer *text, const floe_field_schema *schema,
 static const floe_field_schema *find_field(const floe_message_schema *message, uint32_t tag) {
   for (int i = 0; i < message->count; i++) {
     const floe_field_schema *field = &message->fields[i];
-    if (field->number == tag >> 3) {
-      bool is_packed = field->is_repeated && (tag & 7) == FLOE_WIRE_BYTES;
-      return is_packed || (tag & 7) == floe_field_wire_type(field) ? field : NULL;
+    if (field->number == floe_tag_number(tag)) {
+      bool is_packed = field->is_repeated && floe_tag_type(tag) == FLOE_WIRE_BYTES;
+      return is_packed || floe_tag_type(tag) == floe_field_wire_type(field) ? field : NULL;
     }
   }
   return NULL;

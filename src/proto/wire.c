@@ -73,9 +73,34 @@ floe_status floe_wire_find(floe_bytes message, uint32_t tag, floe_field *found) 
   return floe_wire_finish(&reader);
 }
 
+static floe_bytes payload_of(const floe_field *field) {
+  return floe_tag_type(field->tag) == FLOE_WIRE_BYTES ? field->bytes : (floe_bytes){0};
+}
+
+floe_status floe_wire_split_entry(floe_bytes entry, floe_bytes *key, floe_bytes *value) {
+  floe_wire_reader outcome = {0};
+  floe_field key_field;
+  floe_field value_field;
+  floe_wire_entry(&outcome, &(floe_field){.bytes = entry}, &key_field, &value_field);
+  *key = payload_of(&key_field);
+  *value = payload_of(&value_field);
+  return floe_wire_finish(&outcome);
+}
+
+floe_status floe_repeated_field_find(floe_bytes message, uint32_t tag,
+                                     floe_repeated_field *repeated) {
+  floe_wire_reader reader = floe_wire_read(message);
+  floe_field field;
+  *repeated = (floe_repeated_field){0};
+  while (floe_wire_next_of(&reader, tag, &field)) {
+    floe_repeated_field_add(repeated, &field);
+  }
+  return floe_wire_finish(&reader);
+}
+
 void floe_wire_put_long_scalar(floe_rope *rope, uint32_t tag, uint64_t value) {
   floe_wire_put_element(rope, FLOE_WIRE_VARINT, tag);
-  floe_wire_put_element(rope, tag & 7, value);
+  floe_wire_put_element(rope, floe_tag_type(tag), value);
 }
 
 void floe_wire_put_float(floe_rope *rope, uint32_t tag, float value) {

@@ -17,7 +17,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are read in place");
 
-// The low three bits of a tag.
+// How a field's value is encoded. BYTES is a size and then a payload: a string, a nested message
+// or packed numbers.
 typedef enum floe_wire_type {
   FLOE_WIRE_VARINT = 0,
   FLOE_WIRE_FIXED64 = 1,
@@ -26,6 +27,15 @@ typedef enum floe_wire_type {
   FLOE_WIRE_GROUP_END = 4,
   FLOE_WIRE_FIXED32 = 5,
 } floe_wire_type;
+
+// Each field starts with a tag, which holds its number in the schema and its wire type.
+static inline floe_wire_type floe_tag_type(uint64_t tag) {
+  return (floe_wire_type)(tag & 7);
+}
+
+static inline uint32_t floe_tag_number(uint64_t tag) {
+  return (uint32_t)(tag >> 3);
+}
 
 // The tags in a map's entry, where its key and its value are strings or messages.
 enum {
@@ -117,17 +127,18 @@ FLOE_WIRE_INLINE bool floe_wire_next(floe_wire_reader *reader, floe_field *field
   if (rest.size == 0) {
     return false;
   }
-  bool is_whole = floe_wire_take_varint(&rest, &tag) && tag >= 8 && tag <= UINT32_MAX;
+  bool is_whole =
+      floe_wire_take_varint(&rest, &tag) && floe_tag_number(tag) > 0 && tag <= UINT32_MAX;
   *field = (floe_field){.tag = (uint32_t)tag};
-  if (__builtin_expect((tag & 7) == FLOE_WIRE_BYTES, 1)) {
+  if (__builtin_expect(floe_tag_type(tag) == FLOE_WIRE_BYTES, 1)) {
     is_whole = is_whole && floe_wire_take_varint(&rest, &field->value) &&
                floe_wire_take_bytes(&rest, field->value, &field->bytes);
-  } else if ((tag & 7) == FLOE_WIRE_GROUP) {
+  } else if (floe_tag_type(tag) == FLOE_WIRE_GROUP) {
     size_t size = floe_wire_measure_group(rest, field->tag);
     is_whole = is_whole && size && floe_wire_take_bytes(&rest, size, &field->bytes);
   } else {
     floe_bytes before = rest;
-    is_whole = is_whole && floe_wire_take_scalar(&rest, tag & 7, &field->value);
+    is_whole = is_whole && floe_wire_take_scalar(&rest, floe_tag_type(tag), &field->value);
     field->bytes = (floe_bytes){before.data, before.size - rest.size};
   }
   if (__builtin_expect(!is_whole, 0)) {
@@ -159,9 +170,9 @@ static inline bool floe_wire_entry(floe_wire_reader *reader, const floe_field *e
   floe_field part;
   *key = *value = (floe_field){0};
   while (floe_wire_next(&inner, &part)) {
-    if (part.tag >> 3 == 1) {
+    if (floe_tag_number(part.tag) == 1) {
       *key = part;
-    } else if (part.tag >> 3 == 2) {
+    } else if (floe_tag_number(part.tag) == 2) {
       *value = part;
     }
   }
@@ -174,6 +185,44 @@ static inline FLOE_MUST_USE floe_status floe_wire_finish(const floe_wire_reader 
 
 // The last field of `message` with this tag, or all zeros.
 FLOE_MUST_USE floe_status floe_wire_find(floe_bytes message, uint32_t tag, floe_field *found);
+
+// Reads the next field that has this tag.
+FLOE_WIRE_INLINE bool floe_wire_next_of(floe_wire_reader *reader, uint32_t tag, floe_field *field) {
+  while (floe_wire_next(reader, field)) {
+    if (field->tag == tag) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The payload of the first field with this tag, or nothing. What follows it is never touched.
+static inline floe_bytes floe_wire_first(floe_bytes message, uint32_t tag) {
+  floe_wire_reader reader = floe_wire_read(message);
+  floe_field field;
+  return floe_wire_next_of(&reader, tag, &field) ? field.bytes : (floe_bytes){0};
+}
+
+// floe_wire_entry, for a map from strings to strings or messages.
+FLOE_MUST_USE floe_status floe_wire_split_entry(floe_bytes entry, floe_bytes *key,
+                                                floe_bytes *value);
+
+// Where the items of a repeated field lie, so that a reader can allocate for them and then walk
+// only that part of their message. Other fields may lie between them.
+typedef struct floe_repeated_field {
+  floe_bytes span; // From the first item to the end of the last.
+  size_t count;
+} floe_repeated_field;
+
+// Extends `repeated`, which starts as {0}, to an item that comes later in the same message.
+static inline void floe_repeated_field_add(floe_repeated_field *repeated, const floe_field *item) {
+  const char *start = repeated->count ? repeated->span.data : item->raw.data;
+  repeated->span = (floe_bytes){start, (size_t)(item->raw.data - start) + item->raw.size};
+  repeated->count++;
+}
+
+FLOE_MUST_USE floe_status floe_repeated_field_find(floe_bytes message, uint32_t tag,
+                                                   floe_repeated_field *repeated);
 
 static inline float floe_field_float(const floe_field *field) {
   float number;
@@ -224,7 +273,8 @@ void floe_wire_put_long_scalar(floe_rope *rope, uint32_t tag, uint64_t value);
 
 // A varint, the bits of a fixed-size number or the size of a payload, as the tag says.
 FLOE_WIRE_INLINE void floe_wire_put_scalar(floe_rope *rope, uint32_t tag, uint64_t value) {
-  bool is_fixed = (tag & 7) == FLOE_WIRE_FIXED32 || (tag & 7) == FLOE_WIRE_FIXED64;
+  bool is_fixed =
+      floe_tag_type(tag) == FLOE_WIRE_FIXED32 || floe_tag_type(tag) == FLOE_WIRE_FIXED64;
   if (tag < 0x80 && value < 0x80 && !is_fixed) {
     floe_buffer_append(&rope->buffer, (char[]){(char)tag, (char)value}, 2);
   } else {

@@ -10,13 +10,12 @@
 static floe_status load_module(floe_unit *unit, const floe_model_origin *origin,
                                const floe_options *options, floe_target target,
                                floe_file_options files) {
-  FLOE_SCOPED_BUFFER(tags);
-  for (const char *const *tag = options->tags; tag && *tag; tag++) {
-    floe_buffer_printf(&tags, "%s%s", tag == options->tags ? "" : ",", *tag);
+  FLOE_SCOPED_ARENA(scratch);
+  const char *tags = NULL;
+  if (options->tags) {
+    FLOE_TRY(floe_tags_join(&scratch, options->tags, &tags));
   }
-  FLOE_TRY(floe_buffer_status(&tags));
-  floe_load_options loading = {options->tags ? floe_buffer_text(&tags) : NULL,
-                               target != FLOE_TARGET_MODULE, files,
+  floe_load_options loading = {tags, target != FLOE_TARGET_MODULE, files,
                                &unit->runtime->custom_ops.opcodes};
   return floe_module_read(origin, &loading, &unit->module, &unit->files);
 }
@@ -244,4 +243,8 @@ void floe_unit_destroy(floe_unit *unit) {
   floe_module_destroy(unit->module);
   floe_runtime_release(unit->runtime);
   free(unit);
+}
+
+void floe_unit_disown(void *unit) {
+  floe_unit_destroy(unit);
 }

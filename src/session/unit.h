@@ -47,3 +47,6 @@ void floe_unit_trim(floe_unit *unit);
 
 // Whether `path` is the model file, or lies in its checkpoint or its assets.
 bool floe_unit_reads(const floe_unit *unit, const char *path);
+
+// floe_unit_destroy, in the form that floe_arena_own takes.
+void floe_unit_disown(void *unit);

@@ -21,25 +21,17 @@ static floe_mapping *wire_of(floe_arena *arena, const char *text) {
   return wire;
 }
 
-typedef struct {
-  floe_sink sink;
-  floe_buffer *text;
-} text_sink;
-
-static floe_status collect(floe_sink *sink, const void *data, size_t size) {
-  floe_buffer_append(((text_sink *)sink)->text, data, size);
-  return FLOE_OK;
-}
-
 static void assert_exports(const floe_module *module, bool topological, const char *expected) {
   FLOE_SCOPED_ROPE(rope);
   FLOE_SCOPED_BUFFER(got);
   FLOE_SCOPED_BUFFER(wanted);
+  floe_buffer_sink into_got = floe_buffer_sink_to(&got);
+  floe_buffer_sink into_wanted = floe_buffer_sink_to(&wanted);
   assert_ok(floe_export_graph_def(module, &(floe_export_options){topological}, &rope));
-  assert_ok(floe_proto_to_text(FLOE_MESSAGE_GRAPH_DEF, floe_buffer_bytes(&rope.buffer),
-                               &(text_sink){{collect}, &got}.sink));
+  assert_ok(
+      floe_proto_to_text(FLOE_MESSAGE_GRAPH_DEF, floe_buffer_bytes(&rope.buffer), &into_got.sink));
   assert_ok(floe_proto_to_text(FLOE_MESSAGE_GRAPH_DEF, wire_of(&rope.arena, expected)->bytes,
-                               &(text_sink){{collect}, &wanted}.sink));
+                               &into_wanted.sink));
   assert_string_equal(floe_buffer_text(&got), floe_buffer_text(&wanted));
 }
 

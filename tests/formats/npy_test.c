@@ -37,7 +37,7 @@ static void arrays_are_read_and_written_as_numpy_has_them(void **state) {
                             sample_words(&arena)};
   for (size_t i = 0; i < FLOE_COUNT(paths); i++) {
     FLOE_SCOPED_BUFFER(bytes);
-    collector out = collect_into(&bytes);
+    floe_buffer_sink out = floe_buffer_sink_to(&bytes);
     assert_same_tensor(read_array(&arena, paths[i]), tensors[i]);
     assert_ok(floe_npy_write(tensors[i], &out.sink));
     assert_same_bytes(floe_buffer_bytes(&bytes), read_file(&arena, paths[i]));

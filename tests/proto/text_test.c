@@ -12,7 +12,7 @@ static floe_bytes parse(floe_arena *arena, floe_message message, floe_bytes text
 }
 
 static floe_status print(floe_message message, floe_bytes wire, floe_buffer *text) {
-  collector out = collect_into(text);
+  floe_buffer_sink out = floe_buffer_sink_to(text);
   return floe_proto_to_text(message, wire, &out.sink);
 }
 

@@ -45,15 +45,6 @@ void assert_same_bytes(floe_bytes actual, floe_bytes expected) {
   assert_memory_equal(actual.data, expected.data, expected.size);
 }
 
-static floe_status collect(floe_sink *sink, const void *data, size_t size) {
-  floe_buffer_append(((collector *)sink)->buffer, data, size);
-  return floe_buffer_status(((collector *)sink)->buffer);
-}
-
-collector collect_into(floe_buffer *buffer) {
-  return (collector){{collect}, buffer};
-}
-
 size_t count_names(const char *folder) {
   FLOE_SCOPED_ARENA(arena);
   floe_names names = {0};

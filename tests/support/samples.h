@@ -29,13 +29,5 @@ void assert_same_tensor(floe_tensor *actual, const floe_tensor *expected);
 
 void assert_same_bytes(floe_bytes actual, floe_bytes expected);
 
-// A sink that appends to a buffer.
-typedef struct collector {
-  floe_sink sink;
-  floe_buffer *buffer;
-} collector;
-
-collector collect_into(floe_buffer *buffer);
-
 // How many names a folder holds.
 size_t count_names(const char *folder);

@@ -27,19 +27,9 @@ floe_module *parse_mlir(floe_arena *arena, const char *text) {
   return module;
 }
 
-typedef struct {
-  floe_sink sink;
-  floe_buffer *text;
-} text_sink;
-
-static floe_status append(floe_sink *sink, const void *data, size_t size) {
-  floe_buffer_append(((text_sink *)sink)->text, data, size);
-  return FLOE_OK;
-}
-
 const char *print_mlir(floe_arena *arena, floe_module *module) {
   FLOE_SCOPED_BUFFER(text);
-  text_sink sink = {{append}, &text};
+  floe_buffer_sink sink = floe_buffer_sink_to(&text);
   const char *kept = NULL;
   assert_ok(floe_mlir_print(module, &sink.sink));
   assert_ok(floe_arena_text(arena, floe_buffer_bytes(&text), &kept));

@@ -30,20 +30,20 @@ floe_status floe_import_dtype(uint64_t number, floe_dtype *dtype) {
 }
 
 floe_status floe_import_shape(floe_importer *importer, floe_bytes message, floe_attr_value *value) {
-  floe_field_run run;
+  floe_repeated_field repeated;
   floe_field field;
   int64_t *dims;
-  FLOE_TRY(floe_field_run_find(message, FLOE_PB_TENSOR_SHAPE_PROTO_DIM, &run));
-  FLOE_REQUIRE(run.count <= FLOE_MAX_ARITY, "a shape has %zu dimensions", run.count);
-  FLOE_TRY(FLOE_NEW(&importer->module->arena, dims, run.count));
-  floe_wire_reader reader = floe_wire_read(run.span);
+  FLOE_TRY(floe_repeated_field_find(message, FLOE_PB_TENSOR_SHAPE_PROTO_DIM, &repeated));
+  FLOE_REQUIRE(repeated.count <= FLOE_MAX_ARITY, "a shape has %zu dimensions", repeated.count);
+  FLOE_TRY(FLOE_NEW(&importer->module->arena, dims, repeated.count));
+  floe_wire_reader reader = floe_wire_read(repeated.span);
   for (size_t axis = 0; floe_wire_next_of(&reader, FLOE_PB_TENSOR_SHAPE_PROTO_DIM, &field);) {
     floe_field size;
     FLOE_TRY(floe_wire_find(field.bytes, FLOE_PB_TENSOR_SHAPE_PROTO_DIM_SIZE, &size));
     dims[axis++] = (int64_t)size.value;
   }
   FLOE_TRY(floe_wire_find(message, FLOE_PB_TENSOR_SHAPE_PROTO_UNKNOWN_RANK, &field));
-  int rank = field.value ? FLOE_UNKNOWN : (int)run.count;
+  int rank = field.value ? FLOE_UNKNOWN : (int)repeated.count;
   *value = (floe_attr_value){FLOE_ATTR_SHAPE, .shape = {rank, dims}};
   return FLOE_OK;
 }
@@ -263,16 +263,16 @@ static floe_status drop_overridden(floe_attrs *attrs, bool holds_tensors) {
 
 static floe_status import_attrs(floe_importer *importer, floe_bytes message, uint32_t tag,
                                 int depth, floe_attrs *attrs) {
-  floe_field_run run;
+  floe_repeated_field repeated;
   floe_field field;
   *attrs = (floe_attrs){0};
-  FLOE_TRY(floe_field_run_find(message, tag, &run));
-  FLOE_TRY(FLOE_NEW(&importer->module->arena, attrs->items, run.count));
-  for (floe_wire_reader reader = floe_wire_read(run.span);
+  FLOE_TRY(floe_repeated_field_find(message, tag, &repeated));
+  FLOE_TRY(FLOE_NEW(&importer->module->arena, attrs->items, repeated.count));
+  for (floe_wire_reader reader = floe_wire_read(repeated.span);
        floe_wire_next_of(&reader, tag, &field);) {
     floe_bytes key;
     floe_bytes value;
-    FLOE_TRY(floe_import_entry(field.bytes, &key, &value));
+    FLOE_TRY(floe_wire_split_entry(field.bytes, &key, &value));
     FLOE_TRY(import_attr(importer, key, value, depth, &attrs->items[attrs->count]));
     FLOE_TRY(hand_to_arena(importer, &attrs->items[attrs->count++].value));
   }
@@ -319,7 +319,7 @@ static floe_status import_node_attr(floe_importer *importer, floe_bytes entry, f
   floe_bytes key;
   floe_bytes value;
   *attr = (floe_attr){0};
-  FLOE_TRY(floe_import_entry(entry, &key, &value));
+  FLOE_TRY(floe_wire_split_entry(entry, &key, &value));
   if (!importer->for_execution || !floe_bytes_is(key, "_output_shapes")) {
     FLOE_TRY(import_attr(importer, key, value, 0, attr));
   }
@@ -330,8 +330,8 @@ static floe_status import_node_attr(floe_importer *importer, floe_bytes entry, f
   return FLOE_OK;
 }
 
-floe_status floe_import_node_attrs(floe_importer *importer, floe_field_run entries, floe_node *node,
-                                   bool *is_generic) {
+floe_status floe_import_node_attrs(floe_importer *importer, floe_repeated_field entries,
+                                   floe_node *node, bool *is_generic) {
   floe_attrs *attrs = &node->attrs;
   floe_wire_reader reader = floe_wire_read(entries.span);
   floe_field field;

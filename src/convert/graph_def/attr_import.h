@@ -20,5 +20,6 @@ FLOE_MUST_USE floe_status floe_import_attrs(floe_importer *importer, floe_bytes 
 
 // Gives a fresh node the attributes in `entries`, a part of its NodeDef. The node holds the tensors
 // among them. Sets `is_generic` if there is a placeholder, and else leaves it alone.
-FLOE_MUST_USE floe_status floe_import_node_attrs(floe_importer *importer, floe_field_run entries,
-                                                 floe_node *node, bool *is_generic);
+FLOE_MUST_USE floe_status floe_import_node_attrs(floe_importer *importer,
+                                                 floe_repeated_field entries, floe_node *node,
+                                                 bool *is_generic);

@@ -1,9 +1,11 @@
-// The body of a FunctionDef. It names what a node reads in one of these ways:
+// Imports the body of a FunctionDef. There, a node names what it reads in one of these ways:
 //
 //   argument    argument:2    node:output    node:output:2    ^node    ^argument
 //
-// Without an index, a name stands for a whole list. Results of known ops in a plain function get
-// their places; all others keep their names, as ports.
+// `output` is the name that the op's signature gives to a result or to a list of them, and without
+// an index a name stands for the whole list. Where the op is known and the function is not generic,
+// such a name is resolved to the number of a result. Otherwise that number cannot be known yet, and
+// the node keeps the name as a floe_port.
 
 #include "convert/graph_def/function_import.h"
 #include "convert/graph_def/node_import.h"
@@ -164,7 +166,7 @@ static floe_status read_results(body_importer *self, floe_bytes span, bool is_co
   while (floe_wire_next_of(&reader, tag, &field)) {
     floe_bytes key;
     floe_bytes value;
-    FLOE_TRY(floe_import_entry(field.bytes, &key, &value));
+    FLOE_TRY(floe_wire_split_entry(field.bytes, &key, &value));
     floe_bytes *place = floe_map_find(&places, key);
     FLOE_REQUIRE(place, "it returns the unknown %s '%.*s'", noun, FLOE_SHOW(key));
     FLOE_REQUIRE(value.size, "%s '%.*s' has an empty result name", noun, FLOE_SHOW(key));
@@ -245,17 +247,17 @@ static floe_status gather_results(body_importer *self) {
 }
 
 // All that comes before the nodes.
-static floe_status start(body_importer *self, floe_field_run *nodes) {
+static floe_status start(body_importer *self, floe_repeated_field *nodes) {
   floe_function *function = self->function;
   floe_wire_reader reader = floe_wire_read(function->encoded);
   floe_field field;
-  floe_field_run results = {0};
+  floe_repeated_field results = {0};
   while (floe_wire_next(&reader, &field)) {
     if (field.tag == FLOE_PB_FUNCTION_DEF_NODE_DEF) {
-      floe_field_run_add(nodes, &field);
+      floe_repeated_field_add(nodes, &field);
     } else if (field.tag == FLOE_PB_FUNCTION_DEF_RET ||
                field.tag == FLOE_PB_FUNCTION_DEF_CONTROL_RET) {
-      floe_field_run_add(&results, &field);
+      floe_repeated_field_add(&results, &field);
     }
   }
   FLOE_TRY(floe_wire_finish(&reader));
@@ -270,7 +272,7 @@ floe_status floe_import_body(floe_importer *importer, floe_function *function) {
   FLOE_SCOPED_ARENA(scratch);
   const char *name = function->def.name;
   body_importer self = {{importer, NULL, &scratch}, function};
-  floe_field_run nodes = {0};
+  floe_repeated_field nodes = {0};
   FLOE_TRY_IN(start(&self, &nodes), "function '%s'", name);
   self.nodes.graph = function->body;
   FLOE_TRY(floe_import_nodes(&self.nodes, nodes, FLOE_PB_FUNCTION_DEF_NODE_DEF));

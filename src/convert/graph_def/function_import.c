@@ -32,7 +32,7 @@ static floe_status import_arg_entry(floe_function *function, floe_wire_reader *r
   floe_field key;
   floe_field value;
   if (!floe_wire_entry(reader, entry, &key, &value) || key.value >= function->def.inputs.count) {
-    floe_import_set_aside(others, entry);
+    floe_import_keep_unknown(others, entry);
     return FLOE_OK;
   }
   const floe_arg_def *arg = &function->def.inputs.items[key.value];
@@ -80,7 +80,7 @@ static floe_status load_signature(floe_function *function) {
   FLOE_TRY(inspect_args(function, function->def.outputs));
   floe_wire_reader reader = floe_wire_read(function->encoded);
   floe_field field;
-  floe_field_run attrs = {0};
+  floe_repeated_field attrs = {0};
   while (floe_wire_next(&reader, &field)) {
     switch (field.tag) {
     case FLOE_PB_FUNCTION_DEF_SIGNATURE:
@@ -89,14 +89,14 @@ static floe_status load_signature(floe_function *function) {
     case FLOE_PB_FUNCTION_DEF_CONTROL_RET:
       break;
     case FLOE_PB_FUNCTION_DEF_ATTR:
-      floe_field_run_add(&attrs, &field);
+      floe_repeated_field_add(&attrs, &field);
       break;
     case FLOE_PB_FUNCTION_DEF_ARG_ATTR:
     case FLOE_PB_FUNCTION_DEF_RESOURCE_ARG_UNIQUE_ID:
       FLOE_TRY(import_arg_entry(function, &reader, &field, &others));
       break;
     default:
-      floe_import_set_aside(&others, &field);
+      floe_import_keep_unknown(&others, &field);
     }
   }
   FLOE_TRY(floe_import_finish(importer, &reader, &others, &function->unknown_fields));

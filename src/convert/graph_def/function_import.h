@@ -1,5 +1,6 @@
-// FunctionDef to function, in three steps of which most functions need only the first: the name,
-// the signature, the body.
+// Turns a FunctionDef into a function, lazily. A SavedModel holds many functions that no signature
+// calls, so at first only the name is read. The signature and then the body are decoded when
+// something asks for them.
 
 #pragma once
 

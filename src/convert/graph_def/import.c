@@ -35,7 +35,7 @@ static floe_status count_result(void *context, floe_node *node, floe_bytes input
   return FLOE_OK;
 }
 
-// Nothing but their readers says how many results the nodes of unknown ops have.
+// An unknown op has no signature, so its node gets as many results as its readers name.
 static floe_status size_unknown_ops(graph_importer *self) {
   floe_node_importer *nodes = &self->nodes;
   FLOE_TRY(FLOE_NEW(nodes->scratch, self->result_counts, (size_t)nodes->graph->id_limit));
@@ -86,11 +86,11 @@ static floe_status gather_input(void *context, floe_node *node, floe_bytes input
   return add_edge(self, node, source, index);
 }
 
-static floe_status import_main(floe_importer *importer, floe_field_run run) {
+static floe_status import_main(floe_importer *importer, floe_repeated_field repeated) {
   FLOE_SCOPED_ARENA(scratch);
   graph_importer self = {
       {importer, importer->module->main, &scratch, .connect_early = connect_early}};
-  FLOE_TRY(floe_import_nodes(&self.nodes, run, FLOE_PB_GRAPH_DEF_NODE));
+  FLOE_TRY(floe_import_nodes(&self.nodes, repeated, FLOE_PB_GRAPH_DEF_NODE));
   if (self.nodes.has_unknown_op) {
     FLOE_TRY(size_unknown_ops(&self));
   }
@@ -141,7 +141,7 @@ static floe_status import_library(floe_importer *importer, floe_bytes message,
     } else if (field.tag == FLOE_PB_FUNCTION_DEF_LIBRARY_GRADIENT) {
       FLOE_TRY(import_gradient(importer, field.bytes));
     } else {
-      floe_import_set_aside(others, &field);
+      floe_import_keep_unknown(others, &field);
     }
   }
   return floe_wire_finish(&reader);
@@ -153,11 +153,12 @@ static floe_status import_graph(floe_importer *importer, floe_bytes message, flo
   floe_module *module = importer->module;
   floe_wire_reader reader = floe_wire_read(message);
   floe_field field;
-  floe_field_run nodes = {0};
+  floe_repeated_field nodes = {0};
   while (floe_wire_next(&reader, &field)) {
     if (field.tag == FLOE_PB_GRAPH_DEF_NODE) {
-      floe_field_run_add(&nodes, &field);
-      // Each node's size tells where the next is, so the walk would wait for memory at every step.
+      floe_repeated_field_add(&nodes, &field);
+      // Where a node starts is known only once the last one's size is read, so the processor cannot
+      // fetch ahead by itself.
       __builtin_prefetch(reader.rest.data + FLOE_MIN(reader.rest.size, 1024));
       __builtin_prefetch(reader.rest.data + FLOE_MIN(reader.rest.size, 1024 + 64));
       __builtin_prefetch(reader.rest.data + FLOE_MIN(reader.rest.size, 1024 + 128));
@@ -166,7 +167,7 @@ static floe_status import_graph(floe_importer *importer, floe_bytes message, flo
     } else if (field.tag == FLOE_PB_GRAPH_DEF_VERSIONS) {
       FLOE_TRY(import_versions(module, field.bytes));
     } else if (field.tag != FLOE_PB_GRAPH_DEF_DEBUG_INFO || !importer->for_execution) {
-      floe_import_set_aside(&others, &field);
+      floe_import_keep_unknown(&others, &field);
     }
   }
   FLOE_TRY(floe_import_finish(importer, &reader, &others, &module->unknown_graph_fields));

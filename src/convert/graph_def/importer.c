@@ -21,27 +21,3 @@ floe_status floe_import_finish(floe_importer *importer, const floe_wire_reader *
              ? floe_arena_text(&importer->module->arena, floe_buffer_bytes(others), &kept->data)
              : FLOE_OK;
 }
-
-floe_status floe_field_run_find(floe_bytes message, uint32_t tag, floe_field_run *run) {
-  floe_wire_reader reader = floe_wire_read(message);
-  floe_field field;
-  *run = (floe_field_run){0};
-  while (floe_wire_next_of(&reader, tag, &field)) {
-    floe_field_run_add(run, &field);
-  }
-  return floe_wire_finish(&reader);
-}
-
-floe_status floe_import_entry(floe_bytes entry, floe_bytes *key, floe_bytes *value) {
-  floe_wire_reader reader = floe_wire_read(entry);
-  floe_field field;
-  *key = *value = (floe_bytes){0};
-  while (floe_wire_next(&reader, &field)) {
-    if (field.tag == FLOE_PB_MAP_KEY) {
-      *key = field.bytes;
-    } else if (field.tag == FLOE_PB_MAP_VALUE) {
-      *value = field.bytes;
-    }
-  }
-  return floe_wire_finish(&reader);
-}

@@ -52,7 +52,7 @@ floe_status floe_export_reference(floe_rope *rope, uint32_t tag, const floe_valu
 }
 
 static floe_status export_node(floe_rope *rope, uint32_t tag, const floe_node *node) {
-  if (floe_node_op(node)[0] == FLOE_ARGUMENT[0]) {
+  if (floe_node_is_boundary(node)) {
     return FLOE_OK;
   }
   floe_wire_mark whole = floe_wire_begin(rope, tag);

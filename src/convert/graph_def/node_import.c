@@ -7,8 +7,8 @@ typedef struct {
   floe_bytes name;
   floe_bytes op;
   floe_bytes device;
-  floe_field_run inputs;
-  floe_field_run attrs;
+  floe_repeated_field inputs;
+  floe_repeated_field attrs;
   bool has_empty_input;
   bool has_details;
 } node_fields;
@@ -26,14 +26,14 @@ static floe_status split_node(const floe_importer *importer, floe_bytes message,
       fields->op = field.bytes;
       break;
     case FLOE_PB_NODE_DEF_INPUT:
-      floe_field_run_add(&fields->inputs, &field);
+      floe_repeated_field_add(&fields->inputs, &field);
       fields->has_empty_input |= field.bytes.size == 0;
       break;
     case FLOE_PB_NODE_DEF_DEVICE:
       fields->device = field.bytes;
       break;
     case FLOE_PB_NODE_DEF_ATTR:
-      floe_field_run_add(&fields->attrs, &field);
+      floe_repeated_field_add(&fields->attrs, &field);
       break;
     case FLOE_PB_NODE_DEF_EXPERIMENTAL_DEBUG_INFO:
     case FLOE_PB_NODE_DEF_EXPERIMENTAL_TYPE:
@@ -46,6 +46,11 @@ static floe_status split_node(const floe_importer *importer, floe_bytes message,
   return floe_wire_finish(&reader);
 }
 
+// The name, the op, the inputs, the device and the attributes, which are the first five fields.
+static bool is_decoded_field(uint32_t tag) {
+  return floe_tag_type(tag) == FLOE_WIRE_BYTES && tag <= FLOE_PB_NODE_DEF_ATTR;
+}
+
 static floe_status import_details(floe_importer *importer, floe_bytes message, floe_node *node) {
   FLOE_SCOPED_BUFFER(others);
   floe_wire_reader reader = floe_wire_read(message);
@@ -54,16 +59,16 @@ static floe_status import_details(floe_importer *importer, floe_bytes message, f
   FLOE_TRY(FLOE_NEW(&importer->module->arena, details, 1));
   node->details = details;
   while (floe_wire_next(&reader, &field)) {
-    bool is_known = (field.tag & 7) == FLOE_WIRE_BYTES && field.tag <= FLOE_PB_NODE_DEF_ATTR;
+
     bool is_note = field.tag == FLOE_PB_NODE_DEF_EXPERIMENTAL_DEBUG_INFO ||
                    field.tag == FLOE_PB_NODE_DEF_EXPERIMENTAL_TYPE;
-    if (is_known || (is_note && importer->for_execution)) {
+    if (is_decoded_field(field.tag) || (is_note && importer->for_execution)) {
       continue;
     }
     if (field.tag == FLOE_PB_NODE_DEF_EXPERIMENTAL_TYPE) {
       details->full_type = field.bytes;
     } else {
-      floe_import_set_aside(&others, &field);
+      floe_import_keep_unknown(&others, &field);
     }
   }
   return floe_import_finish(importer, &reader, &others, &details->unknown_fields);
@@ -114,13 +119,15 @@ static floe_status add_node(floe_node_importer *self, floe_bytes message, node_f
   return floe_graph_add(self->graph, name, opcode, node);
 }
 
-floe_status floe_import_nodes(floe_node_importer *self, floe_field_run run, uint32_t tag) {
+floe_status floe_import_nodes(floe_node_importer *self, floe_repeated_field repeated,
+                              uint32_t tag) {
   floe_graph *graph = self->graph;
-  floe_wire_reader reader = floe_wire_read(run.span);
+  floe_wire_reader reader = floe_wire_read(repeated.span);
   floe_field field;
-  FLOE_TRY(floe_map_reserve(&graph->module->arena, &graph->names, graph->node_count + run.count));
-  FLOE_TRY(FLOE_RESERVE(self->scratch, self->pending.items, run.count));
-  self->pending.capacity = run.count;
+  FLOE_TRY(
+      floe_map_reserve(&graph->module->arena, &graph->names, graph->node_count + repeated.count));
+  FLOE_TRY(FLOE_RESERVE(self->scratch, self->pending.items, repeated.count));
+  self->pending.capacity = repeated.count;
   while (floe_wire_next_of(&reader, tag, &field)) {
     node_fields fields = {0};
     floe_node *node;

@@ -1,11 +1,14 @@
-// NodeDefs to nodes, for the main graph and for bodies alike. Nodes come in any order, so most
-// wait to be connected until all are there.
+// Turns NodeDefs into nodes, for the main graph and for the bodies of functions alike.
+//
+// A NodeDef names its inputs, and may name a node that comes later in the file. So importing takes
+// two steps: floe_import_nodes adds all nodes and notes their inputs as pending, and the caller
+// then resolves those names, which are spelt differently in a graph and in a body.
 
 #pragma once
 
 #include "convert/graph_def/importer.h"
 
-// The fields `input` of a NodeDef.
+// A node, and the part of its NodeDef that holds the names of its inputs.
 typedef struct floe_pending_inputs {
   floe_node *node;
   floe_bytes span;
@@ -25,7 +28,7 @@ typedef struct floe_node_importer {
 
 // Adds the nodes that are the field `tag` in `run`. Those of known ops get their results, unless
 // the graph is a generic body. A placeholder makes the function of a body generic.
-FLOE_MUST_USE floe_status floe_import_nodes(floe_node_importer *self, floe_field_run run,
+FLOE_MUST_USE floe_status floe_import_nodes(floe_node_importer *self, floe_repeated_field repeated,
                                             uint32_t tag);
 
 // Counts results against a limit, since a few bytes can ask for a million of them.

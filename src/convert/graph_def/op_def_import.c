@@ -40,22 +40,22 @@ static floe_status import_arg(floe_importer *importer, floe_bytes message, floe_
       details->full_type = importer->for_execution ? (floe_bytes){0} : field.bytes;
       break;
     default:
-      floe_import_set_aside(&others, &field);
+      floe_import_keep_unknown(&others, &field);
     }
   }
   return floe_import_finish(importer, &reader, &others, &details->unknown_fields);
 }
 
-static floe_status import_args(floe_importer *importer, floe_field_run run, uint32_t tag,
+static floe_status import_args(floe_importer *importer, floe_repeated_field repeated, uint32_t tag,
                                floe_arg_defs *args) {
-  if (run.count > FLOE_MAX_ARITY) {
+  if (repeated.count > FLOE_MAX_ARITY) {
     return floe_fail(FLOE_LIMIT, "it has more than the limit of %d arguments", FLOE_MAX_ARITY);
   }
-  floe_wire_reader reader = floe_wire_read(run.span);
+  floe_wire_reader reader = floe_wire_read(repeated.span);
   floe_field field;
   floe_arg_def *items;
-  FLOE_TRY(FLOE_NEW(&importer->module->arena, items, run.count));
-  *args = (floe_arg_defs){items, run.count};
+  FLOE_TRY(FLOE_NEW(&importer->module->arena, items, repeated.count));
+  *args = (floe_arg_defs){items, repeated.count};
   for (size_t i = 0; floe_wire_next_of(&reader, tag, &field); i++) {
     FLOE_TRY_IN(import_arg(importer, field.bytes, &items[i]), "argument '%s'",
                 items[i].name ? items[i].name : "");
@@ -105,13 +105,14 @@ static floe_status import_attr_def(floe_importer *importer, floe_bytes message,
   return floe_wire_finish(&reader);
 }
 
-static floe_status import_attr_defs(floe_importer *importer, floe_field_run run, floe_op_def *def) {
+static floe_status import_attr_defs(floe_importer *importer, floe_repeated_field repeated,
+                                    floe_op_def *def) {
   FLOE_SCOPED_ARENA(scratch);
-  floe_wire_reader reader = floe_wire_read(run.span);
+  floe_wire_reader reader = floe_wire_read(repeated.span);
   floe_field field;
   floe_attr_def *attrs;
   floe_map seen = {0};
-  FLOE_TRY(FLOE_NEW(&importer->module->arena, attrs, run.count));
+  FLOE_TRY(FLOE_NEW(&importer->module->arena, attrs, repeated.count));
   for (size_t i = 0; floe_wire_next_of(&reader, FLOE_PB_OP_DEF_ATTR, &field); i++) {
     attrs[i].name = "";
     FLOE_TRY_IN(import_attr_def(importer, field.bytes, &attrs[i]), "attribute '%s'", attrs[i].name);
@@ -121,7 +122,7 @@ static floe_status import_attr_defs(floe_importer *importer, floe_field_run run,
     FLOE_TRY(floe_map_put(&scratch, &seen, name, &attrs[i]));
   }
   def->attrs = attrs;
-  def->attr_count = run.count;
+  def->attr_count = repeated.count;
   return FLOE_OK;
 }
 
@@ -131,9 +132,9 @@ floe_status floe_import_op_def(floe_importer *importer, floe_bytes message,
   floe_op_def *def = &function->def;
   floe_wire_reader reader = floe_wire_read(message);
   floe_field field;
-  floe_field_run inputs = {0};
-  floe_field_run outputs = {0};
-  floe_field_run attrs = {0};
+  floe_repeated_field inputs = {0};
+  floe_repeated_field outputs = {0};
+  floe_repeated_field attrs = {0};
   const char *name;
   function->control_outputs.count = 0;
   while (floe_wire_next(&reader, &field)) {
@@ -141,13 +142,13 @@ floe_status floe_import_op_def(floe_importer *importer, floe_bytes message,
     case FLOE_PB_OP_DEF_NAME:
       break;
     case FLOE_PB_OP_DEF_INPUT_ARG:
-      floe_field_run_add(&inputs, &field);
+      floe_repeated_field_add(&inputs, &field);
       break;
     case FLOE_PB_OP_DEF_OUTPUT_ARG:
-      floe_field_run_add(&outputs, &field);
+      floe_repeated_field_add(&outputs, &field);
       break;
     case FLOE_PB_OP_DEF_ATTR:
-      floe_field_run_add(&attrs, &field);
+      floe_repeated_field_add(&attrs, &field);
       break;
     case FLOE_PB_OP_DEF_DESCRIPTION:
       function->description = field.bytes;
@@ -163,7 +164,7 @@ floe_status floe_import_op_def(floe_importer *importer, floe_bytes message,
       FLOE_TRY(FLOE_PUSH(&importer->module->arena, &function->control_outputs, name));
       break;
     default:
-      floe_import_set_aside(&others, &field);
+      floe_import_keep_unknown(&others, &field);
     }
   }
   FLOE_TRY(floe_import_finish(importer, &reader, &others, &function->unknown_signature_fields));

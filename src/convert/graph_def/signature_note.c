@@ -4,6 +4,7 @@
 
 #include "convert/graph_def/export.h"
 #include "convert/saved_model/signature_import.h"
+#include "proto/scanner.h"
 #include "proto/text.h"
 
 // Far from the numbers that TensorFlow gives its own fields.
@@ -37,17 +38,6 @@ static floe_bytes take_line(floe_bytes *text) {
   return line;
 }
 
-typedef struct {
-  floe_sink sink;
-  floe_buffer *text;
-} collector;
-
-static floe_status collect(floe_sink *sink, const void *data, size_t size) {
-  floe_buffer *text = ((collector *)sink)->text;
-  floe_buffer_append(text, data, size);
-  return floe_buffer_status(text);
-}
-
 floe_status floe_signature_note_print(const floe_module *module, floe_sink *sink) {
   if (!has_note(module)) {
     return FLOE_OK;
@@ -56,7 +46,7 @@ floe_status floe_signature_note_print(const floe_module *module, floe_sink *sink
   FLOE_SCOPED_BUFFER(text);
   FLOE_SCOPED_BUFFER(note);
   floe_bytes wire;
-  collector into_text = {{collect}, &text};
+  floe_buffer_sink into_text = floe_buffer_sink_to(&text);
   floe_export_signature_def(module->serving.signatures.items, &rope);
   FLOE_TRY(floe_export_finish(&rope));
   FLOE_TRY(floe_rope_flatten(&rope, &rope.arena, &wire));
@@ -113,7 +103,7 @@ floe_status floe_signature_note_import(floe_module *module) {
     } else if (field.tag == NOTED_NODE_COUNT) {
       node_count = field.value;
     } else {
-      floe_import_set_aside(&others, &field);
+      floe_import_keep_unknown(&others, &field);
     }
   }
   if (!signature_def.data) {
@@ -127,14 +117,13 @@ floe_status floe_signature_note_import(floe_module *module) {
 }
 
 floe_status floe_signature_note_parse(floe_module *module, floe_bytes text) {
-  // An editor may have put a byte order mark before the heading.
+  text = floe_skip_byte_order_mark(text);
   floe_bytes line = take_line(&text);
-  const char *heading = memmem(line.data, line.size, HEADING, strlen(HEADING));
-  if (!heading || !text.size) {
+  if (!floe_bytes_starts_with(line, HEADING) || !text.size) {
     return FLOE_OK;
   }
   // More text follows, so the line ends with a break, at which the number ends at the latest.
-  const char *digits = heading + strlen(HEADING);
+  const char *digits = line.data + strlen(HEADING);
   uint64_t node_count = *digits >= '0' && *digits <= '9' ? strtoull(digits, NULL, 10) : 0;
   FLOE_SCOPED_BUFFER(signature);
   while (floe_bytes_starts_with(text, MARGIN)) {

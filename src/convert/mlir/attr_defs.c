@@ -55,7 +55,7 @@ static bool is_integer_or_absent(const floe_attr_value *value) {
 }
 
 static floe_status read_definition(floe_mlir_reader *reader, floe_map *seen, definition *read) {
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   FLOE_TRY(floe_mlir_read_key(reader, &read->def.name));
   floe_bytes name = floe_bytes_of(read->def.name);
   FLOE_MLIR_REQUIRE(reader, place, name.size, "an attribute's definition has no name");

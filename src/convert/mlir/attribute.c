@@ -105,7 +105,7 @@ static floe_status read_list(floe_mlir_reader *reader, floe_attr_value *list) {
   FLOE_VECTOR(floe_attr_value) items = {0};
   FLOE_TRY(floe_mlir_open(reader, '['));
   while (floe_mlir_has_item(reader, items.count)) {
-    const char *place = floe_mlir_place(reader);
+    const char *place = floe_mlir_position(reader);
     floe_attr_value item;
     FLOE_TRY(floe_mlir_read_value(reader, reader->arena, &item));
     FLOE_MLIR_REQUIRE(reader, place,
@@ -126,7 +126,7 @@ static floe_status read_number(floe_mlir_reader *reader, floe_bytes number,
                                floe_attr_value *value) {
   floe_dtype dtype = memchr(number.data, '.', number.size) ? FLOE_FLOAT32 : FLOE_INT64;
   if (floe_mlir_accept(reader, ':')) {
-    const char *place = floe_mlir_place(reader);
+    const char *place = floe_mlir_position(reader);
     FLOE_TRY(floe_mlir_read_dtype(reader, &dtype));
     FLOE_MLIR_REQUIRE(reader, place,
                       dtype == FLOE_FLOAT32 || dtype == FLOE_INT32 || dtype == FLOE_INT64,

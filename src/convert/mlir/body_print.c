@@ -15,13 +15,9 @@ static const floe_mlir_field node_fields[] = {
 const floe_mlir_record floe_mlir_node_record = {node_fields, "",
                                                 offsetof(floe_mlir_node_attrs, attrs), true};
 
-static bool is_generic(const floe_graph *graph) {
-  return graph->function && floe_function_is_generic(graph->function);
-}
-
 // An opaque node has one result in the text, from which get_result takes the real ones.
 static bool is_opaque(const floe_node *node) {
-  return node->ports || is_generic(node->graph);
+  return node->ports || floe_graph_is_generic(node->graph);
 }
 
 // The first result that needs a get_result: an argument is its own first.

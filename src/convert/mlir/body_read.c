@@ -131,7 +131,7 @@ static floe_status read_types(floe_mlir_body *body, floe_mlir_statement *stateme
   if (!floe_mlir_accept(reader, ':')) {
     return FLOE_OK;
   }
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   type_list types = {0};
   FLOE_TRY(read_type_list(reader, &types));
   FLOE_MLIR_REQUIRE(reader, place, types.count == (size_t)statement->input_count,
@@ -166,7 +166,7 @@ static floe_status name_after_result(floe_mlir_reader *reader, floe_bytes spelt,
   if (floe_bytes_ends_with(spelt, FLOE_MLIR_CONTROL_SUFFIX)) {
     spelt.size -= strlen(FLOE_MLIR_CONTROL_SUFFIX);
   }
-  return floe_mlir_unspell(reader, spelt, name);
+  return floe_mlir_unescape_name(reader, spelt, name);
 }
 
 // One that was edited since it was printed stays.
@@ -256,7 +256,7 @@ static floe_status read_get_result(floe_mlir_body *body, const char *place, defi
 
 static floe_status read_statement(floe_mlir_body *body, bool *has_returned) {
   floe_mlir_reader *reader = body->reader;
-  floe_mlir_statement statement = {.place = floe_mlir_place(reader)};
+  floe_mlir_statement statement = {.place = floe_mlir_position(reader)};
   definitions names = {0};
   FLOE_TRY(read_definitions(reader, &names));
   floe_bytes op = floe_mlir_word(reader);

@@ -1,5 +1,6 @@
-// The messages that a module keeps in wire form and TFG has a spelling for. One that the spelling
-// cannot hold whole is a string of its bytes.
+// Prints and reads the two protobuf messages that a module keeps in wire form, but that the TFG
+// dialect has a syntax for. A message with more in it than that syntax can say is printed as a
+// string of its bytes.
 
 #pragma once
 

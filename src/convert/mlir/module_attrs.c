@@ -42,7 +42,7 @@ static floe_status read_records(floe_mlir_reader *reader, const record_list *lis
         !floe_vector_grow(reader->arena, (void *)&items.items, &items.capacity, list->size)) {
       return floe_no_memory();
     }
-    const char *place = floe_mlir_place(reader);
+    const char *place = floe_mlir_position(reader);
     void *item = memset(items.items + items.count++ * list->size, 0, list->size);
     FLOE_TRY(floe_mlir_read_record(reader, &list->record, item));
     FLOE_MLIR_TRY(reader, place, list->finish ? list->finish(item) : FLOE_OK);
@@ -87,7 +87,7 @@ static floe_status print_components(floe_mlir_printer *printer, const void *memb
 static floe_status read_components(floe_mlir_reader *reader, floe_endpoint *endpoint,
                                    floe_tensor_form form) {
   floe_endpoints components;
-  FLOE_MLIR_REQUIRE(reader, floe_mlir_place(reader), endpoint->form == FLOE_FORM_DENSE,
+  FLOE_MLIR_REQUIRE(reader, floe_mlir_position(reader), endpoint->form == FLOE_FORM_DENSE,
                     "a tensor cannot be both sparse and composite");
   FLOE_TRY(read_records(reader, &component_list, &components));
   endpoint->form = form;
@@ -279,7 +279,7 @@ static floe_status check_version(floe_mlir_reader *reader) {
     if (floe_mlir_accept_token(reader, VERSION_KEY)) {
       int64_t version;
       FLOE_TRY(floe_mlir_expect(reader, "="));
-      const char *place = floe_mlir_place(reader);
+      const char *place = floe_mlir_position(reader);
       FLOE_TRY(floe_mlir_read_integer(reader, 1, INT64_MAX, &version));
       if (version > FLOE_MLIR_VERSION) {
         floe_status refusal = floe_fail(FLOE_UNSUPPORTED,
@@ -297,7 +297,7 @@ static floe_status check_version(floe_mlir_reader *reader) {
 
 floe_status floe_mlir_read_module_attrs(floe_mlir_reader *reader) {
   floe_serving *serving = &reader->importer.module->serving;
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   FLOE_TRY(check_version(reader));
   FLOE_TRY(
       floe_mlir_read_record(reader, &(floe_mlir_record){module_fields}, reader->importer.module));

@@ -48,7 +48,7 @@ void floe_mlir_print_number(floe_mlir_printer *printer, floe_dtype dtype, const 
 }
 
 floe_bytes floe_mlir_take_number(floe_mlir_reader *reader) {
-  const char *start = floe_mlir_place(reader);
+  const char *start = floe_mlir_position(reader);
   const char *end = reader->text.end;
   const char *next = start + (start < end && *start == '-');
   if (next == end || !floe_mlir_is_digit(*next)) {

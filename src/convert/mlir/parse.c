@@ -50,7 +50,7 @@ static floe_status read_versions(floe_mlir_reader *reader, floe_module *module) 
 
 // Up to its body.
 static floe_status read_heading(floe_mlir_reader *reader, bool *has_graph, section *read) {
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   if (floe_mlir_accept_token(reader, "tfg.func")) {
     return floe_mlir_read_signature(reader, &read->signature);
   }
@@ -69,7 +69,7 @@ static floe_status read_outline(floe_mlir_reader *reader, int ending, sections *
   while (floe_mlir_peek(reader) != ending) {
     section read = {0};
     FLOE_TRY(read_heading(reader, &has_graph, &read));
-    const char *body = floe_mlir_place(reader);
+    const char *body = floe_mlir_position(reader);
     FLOE_TRY(floe_mlir_expect(reader, "{"));
     floe_mlir_skip_to(reader, '{', '}');
     read.body = (floe_bytes){body, (size_t)(reader->text.next - body)};
@@ -126,7 +126,7 @@ static floe_status declare_custom_ops(floe_importer *importer) {
 
 static floe_status read_module(floe_mlir_reader *reader) {
   floe_module *module = reader->importer.module;
-  const char *start = floe_mlir_place(reader);
+  const char *start = floe_mlir_position(reader);
   if (floe_mlir_peek(reader) == FLOE_SCANNER_END) {
     return floe_mlir_expected(reader, "a module");
   }

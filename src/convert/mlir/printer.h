@@ -1,4 +1,5 @@
-// Spelling the tokens of MLIR's syntax, in ASCII, into a buffer that is handed on as it fills.
+// Prints the tokens of MLIR's syntax, in ASCII. The text gathers in a buffer, which is handed to a
+// sink as it fills, so a large model is never in memory as a whole.
 
 #pragma once
 

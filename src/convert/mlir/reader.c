@@ -71,7 +71,7 @@ static floe_status expect_character(floe_mlir_reader *reader, char character) {
 floe_status floe_mlir_open(floe_mlir_reader *reader, char bracket) {
   if (++reader->depth > FLOE_MAX_NESTING) {
     return floe_scanner_locate(
-        &reader->text, floe_mlir_place(reader),
+        &reader->text, floe_mlir_position(reader),
         floe_fail(FLOE_LIMIT, "brackets nest deeper than the limit of %d", FLOE_MAX_NESTING));
   }
   return expect_character(reader, bracket);
@@ -192,7 +192,7 @@ floe_status floe_mlir_read_string(floe_mlir_reader *reader, floe_bytes *string) 
 }
 
 floe_status floe_mlir_read_name(floe_mlir_reader *reader, const char **name) {
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   floe_bytes string;
   FLOE_TRY(floe_mlir_read_string(reader, &string));
   FLOE_MLIR_TRY(reader, place, floe_import_name(&reader->importer, string, name));
@@ -209,7 +209,7 @@ floe_status floe_mlir_read_key(floe_mlir_reader *reader, const char **key) {
 }
 
 floe_status floe_mlir_read_hex(floe_mlir_reader *reader, floe_bytes *digits) {
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   FLOE_TRY(take_quoted(reader, digits));
   FLOE_MLIR_REQUIRE(reader, place, floe_bytes_starts_with(*digits, "0x") && digits->size % 2 == 0,
                     "expected \"0x\" and two hexadecimal digits for each byte");
@@ -255,7 +255,7 @@ floe_status floe_mlir_read_value_name(floe_mlir_reader *reader, floe_bytes *name
   return FLOE_OK;
 }
 
-floe_status floe_mlir_unspell(floe_mlir_reader *reader, floe_bytes spelt, const char **name) {
+floe_status floe_mlir_unescape_name(floe_mlir_reader *reader, floe_bytes spelt, const char **name) {
   char *target;
   FLOE_TRY(FLOE_NEW(reader->arena, target, spelt.size + 1));
   *name = target;
@@ -273,7 +273,7 @@ floe_status floe_mlir_unspell(floe_mlir_reader *reader, floe_bytes spelt, const 
 
 floe_status floe_mlir_read_integer(floe_mlir_reader *reader, int64_t lowest, int64_t highest,
                                    int64_t *integer) {
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   int sign = floe_mlir_accept(reader, '-') ? -1 : 1;
   if (!floe_mlir_is_digit(floe_mlir_peek(reader))) {
     return floe_mlir_expected(reader, "an integer");

@@ -14,14 +14,14 @@ typedef struct floe_mlir_reader {
   int depth;          // Of brackets.
 } floe_mlir_reader;
 
-// The next character, which stays, or FLOE_SCANNER_END.
+// The next character, without taking it, or FLOE_SCANNER_END.
 static inline int floe_mlir_peek(floe_mlir_reader *reader) {
   const char *next = reader->text.next;
   const char *end = reader->text.end;
   for (; next < end; next++) {
     if (*next == '/' && end - next > 1 && next[1] == '/') {
       next = memchr(next, '\n', (size_t)(end - next)) ?: end - 1;
-    } else if (*next != ' ' && (*next < '\t' || *next > '\r')) {
+    } else if (!floe_is_space(*next)) {
       break;
     }
   }
@@ -30,7 +30,7 @@ static inline int floe_mlir_peek(floe_mlir_reader *reader) {
 }
 
 // Where the next token starts.
-static inline const char *floe_mlir_place(floe_mlir_reader *reader) {
+static inline const char *floe_mlir_position(floe_mlir_reader *reader) {
   floe_mlir_peek(reader);
   return reader->text.next;
 }
@@ -43,11 +43,12 @@ static inline bool floe_mlir_accept(floe_mlir_reader *reader, char character) {
 }
 
 static inline bool floe_mlir_is_letter(int character) {
-  return (unsigned)((character | 0x20) - 'a') < 26 || character == '_';
+  return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
+         character == '_';
 }
 
 static inline bool floe_mlir_is_digit(int character) {
-  return (unsigned)(character - '0') < 10;
+  return character >= '0' && character <= '9';
 }
 
 // Whether the character may follow the first of a bare word.
@@ -117,8 +118,8 @@ FLOE_MUST_USE floe_status floe_mlir_read_bytes(floe_mlir_reader *reader, floe_by
 FLOE_MUST_USE floe_status floe_mlir_read_value_name(floe_mlir_reader *reader, floe_bytes *name);
 
 // Reads a name as floe_mlir_print_value_name spells it, into the module.
-FLOE_MUST_USE floe_status floe_mlir_unspell(floe_mlir_reader *reader, floe_bytes spelt,
-                                            const char **name);
+FLOE_MUST_USE floe_status floe_mlir_unescape_name(floe_mlir_reader *reader, floe_bytes spelt,
+                                                  const char **name);
 
 // Takes a decimal integer in [lowest, highest]. It ends at the 'x' of a shape.
 FLOE_MUST_USE floe_status floe_mlir_read_integer(floe_mlir_reader *reader, int64_t lowest,

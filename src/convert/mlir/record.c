@@ -133,7 +133,7 @@ static const char *attr_name(const floe_mlir_record *record, const char *key) {
 
 static floe_status read_entry(floe_mlir_reader *reader, record_reader *self) {
   const floe_mlir_record *record = self->record;
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   const char *key;
   FLOE_TRY(floe_mlir_read_key(reader, &key));
   for (unsigned i = 0; record->fields && record->fields[i].key; i++) {
@@ -154,7 +154,7 @@ static floe_status read_entry(floe_mlir_reader *reader, record_reader *self) {
 
 floe_status floe_mlir_read_record(floe_mlir_reader *reader, const floe_mlir_record *record,
                                   void *object) {
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   record_reader self = {record, object};
   FLOE_TRY(floe_mlir_open(reader, '{'));
   for (size_t i = 0; floe_mlir_has_item(reader, i); i++) {
@@ -273,7 +273,7 @@ static floe_status print_wire(floe_mlir_printer *printer, const void *member) {
 
 // The bytes go into files as they are, where a broken field would spoil those after it.
 static floe_status read_wire(floe_mlir_reader *reader, void *member) {
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   floe_field none;
   FLOE_TRY(floe_mlir_read_bytes(reader, member));
   FLOE_MLIR_TRY(reader, place, floe_wire_find(*(floe_bytes *)member, 0, &none));

@@ -1,5 +1,6 @@
-// Dictionaries, {key = value, flag}, that stand for structs. One table says which key is which
-// member, for printing and for reading alike.
+// A record is a dictionary in the text, {key = value, flag}, that stands for a C struct. A table of
+// fields says which key is which member of the struct, and a codec prints and reads one type of
+// member. Printing and reading use the same table, so they cannot disagree.
 
 #pragma once
 

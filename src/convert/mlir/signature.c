@@ -190,7 +190,7 @@ static floe_status read_parameter(floe_mlir_reader *reader, floe_function *funct
                                   floe_arg_def *arg) {
   parameter read = {0};
   FLOE_TRY(floe_mlir_read_value_type(reader, &read.def.type));
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   FLOE_TRY(floe_mlir_read_optional(reader, &parameter_record, &read));
   FLOE_MLIR_REQUIRE(reader, place, !read.type || read.type->kind == FLOE_ATTR_TYPE,
                     "'tfg.type' must be a type");
@@ -223,7 +223,7 @@ static floe_status read_arguments(floe_mlir_reader *reader, floe_mlir_signature 
     FLOE_TRY(floe_mlir_expect(reader, ":"));
     FLOE_TRY(read_parameter(reader, signature->function, &arg));
     if (!arg.name) {
-      FLOE_TRY(floe_mlir_unspell(reader, name, &arg.name));
+      FLOE_TRY(floe_mlir_unescape_name(reader, name, &arg.name));
     }
     FLOE_TRY(FLOE_PUSH(reader->arena, &args, arg));
     FLOE_TRY(FLOE_PUSH(reader->arena, &signature->arguments, name));
@@ -237,7 +237,7 @@ static floe_status read_results(floe_mlir_reader *reader, floe_function *functio
   floe_map seen = {0};
   FLOE_TRY(floe_mlir_open(reader, '('));
   while (floe_mlir_has_item(reader, args.count)) {
-    const char *place = floe_mlir_place(reader);
+    const char *place = floe_mlir_position(reader);
     floe_arg_def arg;
     FLOE_TRY(read_parameter(reader, function, &arg));
     if (!arg.name) {
@@ -281,7 +281,7 @@ static floe_status spread_resource_ids(const header *read) {
 }
 
 static floe_status read_header(floe_mlir_reader *reader, floe_mlir_signature *signature) {
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   header read = {*signature->function};
   FLOE_TRY(floe_mlir_read_record(reader, &header_record, &read));
   FLOE_MLIR_TRY(reader, place, spread_resource_ids(&read));
@@ -292,7 +292,7 @@ static floe_status read_header(floe_mlir_reader *reader, floe_mlir_signature *si
 
 floe_status floe_mlir_read_signature(floe_mlir_reader *reader, floe_mlir_signature *signature) {
   bool is_generic = floe_mlir_accept_token(reader, "generic");
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   const char *name;
   *signature = (floe_mlir_signature){0};
   FLOE_TRY(floe_mlir_read_symbol(reader, &name));

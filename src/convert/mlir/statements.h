@@ -1,5 +1,7 @@
-// A body between reading and linking. A name may be used before it is defined, so the nodes are
-// first made without edges or results.
+// The text of a graph or a function after it is parsed, and before its names are resolved.
+//
+// A statement may use a value that a later one defines. So reading makes a node without edges or
+// results for each statement, and notes the names that it uses. Linking then connects the nodes.
 
 #pragma once
 

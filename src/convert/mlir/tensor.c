@@ -132,7 +132,7 @@ static floe_status read_as_proto(floe_mlir_reader *reader, floe_tensor **tensor)
   floe_bytes digits;
   char *text;
   FLOE_TRY(floe_mlir_expect(reader, ":"));
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   FLOE_TRY(floe_mlir_read_hex(reader, &digits));
   FLOE_TRY(FLOE_RESERVE(&reader->scratch, text, digits.size / 2));
   FLOE_TRY(floe_mlir_decode_hex(reader, digits, text));
@@ -163,7 +163,7 @@ static floe_status read_list(floe_mlir_reader *reader, floe_tensor *tensor, int 
   if (axis == tensor->shape.rank) {
     return read_element(reader, tensor, (*next)++);
   }
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   int64_t wanted = tensor->shape.dims[axis];
   int64_t count = 0;
   FLOE_TRY(floe_mlir_open(reader, '['));
@@ -207,7 +207,7 @@ static void unpack_bits(floe_tensor *tensor) {
 
 static floe_status read_bytes(floe_mlir_reader *reader, floe_dtype dtype, const floe_shape *shape,
                               floe_tensor **tensor) {
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   floe_bytes digits;
   FLOE_TRY(floe_mlir_read_hex(reader, &digits));
   int64_t count = floe_shape_count(shape);
@@ -260,7 +260,7 @@ static floe_status read_dense(floe_mlir_reader *reader, floe_tensor **tensor) {
   FLOE_MLIR_REQUIRE(reader, elements - 1, floe_mlir_accept(reader, '>'),
                     "this '<' is never closed");
   FLOE_TRY(floe_mlir_expect(reader, ":"));
-  const char *type = floe_mlir_place(reader);
+  const char *type = floe_mlir_position(reader);
   FLOE_TRY(floe_mlir_read_tensor_type(reader, &dtype, &shape));
   FLOE_MLIR_REQUIRE(reader, type, floe_shape_is_known(&shape), "a constant needs a known shape");
   FLOE_MLIR_REQUIRE(reader, type, floe_dtype_size(dtype), "this type has no dense form");
@@ -278,7 +278,7 @@ static bool accept_proto_start(floe_mlir_reader *reader) {
 }
 
 bool floe_mlir_at_tensor(floe_mlir_reader *reader) {
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   bool is_tensor = floe_mlir_accept_token(reader, "dense") || accept_proto_start(reader);
   reader->text.next = place;
   return is_tensor;

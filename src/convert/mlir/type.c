@@ -67,7 +67,7 @@ static floe_status read_numbered_dtype(floe_mlir_reader *reader, floe_dtype *dty
   int64_t number;
   FLOE_TRY(floe_mlir_expect(reader, "floe.dtype"));
   FLOE_TRY(floe_mlir_expect(reader, "="));
-  const char *place = floe_mlir_place(reader);
+  const char *place = floe_mlir_position(reader);
   FLOE_TRY(floe_mlir_read_integer(reader, 0, INT32_MAX, &number));
   FLOE_MLIR_TRY(reader, place, floe_import_dtype((uint64_t)number, dtype));
   if (floe_mlir_accept(reader, ':')) {

@@ -13,7 +13,7 @@ typedef struct {
 static floe_status find_changes(const floe_serving *serving, changes *changed) {
   FLOE_SCOPED_ARENA(scratch);
   floe_serving old = {0};
-  FLOE_TRY(floe_import_startup(&scratch, serving->other_fields, &old));
+  FLOE_TRY(floe_import_initializers_and_assets(&scratch, serving->other_fields, &old));
   *changed = (changes){old.initializers.count != serving->initializers.count,
                        old.assets.count != serving->assets.count};
   for (size_t i = 0; !changed->initializers && i < old.initializers.count; i++) {

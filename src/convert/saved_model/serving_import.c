@@ -73,7 +73,8 @@ static floe_status try_assets(floe_arena *arena, floe_bytes meta_graph, const ch
   return floe_wire_finish(&assets);
 }
 
-floe_status floe_import_startup(floe_arena *arena, floe_bytes meta_graph, floe_serving *serving) {
+floe_status floe_import_initializers_and_assets(floe_arena *arena, floe_bytes meta_graph,
+                                                floe_serving *serving) {
   floe_bytes signature =
       look_up(meta_graph, FLOE_PB_META_GRAPH_DEF_SIGNATURE_DEF, FLOE_INIT_OP_SIGNATURE);
   floe_bytes output = look_up(signature, FLOE_PB_SIGNATURE_DEF_OUTPUTS, FLOE_INIT_OP_SIGNATURE);
@@ -115,7 +116,7 @@ static floe_status add_training_assets(floe_module *module, floe_bytes meta_grap
   return floe_wire_finish(&tensors);
 }
 
-static floe_status import_bare_conventions(floe_importer *importer, floe_bytes meta_graph) {
+static floe_status import_meta_file_conventions(floe_importer *importer, floe_bytes meta_graph) {
   floe_module *module = importer->module;
   floe_serving *serving = &module->serving;
   FLOE_TRY(try_initializers(&module->arena, meta_graph, "serving_init_op", serving));
@@ -159,7 +160,7 @@ static floe_status import_saver(floe_importer *importer, floe_bytes message, flo
     } else if (field.tag == FLOE_PB_SAVER_DEF_RESTORE_OP_NAME) {
       FLOE_TRY(floe_import_optional_name(importer, field.bytes, &saver->restore_op));
     } else {
-      floe_import_set_aside(&others, &field);
+      floe_import_keep_unknown(&others, &field);
     }
   }
   return floe_import_finish(importer, &reader, &others, &saver->unknown_fields);
@@ -175,27 +176,27 @@ static floe_status import_fields(floe_importer *importer, floe_bytes meta_graph)
     floe_bytes value = {0};
     bool is_signature = field.tag == FLOE_PB_META_GRAPH_DEF_SIGNATURE_DEF;
     if (is_signature) {
-      FLOE_TRY(floe_import_entry(field.bytes, &key, &value));
+      FLOE_TRY(floe_wire_split_entry(field.bytes, &key, &value));
     }
     if (is_signature && !floe_bytes_is(key, FLOE_INIT_OP_SIGNATURE)) {
       FLOE_TRY_IN(floe_import_signature(importer, key, value), "signature '%.*s'", FLOE_SHOW(key));
     } else if (field.tag == FLOE_PB_META_GRAPH_DEF_SAVER_DEF) {
       FLOE_TRY(import_saver(importer, field.bytes, &serving->saver));
     } else if (field.tag != FLOE_PB_META_GRAPH_DEF_GRAPH_DEF && !importer->for_execution) {
-      floe_import_set_aside(&others, &field);
+      floe_import_keep_unknown(&others, &field);
     }
   }
   return floe_import_finish(importer, &reader, &others, &serving->other_fields);
 }
 
-floe_status floe_import_serving(floe_importer *importer, floe_bytes meta_graph, bool is_bare) {
+floe_status floe_import_serving(floe_importer *importer, floe_bytes meta_graph, bool is_meta_file) {
   floe_module *module = importer->module;
   module->serving.is_present = true;
   FLOE_TRY(import_fields(importer, meta_graph));
   FLOE_TRY(floe_import_tags(&module->arena, meta_graph, &module->serving.tags));
-  FLOE_TRY(floe_import_startup(&module->arena, meta_graph, &module->serving));
-  if (is_bare) {
-    FLOE_TRY(import_bare_conventions(importer, meta_graph));
+  FLOE_TRY(floe_import_initializers_and_assets(&module->arena, meta_graph, &module->serving));
+  if (is_meta_file) {
+    FLOE_TRY(import_meta_file_conventions(importer, meta_graph));
   }
   return floe_sort_signatures(&module->serving);
 }

@@ -45,14 +45,14 @@ static floe_status import_composite(floe_importer *importer, floe_bytes message,
     return floe_fail(FLOE_LIMIT, "tensors nest deeper than the limit of %d", FLOE_MAX_NESTING);
   }
   uint32_t tag = FLOE_PB_TENSOR_INFO_COMPOSITE_TENSOR_COMPONENTS;
-  floe_field_run run;
+  floe_repeated_field repeated;
   floe_field field;
-  FLOE_TRY(floe_field_run_find(message, tag, &run));
-  FLOE_TRY(FLOE_NEW(&importer->module->arena, endpoint->components, run.count));
+  FLOE_TRY(floe_repeated_field_find(message, tag, &repeated));
+  FLOE_TRY(FLOE_NEW(&importer->module->arena, endpoint->components, repeated.count));
   endpoint->form = FLOE_FORM_COMPOSITE;
-  endpoint->component_count = run.count;
+  endpoint->component_count = repeated.count;
   endpoint->type_spec = floe_wire_first(message, FLOE_PB_TENSOR_INFO_COMPOSITE_TENSOR_TYPE_SPEC);
-  floe_wire_reader reader = floe_wire_read(run.span);
+  floe_wire_reader reader = floe_wire_read(repeated.span);
   for (size_t i = 0; floe_wire_next_of(&reader, tag, &field); i++) {
     endpoint->components[i].key = endpoint->key;
     FLOE_TRY(import_endpoint(importer, field.bytes, depth + 1, &endpoint->components[i]));
@@ -92,7 +92,7 @@ static floe_status add_endpoint(floe_importer *importer, floe_bytes entry,
   floe_bytes key;
   floe_bytes value;
   floe_endpoint endpoint = {0};
-  FLOE_TRY(floe_import_entry(entry, &key, &value));
+  FLOE_TRY(floe_wire_split_entry(entry, &key, &value));
   FLOE_TRY(floe_import_name(importer, key, &endpoint.key));
   FLOE_TRY_IN(import_endpoint(importer, value, 0, &endpoint), "tensor '%s'", endpoint.key);
   return FLOE_PUSH(&importer->module->arena, endpoints, endpoint);
@@ -114,7 +114,7 @@ static floe_status import_defaults(floe_bytes message, floe_endpoints inputs) {
   while (floe_wire_next_of(&reader, FLOE_PB_SIGNATURE_DEF_DEFAULTS, &field)) {
     floe_bytes key;
     floe_bytes tensor;
-    FLOE_TRY(floe_import_entry(field.bytes, &key, &tensor));
+    FLOE_TRY(floe_wire_split_entry(field.bytes, &key, &tensor));
     floe_endpoint *input = floe_map_find(&by_key, key);
     if (input) {
       input->default_value = tensor;
@@ -137,7 +137,7 @@ floe_status floe_import_signature(floe_importer *importer, floe_bytes key, floe_
     } else if (field.tag == FLOE_PB_SIGNATURE_DEF_METHOD_NAME) {
       FLOE_TRY(floe_import_name(importer, field.bytes, &signature.method_name));
     } else if (field.tag != FLOE_PB_SIGNATURE_DEF_DEFAULTS) {
-      floe_import_set_aside(&others, &field);
+      floe_import_keep_unknown(&others, &field);
     }
   }
   FLOE_TRY(floe_import_finish(importer, &reader, &others, &signature.unknown_fields));
@@ -168,7 +168,7 @@ static floe_status add_generic_bindings(floe_importer *importer, floe_bytes sign
   while (floe_wire_next_of(&reader, BUNDLE_GENERIC_MAP, &field)) {
     floe_bytes key;
     floe_bytes binding;
-    FLOE_TRY(floe_import_entry(field.bytes, &key, &binding));
+    FLOE_TRY(floe_wire_split_entry(field.bytes, &key, &binding));
     FLOE_TRY(add_binding(importer, key, binding, endpoints));
   }
   return floe_wire_finish(&reader);
@@ -205,7 +205,7 @@ floe_status floe_import_bundle_signatures(floe_importer *importer, floe_bytes me
   while (floe_wire_next_of(&reader, BUNDLE_NAMED_SIGNATURES, &field)) {
     floe_bytes key;
     floe_bytes signature;
-    FLOE_TRY(floe_import_entry(field.bytes, &key, &signature));
+    FLOE_TRY(floe_wire_split_entry(field.bytes, &key, &signature));
     if (floe_bytes_is(key, "inputs")) {
       FLOE_TRY(add_generic_bindings(importer, signature, &predict.inputs));
     } else if (floe_bytes_is(key, "outputs")) {

@@ -140,7 +140,7 @@ static floe_status defer(const stored_bytes *stored, const floe_checkpoint_entry
   return status;
 }
 
-uint32_t floe_bundle_sum_sizes(const floe_tensor *strings) {
+uint32_t floe_bundle_crc_of_sizes(const floe_tensor *strings) {
   uint32_t crc = 0;
   for (int64_t i = 0; i < strings->count; i++) {
     uint64_t size = ((const floe_bytes *)strings->data)[i].size;
@@ -155,7 +155,7 @@ static floe_status read_strings(const stored_bytes *stored, floe_bytes rest,
   FLOE_SCOPED_TENSOR(strings);
   FLOE_TRY(floe_tensor_take_sizes(&rest, shape, &strings));
   FLOE_TRY(
-      check_sum(stored, floe_crc_extend(floe_bundle_sum_sizes(strings), rest.data, rest.size)));
+      check_sum(stored, floe_crc_extend(floe_bundle_crc_of_sizes(strings), rest.data, rest.size)));
   FLOE_TRY(floe_tensor_split_text(strings, floe_bytes_skip(rest, FLOE_MIN(rest.size, 4))));
   *tensor = floe_tensor_retain(strings);
   return FLOE_OK;

@@ -1,4 +1,5 @@
-// Writes a tensor bundle: first the data, summing each tensor as it passes, and then the index.
+// Writes a tensor bundle: first the data, with a CRC taken of each tensor as it passes, and then
+// the index, which holds those CRCs.
 
 #include <stdlib.h>
 
@@ -36,7 +37,7 @@ static floe_status append_strings(floe_rope *data, floe_tensor *tensor, uint32_t
     floe_wire_put_element(data, FLOE_WIRE_VARINT, strings[i].size);
   }
   size_t start = data->buffer.size;
-  *crc = floe_bundle_sum_sizes(tensor);
+  *crc = floe_bundle_crc_of_sizes(tensor);
   floe_wire_put_element(data, FLOE_WIRE_FIXED32, floe_crc_mask(*crc));
   for (int64_t i = 0; i < tensor->count; i++) {
     floe_wire_put_raw(data, strings[i]);

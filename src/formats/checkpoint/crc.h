@@ -8,7 +8,8 @@
 // The CRC of what gave `crc`, which starts as 0, followed by `data`.
 uint32_t floe_crc_extend(uint32_t crc, const void *data, size_t size);
 
-// The form that is stored: a plain CRC makes a weak check of data that holds CRCs itself.
+// Files store a CRC rotated and offset, because a plain one is a weak check of data that itself
+// holds CRCs.
 static inline uint32_t floe_crc_mask(uint32_t crc) {
   return (crc >> 15 | crc << 17) + 0xa282ead8;
 }
@@ -16,7 +17,7 @@ static inline uint32_t floe_crc_mask(uint32_t crc) {
 // Whether `stored` is the stored form of `crc`.
 bool floe_crc_matches(uint32_t crc, uint32_t stored);
 
-// Sums up what passes through it.
+// A sink that computes the CRC of the bytes that it passes on.
 typedef struct floe_crc_sink {
   floe_sink sink;
   floe_sink *next; // May be NULL.

@@ -214,7 +214,8 @@ static floe_status assemble(const request *asked, floe_tensor **tensor) {
   }
   FLOE_SCOPED_TENSOR(made);
   FLOE_TRY(floe_tensor_new(asked->entry.dtype, shape, &made));
-  // A forged overlap could hide a gap from the count, which must then not show old memory.
+  // Parts are checked to cover the slice by counting their elements. Parts that overlap could pass
+  // that check and leave a gap, which must then not show old memory.
   if (made->dtype != FLOE_STRING) {
     memset(made->data, 0, floe_tensor_size(made));
   }

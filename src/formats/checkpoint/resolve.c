@@ -1,13 +1,13 @@
 // Finds the checkpoint that a path means. Its prefix is "P" for a bundle with the index "P.index",
 // the path of a single V1 file, or "P-?????-of-00004" for a set of those.
 
+#include "base/listing.h"
 #include "formats/checkpoint/store.h"
 #include "proto/text.h"
 #include "proto/wire.h"
 
 // Stands for the number of any shard.
 #define ANY "?????"
-#define MOST_LISTED 20
 
 int floe_shard_count(floe_bytes name, floe_bytes *stem) {
   const char *pattern = "-" ANY "-of-#####";
@@ -57,10 +57,10 @@ static floe_status prefix_of_table(floe_arena *arena, const char *path, const ch
 // The one checkpoint in a folder, or NULL. With a `stem`, only sets of V1 files of that name count.
 static floe_status search_folder(floe_arena *arena, const char *folder, const floe_bytes *stem,
                                  const char **prefix) {
-  FLOE_SCOPED_BUFFER(listed);
+  FLOE_SCOPED_LISTING(listed);
   floe_names names;
   floe_map seen = {0};
-  size_t count = 0;
+
   FLOE_TRY(floe_path_list(arena, folder, &names));
   *prefix = NULL;
   for (size_t i = 0; i < names.count; i++) {
@@ -77,14 +77,12 @@ static floe_status search_folder(floe_arena *arena, const char *folder, const fl
         !floe_bytes_starts_with(floe_path_base(found), "._")) {
       FLOE_TRY(floe_map_put(arena, &seen, floe_bytes_of(found), &seen));
       *prefix = found;
-      if (count++ < MOST_LISTED) {
-        floe_buffer_printf(&listed, "%s'%s'", count > 1 ? ", " : "", found);
-      }
+      floe_listing_add(&listed, "'%s'", found);
     }
   }
-  if (count > 1) {
-    return floe_advise(floe_fail(FLOE_INVALID, "'%s' holds %zu checkpoints: %s%s", folder, count,
-                                 floe_buffer_text(&listed), count > MOST_LISTED ? ", ..." : ""),
+  if (listed.count > 1) {
+    return floe_advise(floe_fail(FLOE_INVALID, "'%s' holds %zu checkpoints: %s", folder,
+                                 listed.count, floe_listing_finish(&listed)),
                        "name one with {checkpoint}");
   }
   return FLOE_OK;

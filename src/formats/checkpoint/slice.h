@@ -1,4 +1,6 @@
-// Boxes within a tensor: the parts that a partitioned variable is stored in, and asked for in.
+// A slice is a rectangular part of a tensor: a start and a length along each axis. A partitioned
+// variable is stored as several slices, and a restore op may ask for any other, which is then put
+// together from those that overlap it.
 
 #pragma once
 

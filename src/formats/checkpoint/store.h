@@ -1,4 +1,8 @@
-// The inside of a checkpoint, and what each of the two formats brings to it.
+// The inside of a floe_checkpoint, for the files of this folder.
+//
+// TensorFlow has two formats. A bundle has an index, which is a table, and shards with the tensors'
+// bytes. In the older V1 format each file is a table that holds the values too. Opening either
+// fills one list of records, and a floe_checkpoint_format says how to read a record's tensor.
 
 #pragma once
 
@@ -64,7 +68,7 @@ FLOE_MUST_USE floe_status floe_bundle_open(floe_checkpoint *checkpoint);
 FLOE_MUST_USE floe_status floe_v1_open(floe_checkpoint *checkpoint);
 
 // The CRC of the sizes of a tensor's strings, which a bundle stores in front of their text.
-uint32_t floe_bundle_sum_sizes(const floe_tensor *strings);
+uint32_t floe_bundle_crc_of_sizes(const floe_tensor *strings);
 
 // For a name that ends in "-00001-of-00004" or "-?????-of-00004", gives what is before that and the
 // count of shards; for any other, 0.

@@ -9,7 +9,6 @@
 #include "formats/checkpoint/crc.h"
 #include "proto/wire.h"
 
-#define MAGIC "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
 #define MAGIC_SIZE 8
 #define FOOTER_SIZE 48
 // A byte that names the compression, and a CRC.
@@ -31,7 +30,7 @@ bool floe_table_recognize(const char *path) {
   }
   bool is_table = lseek(descriptor, -MAGIC_SIZE, SEEK_END) >= 0 &&
                   read(descriptor, ending, MAGIC_SIZE) == MAGIC_SIZE &&
-                  memcmp(ending, MAGIC, MAGIC_SIZE) == 0;
+                  memcmp(ending, FLOE_TABLE_MAGIC, MAGIC_SIZE) == 0;
   close(descriptor);
   return is_table;
 }
@@ -148,7 +147,7 @@ floe_status floe_table_open(floe_arena *arena, const char *path, floe_file_optio
   if (floe_bytes_starts_with(room, "version https://git-lfs")) {
     return floe_fail(FLOE_DAMAGED, "the file is a Git LFS pointer; fetch it with 'git lfs pull'");
   }
-  if (room.size < FOOTER_SIZE || !floe_bytes_ends_with(room, MAGIC)) {
+  if (room.size < FOOTER_SIZE || !floe_bytes_ends_with(room, FLOE_TABLE_MAGIC)) {
     return floe_fail(FLOE_DAMAGED, "the file is truncated, or belongs to no checkpoint");
   }
   floe_bytes footer = floe_bytes_skip(room, room.size - FOOTER_SIZE);
@@ -253,5 +252,5 @@ void floe_table_write(floe_rope *rope, const floe_table_row *rows, size_t count)
   size_t size = finish_block(&block, rope, footer);
   finish_block(&index, rope, footer + size);
   floe_buffer_append(&rope->buffer, footer, sizeof footer);
-  floe_buffer_append(&rope->buffer, MAGIC, MAGIC_SIZE);
+  floe_buffer_append(&rope->buffer, FLOE_TABLE_MAGIC, MAGIC_SIZE);
 }

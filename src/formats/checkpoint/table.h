@@ -1,11 +1,16 @@
-// Sorted tables of keys and values in LevelDB's layout: a bundle's index, or a whole V1 file.
+// A table is a file of keys and values, sorted by key, in the layout of LevelDB's tables. A
+// bundle's index is one, and so is each file of a V1 checkpoint. Its rows lie in blocks, each with
+// a checksum and perhaps compressed:
 //
-//   block … | block of metadata | index: a block that says where the others are | footer
+//   block ... | block of metadata | index: a block that says where the others are | footer
 
 #pragma once
 
 #include "base/rope.h"
 #include "platform/mapping.h"
+
+// The bytes that every table ends with.
+#define FLOE_TABLE_MAGIC "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
 
 typedef struct floe_table_row {
   floe_bytes key; // A NUL follows a key that was read.

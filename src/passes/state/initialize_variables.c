@@ -38,10 +38,6 @@ static floe_status fetch(floe_compilation *compilation, floe_resources *restored
   return FLOE_PUSH(&compilation->scratch, found, fetched);
 }
 
-static void destroy_resources(void *resources) {
-  floe_resources_destroy(resources);
-}
-
 // Changes nothing, so that a failure leaves the module as it was.
 static floe_status fetch_all(floe_compilation *compilation, variables *found) {
   floe_resources *restored = NULL;
@@ -51,7 +47,7 @@ static floe_status fetch_all(floe_compilation *compilation, variables *found) {
   if (compilation->target == FLOE_TARGET_MODULE &&
       compilation->module->serving.initializers.count) {
     FLOE_TRY(floe_resources_create(&restored));
-    FLOE_TRY(floe_arena_own(&compilation->scratch, restored, destroy_resources));
+    FLOE_TRY(floe_arena_own(&compilation->scratch, restored, floe_resources_disown));
     FLOE_TRY(floe_state_restore(compilation, restored));
   }
   FLOE_TRY(floe_compilation_graphs_and_callees(compilation, &graphs));

@@ -1,4 +1,4 @@
-// Tallies of ops and of weights.
+// Counts the ops and the weights of a graph or a checkpoint.
 
 #pragma once
 

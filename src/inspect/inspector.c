@@ -1,4 +1,4 @@
-#include "inspect/survey.h"
+#include "inspect/inspector.h"
 
 #include "analysis/ends.h"
 #include "analysis/fact.h"
@@ -17,7 +17,7 @@ static floe_status add_spec(floe_arena *arena, const floe_value *value, spec_lis
   return FLOE_PUSH(arena, list, spec);
 }
 
-static floe_status find_outputs(floe_survey *self, const char *const *named, floe_arena *scratch,
+static floe_status find_outputs(floe_inspector *self, const char *const *named, floe_arena *scratch,
                                 floe_values *values) {
   floe_graph *graph = self->unit->module->main;
   floe_nodes likely = {0};
@@ -40,7 +40,7 @@ static floe_status find_outputs(floe_survey *self, const char *const *named, flo
   return FLOE_OK;
 }
 
-static floe_status find_ends(floe_survey *self, const floe_options *options) {
+static floe_status find_ends(floe_inspector *self, const floe_options *options) {
   FLOE_SCOPED_ARENA(scratch);
   floe_graph *graph = self->unit->module->main;
   floe_values outputs = {0};
@@ -65,7 +65,7 @@ static floe_status find_ends(floe_survey *self, const floe_options *options) {
   return FLOE_OK;
 }
 
-static floe_status list_signatures(floe_survey *self, const char *named) {
+static floe_status list_signatures(floe_inspector *self, const char *named) {
   floe_module *module = self->unit->module;
   floe_signature_summary *items;
   FLOE_TRY(FLOE_NEW(self->arena, items, module->serving.signatures.count));
@@ -84,27 +84,23 @@ static floe_status list_signatures(floe_survey *self, const char *named) {
   return FLOE_OK;
 }
 
-static void destroy_unit(void *unit) {
-  floe_unit_destroy(unit);
-}
-
-floe_status floe_survey_open(floe_survey *survey, const char *path, const floe_options *options,
-                             floe_arena *owner) {
-  FLOE_TRY(floe_unit_open(path, options, FLOE_TARGET_SAVED_MODEL, &survey->unit));
-  FLOE_TRY(floe_arena_own(owner, survey->unit, destroy_unit));
-  survey->summary->node_count = survey->unit->module->main->node_count;
-  survey->summary->function_count = survey->unit->module->functions.count;
-  FLOE_TRY(list_signatures(survey, options->signature));
+floe_status floe_inspector_open(floe_inspector *inspector, const char *path,
+                                const floe_options *options, floe_arena *owner) {
+  FLOE_TRY(floe_unit_open(path, options, FLOE_TARGET_SAVED_MODEL, &inspector->unit));
+  FLOE_TRY(floe_arena_own(owner, inspector->unit, floe_unit_disown));
+  inspector->summary->node_count = inspector->unit->module->main->node_count;
+  inspector->summary->function_count = inspector->unit->module->functions.count;
+  FLOE_TRY(list_signatures(inspector, options->signature));
   bool picks_one =
-      survey->summary->signature_count > 1 && !options->outputs && !survey->view.all_nodes;
-  for (size_t i = 0; picks_one && i < survey->summary->signature_count; i++) {
-    if (floe_text_equal(survey->summary->signatures[i].key, FLOE_DEFAULT_SIGNATURE)) {
-      survey->summary->main_signature = survey->summary->signatures[i].key;
+      inspector->summary->signature_count > 1 && !options->outputs && !inspector->view.all_nodes;
+  for (size_t i = 0; picks_one && i < inspector->summary->signature_count; i++) {
+    if (floe_text_equal(inspector->summary->signatures[i].key, FLOE_DEFAULT_SIGNATURE)) {
+      inspector->summary->main_signature = inspector->summary->signatures[i].key;
     }
   }
-  bool has_signatures = survey->summary->signature_count || options->signature;
+  bool has_signatures = inspector->summary->signature_count || options->signature;
   if (!has_signatures || options->outputs) {
-    FLOE_TRY_IN(find_ends(survey, options), "'%s'", path);
+    FLOE_TRY_IN(find_ends(inspector, options), "'%s'", path);
   }
   return FLOE_OK;
 }
@@ -119,14 +115,14 @@ static floe_status list_keys(floe_arena *arena, floe_tensor_specs specs, const c
   return FLOE_OK;
 }
 
-static floe_status run_passes(floe_survey *self, const char *const *names) {
+static floe_status run_passes(floe_inspector *self, const char *const *names) {
   for (; *names; names++) {
     FLOE_TRY(floe_run_pass(&self->unit->compilation, *names));
   }
   return FLOE_OK;
 }
 
-static floe_status take_all_nodes(floe_survey *self) {
+static floe_status take_all_nodes(floe_inspector *self) {
   floe_compilation *compilation = &self->unit->compilation;
   self->view.all_nodes = true;
   compilation->keeps_sinks = true;
@@ -136,23 +132,23 @@ static floe_status take_all_nodes(floe_survey *self) {
   return floe_run_pass(compilation, "inline");
 }
 
-floe_status floe_survey_narrow(floe_survey *survey, const floe_options *options) {
-  const floe_graph_summary *summary = survey->summary;
+floe_status floe_inspector_select(floe_inspector *inspector, const floe_options *options) {
+  const floe_graph_summary *summary = inspector->summary;
   floe_options chosen = *options;
   floe_interface interface;
   bool has_outputs = summary->signature_count || summary->outputs.count || options->signature;
-  if (survey->view.all_nodes || !has_outputs) {
-    return take_all_nodes(survey);
+  if (inspector->view.all_nodes || !has_outputs) {
+    return take_all_nodes(inspector);
   }
   if (summary->outputs.count) {
-    FLOE_TRY(list_keys(survey->arena, summary->inputs, &chosen.inputs));
-    FLOE_TRY(list_keys(survey->arena, summary->outputs, &chosen.outputs));
+    FLOE_TRY(list_keys(inspector->arena, summary->inputs, &chosen.inputs));
+    FLOE_TRY(list_keys(inspector->arena, summary->outputs, &chosen.outputs));
   }
-  FLOE_TRY(floe_unit_select(survey->unit, &chosen, &interface));
-  return run_passes(survey, (const char *[]){"inline", "pin-defaults", "prune", NULL});
+  FLOE_TRY(floe_unit_select(inspector->unit, &chosen, &interface));
+  return run_passes(inspector, (const char *[]){"inline", "pin-defaults", "prune", NULL});
 }
 
-// So that no fold reads it.
+// Turns a large constant into a placeholder, so that no fold reads it from its file.
 static floe_status stand_in_for_weight(floe_compilation *compilation, floe_node *node) {
   const floe_tensor *tensor = node->output_count ? floe_value_constant(node->outputs) : NULL;
   if (!tensor || tensor->count <= FLOE_FACT_ELEMENTS) {
@@ -164,19 +160,19 @@ static floe_status stand_in_for_weight(floe_compilation *compilation, floe_node 
   return floe_node_become(node, &(floe_node_spec){"Placeholder", .attrs = {attrs, 2}});
 }
 
-floe_status floe_survey_simplify(floe_survey *survey) {
+floe_status floe_inspector_simplify(floe_inspector *inspector) {
   static const char *const passes[] = {"strip-annotations",  "remove-identities",
                                        "simplify-arguments", "constant-fold",
                                        "fold-branches",      "prune",
                                        "remove-identities",  NULL};
-  if (survey->view.all_nodes) {
+  if (inspector->view.all_nodes) {
     return FLOE_OK;
   }
-  FLOE_TRY(floe_each_node(&survey->unit->compilation, stand_in_for_weight));
-  return run_passes(survey, passes);
+  FLOE_TRY(floe_each_node(&inspector->unit->compilation, stand_in_for_weight));
+  return run_passes(inspector, passes);
 }
 
-static floe_status shape_outputs(floe_survey *self) {
+static floe_status shape_outputs(floe_inspector *self) {
   floe_module *module = self->unit->module;
   floe_tensor_spec *specs = (floe_tensor_spec *)self->summary->outputs.items;
   for (size_t i = 0; i < self->summary->outputs.count; i++) {
@@ -190,7 +186,7 @@ static floe_status shape_outputs(floe_survey *self) {
   return FLOE_OK;
 }
 
-floe_status floe_survey_infer_shapes(floe_survey *survey) {
-  FLOE_TRY(floe_infer_declared_shapes(&survey->unit->compilation));
-  return shape_outputs(survey);
+floe_status floe_inspector_infer_shapes(floe_inspector *inspector) {
+  FLOE_TRY(floe_infer_declared_shapes(&inspector->unit->compilation));
+  return shape_outputs(inspector);
 }

@@ -1,9 +1,9 @@
-#include "inspect/census.h"
+#include "inspect/counts.h"
 
 #include <stdlib.h>
 
 #include "analysis/effects.h"
-#include "inspect/survey.h"
+#include "inspect/inspector.h"
 #include "ir/order.h"
 #include "session/specs.h"
 
@@ -151,26 +151,26 @@ static int compare_weights(const void *a, const void *b) {
   return order ? order : strcmp(first->tensor.name, second->tensor.name);
 }
 
-floe_status floe_survey_count(floe_survey *survey) {
+floe_status floe_inspector_count(floe_inspector *inspector) {
   FLOE_SCOPED_ARENA(scratch);
-  counter self = {survey->arena, &scratch};
+  counter self = {inspector->arena, &scratch};
   floe_graphs graphs;
   floe_op_count *ops;
-  FLOE_TRY(floe_compilation_graphs_and_callees(&survey->unit->compilation, &graphs));
-  FLOE_TRY(mark_counted(survey->unit->module, survey->summary->main_signature, &scratch));
+  FLOE_TRY(floe_compilation_graphs_and_callees(&inspector->unit->compilation, &graphs));
+  FLOE_TRY(mark_counted(inspector->unit->module, inspector->summary->main_signature, &scratch));
   for (size_t i = 0; i < graphs.count; i++) {
     FLOE_TRY(count_graph(&self, graphs.items[i]));
   }
   floe_op_tally_sort(&self.ops);
-  FLOE_TRY(FLOE_NEW(survey->arena, ops, self.ops.entries.count));
+  FLOE_TRY(FLOE_NEW(inspector->arena, ops, self.ops.entries.count));
   for (size_t i = 0; i < self.ops.entries.count; i++) {
     ops[i] = *self.ops.entries.items[i];
   }
   if (self.weights.count) {
     qsort(self.weights.items, self.weights.count, sizeof(floe_weight), compare_weights);
   }
-  survey->summary->ops = ops;
-  survey->summary->op_count = self.ops.entries.count;
-  survey->summary->weights = floe_weight_list_sum(self.weights);
+  inspector->summary->ops = ops;
+  inspector->summary->op_count = self.ops.entries.count;
+  inspector->summary->weights = floe_weight_list_sum(self.weights);
   return FLOE_OK;
 }
