@@ -9,7 +9,7 @@
 
 // A period also ends after this many runs, if they took this share of its usual time.
 #define RUNS_PER_PERIOD 4096
-#define SHORTEST_PERIOD_DIVISOR 20
+#define SHORTEST_PERIOD_DIVISOR 100
 
 // What the timer knows of a context.
 enum {
@@ -22,6 +22,7 @@ typedef struct entry {
   floe_context context; // First, so that a context leads here.
   // While the context is large, it counts periods.
   bool is_large;
+  bool has_regrown; // It became large again soon after a trim, so its periods are never short.
   int64_t period_start;
   int runs_in_period;
   // Whoever sets `is_taken` owns all of the above. Other threads read only these.
@@ -145,9 +146,19 @@ static void start_period(entry *taken) {
   taken->runs_in_period = 0;
 }
 
+// For a context that has just become large.
+static void start_counting(entry *taken, floe_retention retention) {
+  int64_t since_last_trim = floe_nanoseconds() - taken->period_start;
+  taken->is_large = true;
+  taken->has_regrown = taken->period_start && since_last_trim < retention.period_nanoseconds;
+  // This keeps what the run took, but ends its period: those blocks stay only if needed again.
+  floe_context_trim(&taken->context, SIZE_MAX);
+  start_period(taken);
+}
+
 static bool period_is_over(const entry *taken, floe_retention retention) {
   int64_t length = retention.period_nanoseconds;
-  if (taken->runs_in_period >= RUNS_PER_PERIOD) {
+  if (taken->runs_in_period >= RUNS_PER_PERIOD && !taken->has_regrown) {
     length /= SHORTEST_PERIOD_DIVISOR;
   }
   return floe_nanoseconds() - taken->period_start >= length;
@@ -156,9 +167,8 @@ static bool period_is_over(const entry *taken, floe_retention retention) {
 static void trim_when_due(entry *taken, floe_retention retention) {
   floe_context *context = &taken->context;
   if (!taken->is_large) {
-    taken->is_large = floe_context_kept_bytes(context) > retention.small_bytes;
-    if (taken->is_large) {
-      start_period(taken);
+    if (floe_context_kept_bytes(context) > retention.small_bytes) {
+      start_counting(taken, retention);
     }
     return;
   }

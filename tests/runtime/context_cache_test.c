@@ -143,6 +143,21 @@ static void nothing_is_freed_within_a_period(void **state) {
   floe_context_cache_destroy(cache);
 }
 
+static void large_calls_that_recur_among_many_small_ones_keep_their_memory(void **state) {
+  // Short periods last 100 ms here.
+  floe_context_cache *cache = open_cache(10000 * MILLISECOND);
+  run(cache, use_pool, LARGE);
+  int64_t deadline = floe_nanoseconds() + PATIENCE;
+  while (run(cache, use_pool, 100) > SMALL) {
+    assert_true(floe_nanoseconds() < deadline);
+  }
+  run(cache, use_pool, LARGE);
+  for (int64_t end = floe_nanoseconds() + 250 * MILLISECOND; floe_nanoseconds() < end;) {
+    assert_true(run(cache, use_pool, 100) >= LARGE);
+  }
+  floe_context_cache_destroy(cache);
+}
+
 static void a_small_context_stays_warm(void **state) {
   floe_context_cache *cache = open_cache(MILLISECOND);
   run(cache, use_pool, MEGABYTE);
@@ -259,6 +274,7 @@ int main(void) {
       cmocka_unit_test(a_returned_block_is_found_before_a_small_one_is_freed),
       cmocka_unit_test(a_context_in_use_trims_itself),
       cmocka_unit_test(nothing_is_freed_within_a_period),
+      cmocka_unit_test(large_calls_that_recur_among_many_small_ones_keep_their_memory),
       cmocka_unit_test(a_small_context_stays_warm),
       cmocka_unit_test(memory_goes_back_to_the_system_without_another_run),
       cmocka_unit_test(the_timer_starts_again_after_fork),
