@@ -1,12 +1,11 @@
 // Freezing, running passes, and reading checkpoints.
 
+#include "capsules.h"
 #include "functions.h"
 #include "options.h"
 #include "tensors.h"
 
 #include <stdlib.h>
-
-static const char reader_name[] = "floe.checkpoint";
 
 static PyObject *freeze(PyObject *Py_UNUSED(module), PyObject *arguments) {
   SCOPED_OPTIONS(options);
@@ -80,9 +79,11 @@ static PyObject *list_passes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
   return list;
 }
 
-static void destroy_reader(PyObject *capsule) {
-  floe_checkpoint_reader_destroy(PyCapsule_GetPointer(capsule, reader_name));
+static void release_reader(void *reader) {
+  floe_checkpoint_reader_destroy(reader);
 }
+
+static const capsule_kind reader_kind = {"floe.checkpoint", release_reader};
 
 static PyObject *open_checkpoint(PyObject *Py_UNUSED(module), PyObject *arguments) {
   const char *path;
@@ -93,10 +94,8 @@ static PyObject *open_checkpoint(PyObject *Py_UNUSED(module), PyObject *argument
   floe_checkpoint_reader *reader = NULL;
   begin_work(&call);
   floe_status status = floe_checkpoint_reader_open(path, &reader);
-  PyObject *capsule =
-      end_work(&call, status) ? PyCapsule_New(reader, reader_name, destroy_reader) : NULL;
+  PyObject *capsule = export_capsule(&reader_kind, end_work(&call, status), reader);
   if (!capsule) {
-    floe_checkpoint_reader_destroy(reader);
     return NULL;
   }
   return Py_BuildValue("NN", capsule, export_specs(floe_checkpoint_reader_list(reader)));
@@ -109,14 +108,16 @@ static PyObject *read_tensor(PyObject *Py_UNUSED(module), PyObject *arguments) {
   if (!PyArg_ParseTuple(arguments, "Oy", &capsule, &key) || !reserve_tensors(&found, 1)) {
     return NULL;
   }
-  floe_checkpoint_reader *reader = PyCapsule_GetPointer(capsule, reader_name);
+  floe_checkpoint_reader *reader = PyCapsule_GetPointer(capsule, reader_kind.name);
   if (!reader) {
     return NULL;
   }
   work call;
   begin_work(&call);
   floe_status status = floe_checkpoint_reader_read(reader, key, found.items);
-  status = status ? status : separate_tensors(&found);
+  if (!status) {
+    status = separate_tensors(&found);
+  }
   return end_work(&call, status) ? export_tensors(&found) : NULL;
 }
 

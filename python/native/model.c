@@ -1,29 +1,19 @@
 // Compiling, running and comparing calls of a session. Each is a model, in a capsule.
 
+#include "capsules.h"
 #include "functions.h"
 #include "options.h"
 #include "session.h"
 #include "tensors.h"
 
-static const char capsule_name[] = "floe.model";
+static void release_model(void *model) {
+  floe_model_destroy(model);
+}
+
+static const capsule_kind model_kind = {"floe.model", release_model};
 
 static int read_model(PyObject *capsule, void *model) {
-  *(floe_model **)model = PyCapsule_GetPointer(capsule, capsule_name);
-  return *(floe_model **)model != NULL;
-}
-
-static void destroy_model(PyObject *capsule) {
-  floe_model_destroy(PyCapsule_GetPointer(capsule, capsule_name));
-}
-
-// Takes over `model`, which is NULL unless the work succeeded.
-static PyObject *export_model(work *call, floe_status status, floe_model *model) {
-  PyObject *capsule =
-      end_work(call, status) ? PyCapsule_New(model, capsule_name, destroy_model) : NULL;
-  if (!capsule) {
-    floe_model_destroy(model);
-  }
-  return capsule;
+  return read_capsule(&model_kind, capsule, model);
 }
 
 static void free_names(floe_name_list *list) {
@@ -59,7 +49,7 @@ static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *arguments) {
   begin_work(&call);
   floe_status status =
       floe_session_model(session, &(floe_call_spec){signature, feeds, fetches, targets}, &model);
-  return export_model(&call, status, model);
+  return export_capsule(&model_kind, end_work(&call, status), model);
 }
 
 static PyObject *load_like(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -73,7 +63,7 @@ static PyObject *load_like(PyObject *Py_UNUSED(module), PyObject *arguments) {
   floe_model *model = NULL;
   begin_work(&call);
   floe_status status = floe_model_load_like(path, &options, like, &model);
-  return export_model(&call, status, model);
+  return export_capsule(&model_kind, end_work(&call, status), model);
 }
 
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *capsule) {
@@ -118,7 +108,9 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
   begin_work(&call);
   floe_status status = floe_callable_run(floe_model_callable(model), &options, inputs.items,
                                          inputs.count, outputs.items, outputs.count);
-  status = status ? status : separate_tensors(&outputs);
+  if (!status) {
+    status = separate_tensors(&outputs);
+  }
   return end_work(&call, status) ? export_tensors(&outputs) : NULL;
 }
 

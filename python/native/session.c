@@ -1,55 +1,39 @@
 #include "session.h"
 
+#include "capsules.h"
 #include "functions.h"
 #include "options.h"
 #include "tensors.h"
 
-static const char runtime_name[] = "floe.runtime";
-static const char session_name[] = "floe.session";
+static void release_runtime(void *runtime) {
+  floe_runtime_release(runtime);
+}
+
+static const capsule_kind runtime_kind = {"floe.runtime", release_runtime};
+
+static void release_session(void *session) {
+  floe_session_release(session);
+}
+
+static const capsule_kind session_kind = {"floe.session", release_session};
 
 int read_runtime(PyObject *capsule, void *runtime) {
-  *(floe_runtime **)runtime = PyCapsule_GetPointer(capsule, runtime_name);
-  return *(floe_runtime **)runtime != NULL;
+  return read_capsule(&runtime_kind, capsule, runtime);
 }
 
 int read_session(PyObject *capsule, void *session) {
-  *(floe_session **)session = PyCapsule_GetPointer(capsule, session_name);
-  return *(floe_session **)session != NULL;
-}
-
-static void release_runtime(PyObject *capsule) {
-  floe_runtime_release(PyCapsule_GetPointer(capsule, runtime_name));
-}
-
-static void release_session(PyObject *capsule) {
-  floe_session_release(PyCapsule_GetPointer(capsule, session_name));
+  return read_capsule(&session_kind, capsule, session);
 }
 
 static PyObject *create_runtime(PyObject *Py_UNUSED(module), PyObject *settings) {
   SCOPED_OPTIONS(options);
-  floe_runtime *runtime;
+  floe_runtime *runtime = NULL;
   if (!read_options(settings, &options)) {
     return NULL;
   }
   floe_runtime_options own = {options.threads, .op_libraries = options.op_libraries};
-  if (!succeeded(floe_runtime_create(&own, &runtime))) {
-    return NULL;
-  }
-  PyObject *capsule = PyCapsule_New(runtime, runtime_name, release_runtime);
-  if (!capsule) {
-    floe_runtime_release(runtime);
-  }
-  return capsule;
-}
-
-// Takes over `session`, which is NULL unless the work succeeded.
-static PyObject *export_session(work *call, floe_status status, floe_session *session) {
-  PyObject *capsule =
-      end_work(call, status) ? PyCapsule_New(session, session_name, release_session) : NULL;
-  if (!capsule) {
-    floe_session_release(session);
-  }
-  return capsule;
+  floe_status status = floe_runtime_create(&own, &runtime);
+  return export_capsule(&runtime_kind, succeeded(status), runtime);
 }
 
 static PyObject *open_path(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -62,7 +46,7 @@ static PyObject *open_path(PyObject *Py_UNUSED(module), PyObject *arguments) {
   floe_session *session = NULL;
   begin_work(&call);
   floe_status status = floe_session_open(path, &options, &session);
-  return export_session(&call, status, session);
+  return export_capsule(&session_kind, end_work(&call, status), session);
 }
 
 static PyObject *open_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -77,7 +61,7 @@ static PyObject *open_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
   begin_work(&call);
   floe_status status =
       floe_session_open_bytes((floe_bytes){data, (size_t)size}, &options, &session);
-  return export_session(&call, status, session);
+  return export_capsule(&session_kind, end_work(&call, status), session);
 }
 
 static PyObject *list_signatures(PyObject *Py_UNUSED(module), PyObject *capsule) {

@@ -116,9 +116,11 @@ static floe_status run_node(const floe_node *node, floe_tensor *const *operands,
   return FLOE_OK;
 }
 
-static floe_status evaluate(floe_node *node, const char *const *attributes,
-                            floe_tensor *const *operands, floe_tensor **results, size_t count) {
-  const char *op = floe_node_op(node);
+static floe_status evaluate(floe_module *module, const char *op, const char *const *attributes,
+                            floe_tensor *const *operands, size_t operand_count,
+                            floe_tensor **results, size_t count) {
+  floe_node *node = NULL;
+  FLOE_TRY(add_node(module, op, operands, operand_count, &node));
   FLOE_TRY_IN(set_attributes(node, attributes), "%s", op);
   FLOE_TRY(floe_node_verify(node));
   FLOE_REQUIRE((size_t)node->output_count == count, "the number of results of %s is %d, not %zu",
@@ -138,10 +140,9 @@ floe_status floe_op_evaluate(const char *op, const char *const *attributes,
     results[i] = NULL;
   }
   floe_module *module;
-  floe_node *node = NULL;
   FLOE_TRY(floe_module_create(&module));
-  floe_status status = add_node(module, op, operands, operand_count, &node);
-  status = status ? status : evaluate(node, attributes, operands, results, result_count);
+  floe_status status =
+      evaluate(module, op, attributes, operands, operand_count, results, result_count);
   for (size_t i = 0; status && i < result_count; i++) {
     floe_tensor_clear(&results[i]);
   }

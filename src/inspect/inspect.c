@@ -72,7 +72,10 @@ static floe_status inspect_graph(floe_inspection *inspection, floe_inspector *in
   if (status && (options->signature || options->inputs || options->values || options->shapes)) {
     return floe_annotate(status, "'%s'", path);
   }
-  return floe_inspector_note(inspector, "invalid", path, status ? status : examine(inspector));
+  if (!status) {
+    status = examine(inspector);
+  }
+  return floe_inspector_note(inspector, "invalid", path, status);
 }
 
 static floe_status inspect_graphs(owned_inspection *self, const char *path, floe_options options,
@@ -141,7 +144,8 @@ static floe_status inspect(owned_inspection *self, const char *path, const floe_
     return refusal;
   }
   floe_status_free(refusal);
-  return status ? status : list_checkpoint(&self->inspection, &self->arena);
+  FLOE_TRY(status);
+  return list_checkpoint(&self->inspection, &self->arena);
 }
 
 floe_status floe_inspect(const char *path, const floe_options *options, const floe_view *view,
@@ -152,7 +156,9 @@ floe_status floe_inspect(const char *path, const floe_options *options, const fl
   }
   floe_status status =
       inspect(self, path, options ? options : &(floe_options){0}, view ? view : &(floe_view){0});
-  status = status ? status : floe_inspection_write_json(&self->inspection, &self->arena);
+  if (!status) {
+    status = floe_inspection_write_json(&self->inspection, &self->arena);
+  }
   if (status) {
     floe_inspection_free(&self->inspection);
     return status;

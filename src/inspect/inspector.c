@@ -115,13 +115,6 @@ static floe_status list_keys(floe_arena *arena, floe_tensor_specs specs, const c
   return FLOE_OK;
 }
 
-static floe_status run_passes(floe_inspector *self, const char *const *names) {
-  for (; *names; names++) {
-    FLOE_TRY(floe_run_pass(&self->unit->compilation, *names));
-  }
-  return FLOE_OK;
-}
-
 static floe_status take_all_nodes(floe_inspector *self) {
   floe_compilation *compilation = &self->unit->compilation;
   self->view.all_nodes = true;
@@ -145,7 +138,8 @@ floe_status floe_inspector_select(floe_inspector *inspector, const floe_options 
     FLOE_TRY(list_keys(inspector->arena, summary->outputs, &chosen.outputs));
   }
   FLOE_TRY(floe_unit_select(inspector->unit, &chosen, &interface));
-  return run_passes(inspector, (const char *[]){"inline", "pin-defaults", "prune", NULL});
+  return floe_run_passes(&inspector->unit->compilation,
+                         (const char *[]){"inline", "pin-defaults", "prune", NULL});
 }
 
 // Turns a large constant into a placeholder, so that no fold reads it from its file.
@@ -169,7 +163,7 @@ floe_status floe_inspector_simplify(floe_inspector *inspector) {
     return FLOE_OK;
   }
   FLOE_TRY(floe_each_node(&inspector->unit->compilation, stand_in_for_weight));
-  return run_passes(inspector, passes);
+  return floe_run_passes(&inspector->unit->compilation, passes);
 }
 
 static floe_status shape_outputs(floe_inspector *self) {

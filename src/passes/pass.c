@@ -104,3 +104,10 @@ floe_status floe_run_pass(floe_compilation *compilation, const char *name) {
   return floe_fail(FLOE_NOT_FOUND, "there is no pass '%s'%s", name,
                    floe_suggestions_text(&suggestions, &hint));
 }
+
+floe_status floe_run_passes(floe_compilation *compilation, const char *const *names) {
+  for (; *names; names++) {
+    FLOE_TRY(floe_run_pass(compilation, *names));
+  }
+  return FLOE_OK;
+}

@@ -22,6 +22,9 @@ FLOE_MUST_USE floe_status floe_pass_apply(floe_compilation *compilation, const f
 // Runs the pass of this name.
 FLOE_MUST_USE floe_status floe_run_pass(floe_compilation *compilation, const char *name);
 
+// Runs each of a list of names, which ends with NULL.
+FLOE_MUST_USE floe_status floe_run_passes(floe_compilation *compilation, const char *const *names);
+
 floe_status floe_batch_steps(floe_compilation *compilation);
 floe_status floe_channels_last(floe_compilation *compilation);
 floe_status floe_constant_fold(floe_compilation *compilation);

@@ -50,13 +50,6 @@ static const floe_pass fuse[] = {
     {"prune", floe_prune},
 };
 
-static floe_status run_passes(floe_compilation *compilation, const char *const *names) {
-  for (; *names; names++) {
-    FLOE_TRY(floe_run_pass(compilation, *names));
-  }
-  return FLOE_OK;
-}
-
 static floe_status run_rounds(floe_compilation *compilation) {
   size_t idle = 0;
   for (size_t i = 0; i < MAX_ROUNDS * FLOE_COUNT(simplify) && idle < FLOE_COUNT(simplify); i++) {
@@ -72,9 +65,9 @@ static floe_status run_rounds(floe_compilation *compilation) {
 }
 
 floe_status floe_pipeline_optimize(floe_compilation *compilation) {
-  FLOE_TRY(run_passes(compilation, prepare));
+  FLOE_TRY(floe_run_passes(compilation, prepare));
   uint64_t prepared = compilation->module->edits;
-  FLOE_TRY(run_passes(compilation, decide));
+  FLOE_TRY(floe_run_passes(compilation, decide));
   if (prepared != compilation->module->edits) {
     FLOE_TRY(floe_run_pass(compilation, "prune"));
   }
@@ -89,9 +82,9 @@ floe_status floe_pipeline_embed(floe_compilation *compilation) {
   uint64_t edits = compilation->module->edits;
   FLOE_TRY(floe_run_pass(compilation, "ungroup-convolutions"));
   if (edits != compilation->module->edits) {
-    FLOE_TRY(run_passes(compilation, tidy));
+    FLOE_TRY(floe_run_passes(compilation, tidy));
   }
-  FLOE_TRY(run_passes(compilation, embed));
+  FLOE_TRY(floe_run_passes(compilation, embed));
   bool is_loaded_by_name = compilation->target == FLOE_TARGET_SAVED_MODEL;
   return is_loaded_by_name ? floe_run_pass(compilation, "distinguish-names") : FLOE_OK;
 }

@@ -170,13 +170,17 @@ static floe_status print_fields(text_printer *printer, floe_message message, flo
   return floe_wire_finish(&reader);
 }
 
+static floe_status print_all(text_printer *printer, floe_message message, floe_bytes wire) {
+  FLOE_TRY(print_fields(printer, message, wire, 0));
+  return flush(printer, 1);
+}
+
 floe_status floe_proto_to_text(floe_message message, floe_bytes wire, floe_sink *sink) {
   text_printer printer = {sink};
   for (int byte = 0; byte < 256; byte++) {
     printer.spellings[byte] = spell(byte);
   }
-  floe_status status = print_fields(&printer, message, wire, 0);
-  status = status ? status : flush(&printer, 1);
+  floe_status status = print_all(&printer, message, wire);
   floe_buffer_free(&printer.text);
   return status;
 }

@@ -306,7 +306,9 @@ floe_status floe_program_call(const floe_callee *callee, floe_context *context,
   for (size_t i = 0; i < program->fetches.count; i++) {
     results[i] = NULL;
   }
-  status = status ? status : run_and_fetch(&self, 0, program->fetches, results);
+  if (!status) {
+    status = run_and_fetch(&self, 0, program->fetches, results);
+  }
   context->depth--;
   deactivate(&self, status != FLOE_OK);
   for (size_t i = 0; status && i < program->fetches.count; i++) {
@@ -351,15 +353,19 @@ static floe_status run_iterations(const activation *test, const activation *body
   }
 }
 
+static floe_status run_loop(activation *test, activation *body, floe_tensor **values) {
+  FLOE_TRY(activate(body, values));
+  FLOE_TRY(activate(test, NULL));
+  return run_iterations(test, body, values);
+}
+
 floe_status floe_program_repeat(const floe_callee *callee, const floe_callee *condition,
                                 floe_context *context, floe_tensor **values) {
   floe_arena mark = context->scratch;
   activation body = {(const floe_program *)callee, context};
   activation test = {(const floe_program *)condition, context};
   context->depth++;
-  floe_status status = activate(&body, values);
-  status = status ? status : activate(&test, NULL);
-  status = status ? status : run_iterations(&test, &body, values);
+  floe_status status = run_loop(&test, &body, values);
   context->depth--;
   for (size_t i = 0; !status && i < body.program->request.feeds.count; i++) {
     values[i] = body.slots[i];

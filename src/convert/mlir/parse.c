@@ -94,8 +94,11 @@ static floe_status read_bodies(floe_mlir_reader *reader, sections all, floe_stat
     status = floe_mlir_read_body(reader, all.items[i].body, signature->function ? signature : NULL,
                                  !outline);
   }
-  floe_status_free(status ? outline : FLOE_OK);
-  return status ? status : outline;
+  if (status) {
+    floe_status_free(outline);
+    return status;
+  }
+  return outline;
 }
 
 // Those that stand with their functions come before those among the module's attributes.

@@ -1,13 +1,9 @@
 // Writing images as PNG and JPEG files.
 
 #include <png.h>
-#include <setjmp.h>
-#include <stdio.h>
-
-// After stdio.h, which it needs.
-#include <jpeglib.h>
 
 #include "ops/array/region.h"
+#include "ops/image/jpeg_errors.h"
 #include "ops/text/text.h"
 
 #define JPEG_BLOCK 4096
@@ -115,9 +111,8 @@ static floe_status encode_png(floe_call *call) {
 
 typedef struct {
   struct jpeg_compress_struct state;
-  struct jpeg_error_mgr errors;
+  floe_jpeg_errors errors;
   struct jpeg_destination_mgr target;
-  jmp_buf escape;
   floe_buffer *file;
   JOCTET block[JPEG_BLOCK];
 } jpeg_writer;
@@ -133,14 +128,6 @@ static floe_status jpeg_shape(floe_call *call) {
   FLOE_REQUIRE(channels < 0 || (channels == wanted && (channels == 1 || channels == 3)),
                "a JPEG of this format cannot have %" PRId64 " channels", channels);
   return png_shape(call);
-}
-
-static void escape_jpeg(j_common_ptr state) {
-  longjmp(((jpeg_writer *)state->client_data)->escape, 1);
-}
-
-static void keep_quiet(j_common_ptr state) {
-  (void)state;
 }
 
 static void start_block(j_compress_ptr state) {
@@ -191,9 +178,9 @@ static void write_metadata(j_compress_ptr state, floe_bytes text) {
 static floe_status write_jpeg(const floe_call *call, const encode_attrs *attrs, jpeg_writer *jpeg) {
   j_compress_ptr state = &jpeg->state;
   const int64_t *dims = image_dims(call);
-  if (setjmp(jpeg->escape)) {
+  if (setjmp(jpeg->errors.escape)) {
     char message[JMSG_LENGTH_MAX];
-    jpeg->errors.format_message((j_common_ptr)state, message);
+    jpeg->errors.manager.format_message((j_common_ptr)state, message);
     return floe_fail(FLOE_INVALID, "the JPEG cannot be written: %s", message);
   }
   jpeg_create_compress(state);
@@ -214,10 +201,8 @@ static floe_status write_jpeg(const floe_call *call, const encode_attrs *attrs, 
 static floe_status make_jpeg(floe_call *call, int64_t index, void *attrs, floe_buffer *file) {
   (void)index;
   jpeg_writer jpeg = {.target = {NULL, 0, start_block, next_block, end_block}, .file = file};
-  jpeg.state.err = jpeg_std_error(&jpeg.errors);
+  jpeg.state.err = floe_jpeg_errors_init(&jpeg.errors);
   jpeg.state.client_data = &jpeg;
-  jpeg.errors.error_exit = escape_jpeg;
-  jpeg.errors.output_message = keep_quiet;
   floe_status status = write_jpeg(call, attrs, &jpeg);
   jpeg_destroy_compress(&jpeg.state);
   return status;

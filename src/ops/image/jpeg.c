@@ -1,32 +1,19 @@
 // JPEG, through libjpeg.
 
-#include <setjmp.h>
-#include <stdio.h>
-
-// After stdio.h, which it needs.
-#include <jpeglib.h>
-
-#include <jerror.h>
-
+#include "ops/image/jpeg_errors.h"
 #include "ops/image/picture.h"
+
+// After jpeglib.h, which it needs.
+#include <jerror.h>
 
 typedef struct {
   struct jpeg_decompress_struct state;
-  struct jpeg_error_mgr errors;
+  floe_jpeg_errors errors;
   struct jpeg_source_mgr source;
-  jmp_buf escape;
   const floe_decoding *options; // NULL if only the sizes are wanted.
   floe_arena *arena;
   floe_picture *picture;
 } reader;
-
-static void escape(j_common_ptr state) {
-  longjmp(((reader *)state->client_data)->escape, 1);
-}
-
-static void keep_quiet(j_common_ptr state) {
-  (void)state;
-}
 
 static void do_nothing(j_decompress_ptr state) {
   (void)state;
@@ -159,9 +146,9 @@ static floe_status read_image(reader *jpeg) {
 }
 
 static floe_status catch_errors(reader *jpeg) {
-  if (setjmp(jpeg->escape)) {
+  if (setjmp(jpeg->errors.escape)) {
     char message[JMSG_LENGTH_MAX];
-    jpeg->errors.format_message((j_common_ptr)&jpeg->state, message);
+    jpeg->errors.manager.format_message((j_common_ptr)&jpeg->state, message);
     return floe_fail(FLOE_INVALID, "the JPEG cannot be decoded: %s", message);
   }
   return read_image(jpeg);
@@ -177,9 +164,7 @@ floe_status floe_decode_jpeg(floe_bytes file, const floe_decoding *options, floe
       .picture = picture,
   };
   jpeg.state.client_data = &jpeg;
-  jpeg.state.err = jpeg_std_error(&jpeg.errors);
-  jpeg.errors.error_exit = escape;
-  jpeg.errors.output_message = keep_quiet;
+  jpeg.state.err = floe_jpeg_errors_init(&jpeg.errors);
   floe_status status = catch_errors(&jpeg);
   jpeg_destroy_decompress(&jpeg.state);
   return status;

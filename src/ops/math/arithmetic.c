@@ -3,6 +3,7 @@
 #include <tgmath.h>
 
 #include "kernels/math/broadcast.h"
+#include "ops/data_format.h"
 #include "ops/math/elementwise.h"
 #include "ops/state/variants.h"
 #include "tensor/convert.h"
@@ -162,16 +163,12 @@ static floe_status clip_shape(floe_call *call) {
 
 static floe_status prepare_bias(floe_kernel *kernel) {
   floe_elementwise_attrs *attrs = kernel->attrs;
-  attrs->is_irregular = attrs->data_format && floe_text_equal(attrs->data_format, "NCHW");
+  attrs->is_irregular = floe_is_channels_first(attrs->data_format);
   return floe_elementwise_prepare(kernel);
 }
 
-static int channel_axis(const floe_call *call) {
-  const floe_elementwise_attrs *attrs = call->attrs;
-  return attrs->is_irregular ? 1 : floe_call_shape(call, 0)->rank - 1;
-}
-
 static floe_status bias_shape(floe_call *call) {
+  const floe_elementwise_attrs *attrs = call->attrs;
   floe_shape *result = &call->shapes[0];
   const floe_shape *bias = floe_call_shape(call, 1);
   *result = *floe_call_shape(call, 0);
@@ -179,7 +176,7 @@ static floe_status bias_shape(floe_call *call) {
   FLOE_REQUIRE(result->rank < 0 || result->rank >= 2,
                "'value' must have at least rank 2, not shape %s", floe_shape_show(result).text);
   if (result->rank > 0 && bias->rank > 0) {
-    int64_t *channels = &result->dims[channel_axis(call)];
+    int64_t *channels = &result->dims[floe_call_channel_axis(call, attrs->data_format)];
     FLOE_REQUIRE(floe_dim_compatible(*channels, bias->dims[0]),
                  "there are %" PRId64 " biases for %" PRId64 " channels", bias->dims[0], *channels);
     *channels = FLOE_MAX(*channels, bias->dims[0]);
@@ -188,7 +185,8 @@ static floe_status bias_shape(floe_call *call) {
 }
 
 static floe_status add_bias(floe_call *call) {
-  int axis = channel_axis(call);
+  const floe_elementwise_attrs *attrs = call->attrs;
+  int axis = floe_call_channel_axis(call, attrs->data_format);
   return axis == call->in[0]->shape.rank - 1 ? floe_elementwise_evaluate(call)
                                              : floe_elementwise_apply_along(call, 1, axis);
 }

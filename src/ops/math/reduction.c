@@ -3,6 +3,7 @@
 #include <float.h>
 #include <tgmath.h>
 
+#include "ops/data_format.h"
 #include "ops/math/numbers.h"
 #include "tensor/convert.h"
 
@@ -169,20 +170,19 @@ static floe_status l2_loss(floe_call *call) {
   return FLOE_OK;
 }
 
-static int channel_axis(const floe_call *call) {
-  const reduction_attrs *attrs = call->attrs;
-  return floe_text_equal(attrs->data_format, "NCHW") ? 1 : floe_call_shape(call, 0)->rank - 1;
-}
-
 static floe_status bias_gradient_shape(floe_call *call) {
+  const reduction_attrs *attrs = call->attrs;
   FLOE_TRY(floe_call_require_axes(call, 0, 2));
-  call->shapes[0] = *FLOE_SHAPE(floe_call_shape(call, 0)->dims[channel_axis(call)]);
+  call->shapes[0] =
+      *FLOE_SHAPE(floe_call_shape(call, 0)->dims[floe_call_channel_axis(call, attrs->data_format)]);
   return FLOE_OK;
 }
 
 static floe_status bias_gradient(floe_call *call) {
-  return reduce_axes(call, FLOE_REDUCE_SUM, call->in[0]->dtype, ~(1U << channel_axis(call)),
-                     call->in[0]->data, call->out[0]->data);
+  const reduction_attrs *attrs = call->attrs;
+  return reduce_axes(call, FLOE_REDUCE_SUM, call->in[0]->dtype,
+                     ~(1U << floe_call_channel_axis(call, attrs->data_format)), call->in[0]->data,
+                     call->out[0]->data);
 }
 
 static floe_status extreme_shape(floe_call *call) {

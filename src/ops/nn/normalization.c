@@ -6,6 +6,7 @@
 #include "kernels/nn/batch_norm.h"
 #include "kernels/nn/lrn.h"
 #include "ops/call.h"
+#include "ops/data_format.h"
 #include "tensor/convert.h"
 
 // The elements that make it worth waking a thread.
@@ -88,21 +89,17 @@ static floe_status prepare_fused(floe_kernel *kernel) {
   return FLOE_OK;
 }
 
-static int channel_axis(const floe_call *call) {
-  const batch_attrs *attrs = call->attrs;
-  return attrs->data_format[1] == 'C' ? 1 : floe_call_shape(call, X)->rank - 1;
-}
-
 static bool reads_statistics(const batch_attrs *attrs) {
   return !attrs->is_training || attrs->exponential_avg_factor != 1;
 }
 
 static floe_status fused_shape(floe_call *call) {
+  const batch_attrs *attrs = call->attrs;
   floe_shape *shape = &call->shapes[Y];
   *shape = *floe_call_shape(call, X);
   FLOE_REQUIRE(shape->rank == 4 || shape->rank == 5, "'x' must have rank 4 or 5, not shape %s",
                floe_shape_show(shape).text);
-  int64_t *channels = &shape->dims[channel_axis(call)];
+  int64_t *channels = &shape->dims[floe_call_channel_axis(call, attrs->data_format)];
   FLOE_TRY(merge_channels(call, reads_statistics(call->attrs) ? VARIANCE : OFFSET, channels));
   if (call->in_count > SIDE_INPUT) {
     FLOE_TRY_IN(floe_shape_merge(shape, floe_call_shape(call, SIDE_INPUT)), "'side_input'");
@@ -155,7 +152,7 @@ static void finish_fused(const floe_call *call) {
 
 static floe_status fused(floe_call *call) {
   const batch_attrs *attrs = call->attrs;
-  floe_batch_norm map = describe(call, channel_axis(call));
+  floe_batch_norm map = describe(call, floe_call_channel_axis(call, attrs->data_format));
   if (call->out_count > RESERVE) {
     *(float *)call->out[RESERVE]->data = 0;
   }

@@ -1,6 +1,7 @@
 #include "ops/nn/window.h"
 
 #include "kernels/math/copy.h"
+#include "ops/data_format.h"
 
 const floe_attr_field floe_window_fields[] = {
     FLOE_FIELD(floe_window_attrs, ksize),
@@ -17,7 +18,7 @@ const floe_attr_field floe_window_fields[] = {
 };
 
 static int channel_axis(const floe_window_attrs *attrs) {
-  return attrs->is_channels_first ? 1 : attrs->rank - 1;
+  return floe_channel_axis(attrs->is_channels_first, attrs->rank);
 }
 
 static int first_spatial_axis(const floe_window_attrs *attrs) {

@@ -126,7 +126,9 @@ static floe_status apply(floe_call *call, const floe_sequence *state, const floe
   FLOE_TRY(floe_call_lending(call, callee, in, out));
   floe_status status = FLOE_OK;
   for (size_t i = 0; i < def->outputs.count; i++) {
-    status = status ? status : add_component(results, out[i]);
+    if (!status) {
+      status = add_component(results, out[i]);
+    }
     floe_tensor_release(out[i]);
   }
   return status;
