@@ -22,6 +22,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
+# Invariants are asserted in every build that looks for faults. A release never aborts.
+if(NOT (FLOE_TESTS OR FLOE_FUZZ OR FLOE_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL "Debug"))
+  add_compile_definitions(NDEBUG)
+endif()
 # Signed integers wrap, as TensorFlow's kernels do. Only src/kernels may fuse a multiply and an add.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"

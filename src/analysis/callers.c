@@ -1,6 +1,9 @@
 #include "analysis/callers.h"
 
 int floe_caller_count(const floe_node *node) {
+  if (node->bodies) {
+    return node->bodies->count;
+  }
   floe_call_form form = floe_node_call_form(node);
   if (form == FLOE_CALLS_NOTHING || form == FLOE_CALLS_ONCE) {
     return form == FLOE_CALLS_ONCE;
@@ -37,28 +40,12 @@ floe_function_ref floe_caller_reference(const floe_node *node, int index) {
   return value && value->kind == FLOE_ATTR_FUNCTION ? *value->function : (floe_function_ref){0};
 }
 
-floe_graph *floe_caller_body(const floe_node *node, int index) {
-  const char *name = floe_caller_reference(node, index).name;
-  const floe_function *function =
-      name ? floe_module_find_function(node->graph->module, name) : NULL;
-  return function && function->owner == node ? function->body : NULL;
-}
-
-// A node is given all its functions or none.
-bool floe_caller_owns(const floe_node *node) {
-  return floe_node_call_form(node) != FLOE_CALLS_NOTHING && floe_caller_body(node, 0);
-}
-
 floe_status floe_graphs_add_owned(floe_arena *arena, floe_graphs *graphs) {
-  for (size_t i = 0; i < graphs->count; i++) {
-    const floe_graph *graph = graphs->items[i];
-    if (!graph->module->functions.count) {
-      break;
-    }
-    FLOE_EACH_NODE (node, graph) {
-      for (int k = 0, count = floe_caller_owns(node) ? floe_caller_count(node) : 0; k < count;
-           k++) {
-        FLOE_TRY(FLOE_PUSH(arena, graphs, floe_caller_body(node, k)));
+  for (size_t i = 0; i < graphs->count && graphs->items[i]->module->functions.count; i++) {
+    floe_graphs_prefetch_ahead(*graphs, i);
+    FLOE_EACH_NODE (node, graphs->items[i]) {
+      for (int k = 0; node->bodies && k < node->bodies->count; k++) {
+        FLOE_TRY(FLOE_PUSH(arena, graphs, node->bodies->items[k]));
       }
     }
   }

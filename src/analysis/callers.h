@@ -8,6 +8,18 @@
 
 typedef FLOE_VECTOR(floe_graph *) floe_graphs;
 
+// For a loop over `graphs` that is at `index`: starts to fetch a graph that comes a little later.
+static inline void floe_graphs_prefetch_ahead(floe_graphs graphs, size_t index) {
+  if (index + 8 >= graphs.count) {
+    return;
+  }
+  // A body is copied in one go, so its first nodes lie just behind it.
+  uintptr_t start = (uintptr_t)graphs.items[index + 8];
+  for (uintptr_t offset = 0; offset < 1280; offset += 64) {
+    __builtin_prefetch((const void *)(start + offset));
+  }
+}
+
 // How many functions a call, an If, a Case or a While runs; 0 for any other node. An If's are the
 // then and the else branch, and a While's are the condition and the body.
 int floe_caller_count(const floe_node *node);
@@ -19,10 +31,15 @@ floe_function_ref floe_caller_reference(const floe_node *node, int index);
 const char *floe_caller_attr(const floe_node *node, int index);
 
 // The body of one of them if the node owns it, else NULL.
-floe_graph *floe_caller_body(const floe_node *node, int index);
+static inline floe_graph *floe_caller_body(const floe_node *node, int index) {
+  assert(!node->bodies || index < node->bodies->count);
+  return node->bodies ? node->bodies->items[index] : NULL;
+}
 
 // Whether the node runs functions, and owns them all.
-bool floe_caller_owns(const floe_node *node);
+static inline bool floe_caller_owns(const floe_node *node) {
+  return node->bodies != NULL;
+}
 
 // The operand that is argument 0 of the functions.
 static inline int floe_caller_first_argument(const floe_node *node) {

@@ -241,6 +241,7 @@ static floe_status summarize(finder *self, member *entry, bool has_source) {
   floe_state_class *class = root_of(&entry->class);
   floe_value *value = (floe_value *)entry->value;
   if (!class->values.count) {
+    class->id = (int)self->effects->classes.count;
     FLOE_TRY(FLOE_PUSH(self->arena, &self->effects->classes, class));
   }
   FLOE_TRY(FLOE_PUSH(self->arena, &class->values, value));
@@ -260,6 +261,7 @@ floe_status floe_effects_find(floe_graphs graphs, floe_arena *arena, floe_effect
   *effects = (floe_effects){0};
   finder self = {arena, effects};
   for (size_t i = 0; i < graphs.count; i++) {
+    floe_graphs_prefetch_ahead(graphs, i);
     FLOE_EACH_NODE (node, graphs.items[i]) {
       for (int k = 0; k < node->output_count; k++) {
         if (floe_value_is_handle(&node->outputs[k])) {
@@ -269,6 +271,7 @@ floe_status floe_effects_find(floe_graphs graphs, floe_arena *arena, floe_effect
     }
   }
   for (size_t i = 0; i < graphs.count; i++) {
+    floe_graphs_prefetch_ahead(graphs, i);
     unite_arguments(&self, graphs.items[i]);
   }
   bool *has_source;

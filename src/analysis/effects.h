@@ -13,7 +13,7 @@ typedef struct floe_state_class {
   floe_node *writer;  // One node that may change them, or NULL.
   // Its handles come from or go to where floe cannot follow, so anything may be done with them.
   bool escapes;
-  void *link; // As a node's.
+  int id; // Its place among the classes, for side tables.
   struct floe_state_class *parent;
 } floe_state_class;
 

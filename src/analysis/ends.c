@@ -31,15 +31,10 @@ typedef struct {
   bool is_judged;    // A loss reads it, through no further layer.
 } node_role;
 
-static node_role *role_of(const floe_node *node) {
-  return node->link;
-}
+typedef FLOE_TABLE(node_role) role_table;
 
-static bool is_one_of(const floe_node *node, const char *const *ops) {
-  while (*ops && !floe_node_is(node, *ops)) {
-    ops++;
-  }
-  return *ops != NULL;
+static node_role *role_of(const role_table *roles, const floe_node *node) {
+  return &FLOE_AT(roles, node);
 }
 
 static bool mentions(const char *text, const char *const *words) {
@@ -87,7 +82,8 @@ static bool dequeues(const floe_node *node) {
 }
 
 bool floe_node_reads_pipeline(const floe_node *node) {
-  return dequeues(node) || is_one_of(node, WORDS("IteratorGetNext", "IteratorGetNextSync"));
+  return dequeues(node) ||
+         floe_node_is_among(node, WORDS("IteratorGetNext", "IteratorGetNextSync"));
 }
 
 bool floe_node_brings_data(const floe_node *node) {
@@ -96,8 +92,8 @@ bool floe_node_brings_data(const floe_node *node) {
 }
 
 // Its reading a value does not make that value an intermediate one.
-static bool only_watches(const floe_node *node) {
-  return role_of(node)->is_backward || strstr(floe_node_op(node), "Summary") ||
+static bool only_watches(const role_table *roles, const floe_node *node) {
+  return role_of(roles, node)->is_backward || strstr(floe_node_op(node), "Summary") ||
          floe_node_has_trait(node, FLOE_OP_READS_SHAPES) || floe_node_is(node, "ZerosLike");
 }
 
@@ -134,15 +130,15 @@ floe_shape floe_declared_shape(const floe_value *value) {
                                         : *FLOE_ANY_SHAPE;
 }
 
-static uint64_t sources_of(const floe_value *value) {
-  const node_role *role = role_of(value->node);
+static uint64_t sources_of(const role_table *roles, const floe_value *value) {
+  const node_role *role = role_of(roles, value->node);
   bool is_source = role->sources && floe_node_brings_data(value->node);
   return is_source ? UINT64_C(1) << (unsigned)(role->first_source + value->index) % 64
                    : role->sources;
 }
 
-static void start_source(floe_node *node, int *source_count) {
-  node_role *role = role_of(node);
+static void start_source(const role_table *roles, floe_node *node, int *source_count) {
+  node_role *role = role_of(roles, node);
   bool is_setting = floe_declared_shape(node->outputs).rank == 0 ||
                     node->outputs[0].dtype == FLOE_BOOL ||
                     mentions(node->name, WORDS("keep", "dropout", "rate"));
@@ -154,7 +150,7 @@ static void start_source(floe_node *node, int *source_count) {
 
 // Without axes, Python lists all of them, or makes a Range where it does not know the rank.
 static bool reduces_batch(const floe_node *node) {
-  if (node->input_count != 2 || !is_one_of(node, WORDS("Mean", "Sum", "Min", "Max"))) {
+  if (node->input_count != 2 || !floe_node_is_among(node, WORDS("Mean", "Sum", "Min", "Max"))) {
     return floe_node_is(node, "L2Loss");
   }
   floe_tensor *axes = floe_value_constant(floe_node_input(node, 1));
@@ -166,11 +162,11 @@ static bool reduces_batch(const floe_node *node) {
   return is_readable && floe_tensor_integer(axes, 0) == 0;
 }
 
-static void follow_forwards(floe_node *node, int *source_count) {
-  node_role *role = role_of(node);
+static void follow_forwards(const role_table *roles, floe_node *node, int *source_count) {
+  node_role *role = role_of(roles, node);
   role->is_backward = is_named_backward(node);
   if (floe_node_brings_data(node) && node->output_count) {
-    start_source(node, source_count);
+    start_source(roles, node, source_count);
     return;
   }
   const floe_tensor *constant = node->output_count ? floe_value_constant(node->outputs) : NULL;
@@ -179,10 +175,10 @@ static void follow_forwards(floe_node *node, int *source_count) {
   bool reads_examples = false;
   for (int i = 0; i < node->input_count; i++) {
     const floe_value *value = floe_node_input(node, i);
-    const node_role *source = role_of(value->node);
+    const node_role *source = role_of(roles, value->node);
     role->is_backward |= source->is_backward && source->is_computed;
     if (!floe_node_has_trait(node, FLOE_OP_READS_SHAPES)) {
-      role->sources |= sources_of(value);
+      role->sources |= sources_of(roles, value);
       role->is_computed |= source->is_computed;
       reads_examples |= source->sources && !source->is_statistic;
       role->has_weights |= source->has_weights;
@@ -191,7 +187,7 @@ static void follow_forwards(floe_node *node, int *source_count) {
   }
   role->is_statistic = role->sources && (!reads_examples || reduces_batch(node));
   role->is_reduced = (role->is_reduced && !floe_node_is_layer(node)) ||
-                     is_one_of(node, WORDS("Mean", "Sum", "L2Loss"));
+                     floe_node_is_among(node, WORDS("Mean", "Sum", "L2Loss"));
 }
 
 typedef struct {
@@ -203,12 +199,12 @@ typedef struct {
   int watching;
 } reader_counts;
 
-static reader_counts count_readers(const floe_node *node) {
+static reader_counts count_readers(const role_table *roles, const floe_node *node) {
   reader_counts counts = {0};
   for (int i = 0; i < node->output_count; i++) {
     FLOE_EACH_USE (use, &node->outputs[i]) {
-      const node_role *reader = role_of(use->user);
-      if (only_watches(use->user)) {
+      const node_role *reader = role_of(roles, use->user);
+      if (only_watches(roles, use->user)) {
         counts.watching++;
         continue;
       }
@@ -222,38 +218,39 @@ static reader_counts count_readers(const floe_node *node) {
   return counts;
 }
 
-static void follow_backwards(floe_node *node) {
-  node_role *role = role_of(node);
-  reader_counts readers = count_readers(node);
+static void follow_backwards(const role_table *roles, floe_node *node) {
+  node_role *role = role_of(roles, node);
+  reader_counts readers = count_readers(roles, node);
   role->only_updates =
       readers.all ? readers.updating == readers.all : updates(node) || !node->output_count;
   role->ends_reduced = !floe_node_is_layer(node) &&
                        (readers.all ? readers.reducing == readers.all : role->is_reduced);
 }
 
-static bool meets_labels(const floe_node *node) {
+static bool meets_labels(const role_table *roles, const floe_node *node) {
   uint64_t learned = 0;
   uint64_t raw = 0;
   for (int i = 0; i < node->input_count; i++) {
     const floe_value *value = floe_node_input(node, i);
-    *(role_of(value->node)->has_weights ? &learned : &raw) |= sources_of(value);
+    *(role_of(roles, value->node)->has_weights ? &learned : &raw) |= sources_of(roles, value);
   }
   // A sum with unseen data is a residual connection.
-  return learned && (raw & ~learned) && !is_one_of(node, WORDS("Add", "AddV2", "ConcatV2"));
+  return learned && (raw & ~learned) &&
+         !floe_node_is_among(node, WORDS("Add", "AddV2", "ConcatV2"));
 }
 
-static void find_judges(floe_nodes order) {
+static void find_judges(const role_table *roles, floe_nodes order) {
   bool trains = false;
   for (size_t i = 0; !trains && i < order.count; i++) {
     trains = strstr(order.items[i]->name, "gradients/") != NULL;
   }
   for (size_t i = 0; i < order.count; i++) {
     const floe_node *node = order.items[i];
-    node_role *role = role_of(node);
-    role->judges = (role->ends_reduced && meets_labels(node)) ||
+    node_role *role = role_of(roles, node);
+    role->judges = (role->ends_reduced && meets_labels(roles, node)) ||
                    (role->is_computed && mentions(floe_node_op(node), WORDS("Entropy", "CTCLoss")));
     for (int k = 0; k < node->input_count; k++) {
-      role->judges |= role_of(floe_node_input(node, k)->node)->judges;
+      role->judges |= role_of(roles, floe_node_input(node, k)->node)->judges;
     }
   }
   // Backwards: statistics that only training wants, and what prepares a prediction for its loss.
@@ -263,13 +260,13 @@ static void find_judges(floe_nodes order) {
             "Greater", "GreaterEqual", "Select", "SelectV2");
   for (size_t i = order.count; i--;) {
     const floe_node *node = order.items[i];
-    reader_counts readers = count_readers(node);
-    role_of(node)->is_judged = readers.judging || readers.judged;
-    bool prepares =
-        is_one_of(node, preparing) || mentions(node->name, WORDS("loss", "cost", "entropy"));
-    role_of(node)->judges |=
+    reader_counts readers = count_readers(roles, node);
+    role_of(roles, node)->is_judged = readers.judging || readers.judged;
+    bool prepares = floe_node_is_among(node, preparing) ||
+                    mentions(node->name, WORDS("loss", "cost", "entropy"));
+    role_of(roles, node)->judges |=
         readers.judging + readers.updating == readers.all &&
-        ((trains && role_of(node)->is_statistic) || (readers.judging && prepares));
+        ((trains && role_of(roles, node)->is_statistic) || (readers.judging && prepares));
   }
 }
 
@@ -293,10 +290,10 @@ enum {
   NO_OUTPUT
 };
 
-static int rank_output(const floe_node *node) {
-  const node_role *role = role_of(node);
-  reader_counts readers = count_readers(node);
-  if (!node->output_count || only_watches(node) || is_plumbing(node)) {
+static int rank_output(const role_table *roles, const floe_node *node) {
+  const node_role *role = role_of(roles, node);
+  reader_counts readers = count_readers(roles, node);
+  if (!node->output_count || only_watches(roles, node) || is_plumbing(node)) {
     return NO_OUTPUT;
   }
   // Probabilities are wanted for themselves, whatever else is made of them.
@@ -307,7 +304,7 @@ static int rank_output(const floe_node *node) {
       (!is_learned && readers.all + readers.watching)) {
     return readers.all || updates(node) ? NO_OUTPUT : LAST_RESORT;
   }
-  if (is_one_of(node, WORDS("Softmax", "Sigmoid", "ArgMax", "TopKV2", "Identity"))) {
+  if (floe_node_is_among(node, WORDS("Softmax", "Sigmoid", "ArgMax", "TopKV2", "Identity"))) {
     return TYPICAL;
   }
   return is_learned ? LEARNED : COMPUTED;
@@ -315,27 +312,27 @@ static int rank_output(const floe_node *node) {
 
 floe_status floe_likely_outputs(floe_graph *graph, floe_arena *arena, floe_nodes *outputs) {
   floe_nodes order;
-  node_role *roles;
+  role_table table;
+  const role_table *roles = &table;
   FLOE_TRY(floe_graph_order(graph, arena, &order));
-  FLOE_TRY(FLOE_NEW(arena, roles, order.count));
+  FLOE_TRY(FLOE_NODE_TABLE(arena, &table, graph));
   int rounds = 1;
   for (size_t i = 0; i < order.count; i++) {
-    order.items[i]->link = &roles[i];
     rounds = floe_node_is_next_iteration(order.items[i]) ? LOOP_ROUNDS : rounds;
   }
   while (rounds--) {
     int source_count = 0;
     for (size_t i = 0; i < order.count; i++) {
-      follow_forwards(order.items[i], &source_count);
+      follow_forwards(roles, order.items[i], &source_count);
     }
   }
   for (size_t i = order.count; i--;) {
-    follow_backwards(order.items[i]);
+    follow_backwards(roles, order.items[i]);
   }
-  find_judges(order);
+  find_judges(roles, order);
   floe_nodes ranked[NO_OUTPUT + 1] = {0};
   for (size_t i = 0; i < order.count; i++) {
-    floe_nodes *alike = &ranked[rank_output(order.items[i])];
+    floe_nodes *alike = &ranked[rank_output(roles, order.items[i])];
     FLOE_TRY(FLOE_PUSH(arena, alike, order.items[i]));
   }
   *outputs = (floe_nodes){0};
@@ -352,11 +349,11 @@ static bool enters_pipeline(const floe_use *edge, const void *argument) {
   return floe_node_reads_pipeline(edge->user);
 }
 
-// The nodes that the outputs need have links.
-static bool is_needed(const floe_value *value, floe_values outputs) {
+static bool is_needed(const floe_node_flags *is_in_cone, const floe_value *value,
+                      floe_values outputs) {
   bool needed = value->node->output_count == 1;
   FLOE_EACH_USE (use, value) {
-    needed |= use->user->link != NULL;
+    needed |= FLOE_AT(is_in_cone, use->user);
   }
   for (size_t i = 0; !needed && i < outputs.count; i++) {
     needed = outputs.items[i] == value;
@@ -371,19 +368,18 @@ floe_status floe_likely_inputs(floe_graph *graph, floe_values outputs, floe_aren
     FLOE_TRY(FLOE_PUSH(arena, &cone, outputs.items[i]->node));
   }
   FLOE_TRY(floe_graph_cone(graph, cone, enters_pipeline, NULL, arena, &cone));
-  FLOE_EACH_NODE (node, graph) {
-    node->link = NULL;
-  }
+  floe_node_flags is_in_cone;
+  FLOE_TRY(FLOE_NODE_TABLE(arena, &is_in_cone, graph));
   for (size_t i = 0; i < cone.count; i++) {
-    cone.items[i]->link = graph;
+    FLOE_AT(&is_in_cone, cone.items[i]) = true;
   }
   *inputs = (floe_values){0};
   FLOE_EACH_NODE (node, graph) {
-    if (!node->link || !floe_node_brings_data(node)) {
+    if (!FLOE_AT(&is_in_cone, node) || !floe_node_brings_data(node)) {
       continue;
     }
     for (int i = 0; i < node->output_count; i++) {
-      if (is_needed(&node->outputs[i], outputs)) {
+      if (is_needed(&is_in_cone, &node->outputs[i], outputs)) {
         FLOE_TRY(FLOE_PUSH(arena, inputs, &node->outputs[i]));
       }
     }

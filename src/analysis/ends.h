@@ -5,12 +5,12 @@
 #include "ir/graph.h"
 
 // The nodes that depend on an input, and that nothing reads but losses, metrics, training, saving
-// and summaries. The most likely come first. Uses the nodes' links.
+// and summaries. The most likely come first.
 FLOE_MUST_USE floe_status floe_likely_outputs(floe_graph *graph, floe_arena *arena,
                                               floe_nodes *outputs);
 
 // The results of placeholders, iterators and queues that `outputs` are or need, with nothing that
-// lies behind them but what a placeholder's default needs. Uses the nodes' links.
+// lies behind them but what a placeholder's default needs.
 FLOE_MUST_USE floe_status floe_likely_inputs(floe_graph *graph, floe_values outputs,
                                              floe_arena *arena, floe_values *inputs);
 

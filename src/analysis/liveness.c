@@ -6,13 +6,15 @@
 typedef struct {
   floe_arena *arena;
   const floe_liveness_rules *rules;
+  floe_liveness *liveness;
   floe_effects effects;
+  bool *is_observed;   // By the id of a class.
   floe_values pending; // Live values whose consequences are yet to be drawn.
 } marker;
 
 // A control token stands for its node alone.
 static floe_status mark(marker *self, floe_value *value) {
-  const floe_life *life = floe_life_of(value->node);
+  const floe_life *life = floe_life_of(self->liveness, value->node);
   bool is_known =
       life->is_live && (value->index < 0 || !life->results || life->results[value->index]);
   return is_known ? FLOE_OK : FLOE_PUSH(self->arena, &self->pending, value);
@@ -20,17 +22,18 @@ static floe_status mark(marker *self, floe_value *value) {
 
 static floe_status mark_effect(marker *self, floe_node *node) {
   FLOE_TRY(mark(self, &node->control));
-  for (; node && !floe_life_of(node)->has_effect; node = floe_graph_owner(node->graph)) {
-    floe_life_of(node)->has_effect = true;
+  for (; node && !floe_life_of(self->liveness, node)->has_effect;
+       node = floe_graph_owner(node->graph)) {
+    floe_life_of(self->liveness, node)->has_effect = true;
   }
   return FLOE_OK;
 }
 
 static floe_status observe(marker *self, floe_state_class *class) {
-  if (class->link) {
+  if (self->is_observed[class->id]) {
     return FLOE_OK;
   }
-  class->link = class;
+  self->is_observed[class->id] = true;
   for (size_t i = 0; class->writer && i < class->values.count; i++) {
     FLOE_EACH_USE (use, class->values.items[i]) {
       bool writes = floe_use_access(use) >= FLOE_ACCESS_WRITES;
@@ -54,14 +57,14 @@ static floe_status mark_input(marker *self, const floe_use *use) {
 }
 
 static floe_status mark_argument(marker *self, floe_node *owner, int index) {
-  floe_life_of(owner)->arguments[index] = true;
+  floe_life_of(self->liveness, owner)->arguments[index] = true;
   FLOE_TRY(mark_input(self, &owner->inputs[index + floe_caller_first_argument(owner)]));
   return floe_node_call_form(owner) == FLOE_CALLS_LOOP ? mark(self, &owner->outputs[index])
                                                        : FLOE_OK;
 }
 
 static floe_status follow_result(marker *self, floe_node *node, int index) {
-  floe_life_of(node)->results[index] = true;
+  floe_life_of(self->liveness, node)->results[index] = true;
   for (int i = 0; i < floe_caller_count(node); i++) {
     const floe_node *returns = floe_caller_body(node, i)->returns;
     if (floe_caller_yields(node, i)) {
@@ -72,14 +75,14 @@ static floe_status follow_result(marker *self, floe_node *node, int index) {
 }
 
 static floe_status follow_node(marker *self, floe_node *node) {
-  floe_life *life = floe_life_of(node);
+  floe_life *life = floe_life_of(self->liveness, node);
   floe_node *owner = floe_graph_owner(node->graph);
   life->is_live = true;
   if (owner) {
     FLOE_TRY(mark(self, &owner->control));
   }
   if (owner && floe_node_is(node, FLOE_ARGUMENT)) {
-    return mark_argument(self, owner, (int)(intptr_t)node->link);
+    return mark_argument(self, owner, life->position);
   }
   if (life->results && floe_node_call_form(node) == FLOE_CALLS_LOOP) {
     for (int i = 0; self->rules->keeps_headers && i < floe_loop_header_size(node); i++) {
@@ -96,8 +99,10 @@ static floe_status follow_node(marker *self, floe_node *node) {
 
 static floe_status seed_node(marker *self, floe_node *node, bool counts_effects) {
   if (floe_caller_owns(node)) {
-    FLOE_TRY(FLOE_NEW(self->arena, floe_life_of(node)->arguments, (size_t)node->input_count));
-    FLOE_TRY(FLOE_NEW(self->arena, floe_life_of(node)->results, (size_t)node->output_count));
+    FLOE_TRY(FLOE_NEW(self->arena, floe_life_of(self->liveness, node)->arguments,
+                      (size_t)node->input_count));
+    FLOE_TRY(FLOE_NEW(self->arena, floe_life_of(self->liveness, node)->results,
+                      (size_t)node->output_count));
   }
   if (counts_effects && floe_node_has_side_effect(node)) {
     FLOE_TRY(mark_effect(self, node));
@@ -120,15 +125,15 @@ static floe_status seed_node(marker *self, floe_node *node, bool counts_effects)
 static floe_status seed(marker *self, floe_graphs graphs) {
   floe_state_filter *is_observed = self->rules->is_observed;
   for (size_t i = 0; i < graphs.count; i++) {
+    floe_graphs_prefetch_ahead(graphs, i);
     floe_graph *graph = graphs.items[i];
-    floe_life *lives;
-    FLOE_TRY(FLOE_NEW(self->arena, lives, (size_t)graph->id_limit));
-    graph->link = lives;
+    FLOE_TRY(FLOE_NODE_TABLE(self->arena, &FLOE_AT(self->liveness, graph), graph));
     for (size_t k = 0; k < graph->arguments.count; k++) {
-      graph->arguments.items[k]->link = (void *)(intptr_t)k;
+      floe_life_of(self->liveness, graph->arguments.items[k])->position = (int)k;
     }
   }
   for (size_t i = 0; i < graphs.count; i++) {
+    floe_graphs_prefetch_ahead(graphs, i);
     FLOE_EACH_NODE (node, graphs.items[i]) {
       FLOE_TRY(seed_node(self, node, !is_observed));
     }
@@ -150,13 +155,15 @@ static floe_status seed(marker *self, floe_graphs graphs) {
 }
 
 floe_status floe_liveness_find(floe_graphs graphs, const floe_liveness_rules *rules,
-                               floe_arena *arena) {
-  marker self = {arena, rules};
+                               floe_arena *arena, floe_liveness *liveness) {
+  marker self = {arena, rules, liveness};
+  FLOE_TRY(FLOE_GRAPH_TABLE(arena, liveness, graphs.items[0]->module));
   FLOE_TRY(floe_effects_find(graphs, arena, &self.effects));
+  FLOE_TRY(FLOE_NEW(arena, self.is_observed, self.effects.classes.count));
   FLOE_TRY(seed(&self, graphs));
   while (self.pending.count) {
     floe_value *value = self.pending.items[--self.pending.count];
-    floe_life *life = floe_life_of(value->node);
+    floe_life *life = floe_life_of(liveness, value->node);
     if (!life->is_live) {
       FLOE_TRY(follow_node(&self, value->node));
     }

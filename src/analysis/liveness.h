@@ -8,18 +8,24 @@
 
 #include "analysis/effects.h"
 
-// The link of each graph points to an array of these, indexed by node id.
+// What is found out about one node.
 typedef struct floe_life {
   bool is_live;
   bool has_effect; // It is live for what it does, or its place in the order of effects counts.
+  int position;    // Of an argument, among those of its function.
   // Of a node that owns its functions: which of their arguments, and which of its results, are
   // live.
   bool *arguments;
   bool *results;
 } floe_life;
 
-static inline floe_life *floe_life_of(const floe_node *node) {
-  return &((floe_life *)node->graph->link)[node->id];
+typedef FLOE_TABLE(floe_life) floe_lives;
+
+// For each graph, a table of its nodes.
+typedef FLOE_TABLE(floe_lives) floe_liveness;
+
+static inline floe_life *floe_life_of(const floe_liveness *liveness, const floe_node *node) {
+  return &FLOE_AT(&FLOE_AT(liveness, node->graph), node);
 }
 
 // Whether the state that `origin` names is looked at after the graph has run.
@@ -34,6 +40,6 @@ typedef struct floe_liveness_rules {
   bool keeps_headers; // The counter and the bound of a live loop are live.
 } floe_liveness_rules;
 
-// Every node of `graphs` is taken to run. Uses the links of graphs and classes.
+// Every node of `graphs` is taken to run. The result lives in `arena`.
 FLOE_MUST_USE floe_status floe_liveness_find(floe_graphs graphs, const floe_liveness_rules *rules,
-                                             floe_arena *arena);
+                                             floe_arena *arena, floe_liveness *liveness);

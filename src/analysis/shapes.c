@@ -8,8 +8,8 @@
 #include "ops/op.h"
 #include "tensor/deferred.h"
 
-// The link of a graph.
-typedef struct {
+// The facts of one graph.
+typedef struct floe_graph_shapes {
   int id_limit;
   uint32_t *first; // By id: where the node's results start in `facts`, up to the next id's.
   bool *is_settled;
@@ -24,7 +24,8 @@ typedef struct {
 } solver;
 
 static floe_tensor **slot_of(const floe_value *value) {
-  const table *self = value->node->graph->link;
+  const table *self = value->node->graph->shapes;
+  assert(self);
   int id = value->node->id;
   bool has_slot =
       id < self->id_limit && self->first[id] + (uint32_t)value->index < self->first[id + 1];
@@ -59,7 +60,7 @@ const floe_tensor *floe_value_known(const floe_value *value) {
 }
 
 static bool *settled(const floe_node *node) {
-  return &((table *)node->graph->link)->is_settled[node->id];
+  return &node->graph->shapes->is_settled[node->id];
 }
 
 static floe_status learn(solver *self, const floe_value *value, floe_tensor *fact) {
@@ -208,7 +209,7 @@ static floe_status add_table(floe_arena *arena, floe_graph *graph) {
   FLOE_TRY(FLOE_NEW(arena, self->first, ids + 1));
   FLOE_TRY(FLOE_NEW(arena, self->is_settled, ids));
   self->id_limit = graph->id_limit;
-  graph->link = self;
+  graph->shapes = self;
   FLOE_EACH_NODE (node, graph) {
     self->first[node->id + 1] = (uint32_t)node->output_count;
   }
@@ -224,9 +225,11 @@ floe_status floe_shapes_infer(floe_graphs graphs, floe_context *context, floe_tr
                               floe_arena *arena) {
   solver self = {{arena}, context, trust};
   for (size_t i = 0; i < graphs.count; i++) {
+    floe_graphs_prefetch_ahead(graphs, i);
     FLOE_TRY(add_table(arena, graphs.items[i]));
   }
   for (size_t i = 0; i < graphs.count; i++) {
+    floe_graphs_prefetch_ahead(graphs, i);
     FLOE_EACH_NODE (node, graphs.items[i]) {
       FLOE_TRY(visit(&self, node));
     }

@@ -16,8 +16,8 @@ typedef enum floe_trust {
   FLOE_TRUST_VARIABLES,
 } floe_trust;
 
-// `graphs` must hold all bodies that their nodes own. The result lives in `arena`, and hangs on the
-// links of the graphs. It stays true under rewrites that keep what each node computes.
+// `graphs` must hold all bodies that their nodes own. The result lives in `arena`, and each graph
+// points to its part. It stays true under rewrites that keep what each node computes.
 FLOE_MUST_USE floe_status floe_shapes_infer(floe_graphs graphs, floe_context *context,
                                             floe_trust trust, floe_arena *arena);
 

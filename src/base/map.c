@@ -35,7 +35,7 @@ floe_status floe_map_reserve(floe_arena *arena, floe_map *map, size_t count) {
   if (count < map->capacity / 4 * 3) {
     return FLOE_OK;
   }
-  floe_map grown = {.capacity = 16};
+  floe_map grown = {.capacity = 8};
   while (count >= grown.capacity / 4 * 3) {
     grown.capacity *= 2;
   }

@@ -3,7 +3,6 @@
 #include "analysis/effects.h"
 #include "analysis/ends.h"
 #include "analysis/shapes.h"
-#include "ir/order.h"
 #include "rewrite/rewrite.h"
 
 // Inference trusts the shapes of placeholders, so each source of a declared shape gets one.
@@ -77,22 +76,19 @@ static floe_status hide_data(floe_node *node) {
 
 static floe_status infer_on_copy(floe_compilation *copy, floe_graph *source, floe_values values,
                                  floe_shape *shapes) {
-  floe_nodes cone = {0};
-  floe_nodes copies = {0};
+  floe_nodes roots = {0};
+  floe_copies copies;
   for (size_t i = 0; i < values.count; i++) {
-    FLOE_TRY(FLOE_PUSH(&copy->scratch, &cone, values.items[i]->node));
+    FLOE_TRY(FLOE_PUSH(&copy->scratch, &roots, values.items[i]->node));
   }
-  FLOE_TRY(floe_graph_cone(source, cone, NULL, NULL, &copy->scratch, &cone));
-  FLOE_TRY(floe_nodes_copy(cone, copy->graph));
-  for (size_t i = 0; i < values.count; i++) {
-    FLOE_TRY(FLOE_PUSH(&copy->scratch, &copies, values.items[i]->node->link));
-  }
-  for (size_t i = 0; i < cone.count; i++) {
-    FLOE_TRY(hide_data(cone.items[i]->link));
+  FLOE_TRY(floe_graph_copy_cone(source, roots, copy->graph, &copy->scratch, &copies));
+  FLOE_EACH_NODE (node, copy->graph) {
+    FLOE_TRY(hide_data(node));
   }
   FLOE_TRY(floe_infer_declared_shapes(copy));
   for (size_t i = 0; i < values.count; i++) {
-    shapes[i] = *floe_value_shape(&copies.items[i]->outputs[values.items[i]->index]);
+    const floe_value *value = values.items[i];
+    shapes[i] = *floe_value_shape(&FLOE_AT(&copies, value->node)->outputs[value->index]);
   }
   return FLOE_OK;
 }

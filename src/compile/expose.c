@@ -7,7 +7,6 @@
 #include "analysis/ends.h"
 #include "compile/interface.h"
 #include "compile/state_loader.h"
-#include "ir/order.h"
 #include "passes/pass.h"
 #include "rewrite/rewrite.h"
 
@@ -60,14 +59,10 @@ static floe_status copy_and_inline(floe_compilation *compilation, floe_nodes roo
                                    const floe_signature *keyed, floe_arena *arena) {
   floe_module *module = compilation->module;
   floe_graph *copy;
-  floe_nodes cone;
-  FLOE_EACH_NODE (node, module->main) {
-    node->link = NULL;
-  }
-  FLOE_TRY(floe_graph_cone(module->main, roots, NULL, NULL, arena, &cone));
+  floe_copies copies;
   FLOE_TRY(floe_graph_create(module, &copy));
-  FLOE_TRY(floe_nodes_copy(cone, copy));
-  FLOE_TRY(floe_state_bind_assets(compilation));
+  FLOE_TRY(floe_graph_copy_cone(module->main, roots, copy, arena, &copies));
+  FLOE_TRY(floe_state_bind_assets(compilation, &copies));
   // A pinned call leaves its name behind, so its results can still be asked for.
   FLOE_EACH_NODE (node, copy) {
     node->is_pinned = true;

@@ -1,7 +1,7 @@
 // Copies what the chosen signatures need out of the source graph.
 //
-// The link of a source node is its copy. Signatures share copies, but for those downstream of a
-// tensor that one of them feeds and another may compute.
+// Signatures share their copies, except those downstream of a tensor that one of them feeds and
+// another may compute.
 
 #include <ctype.h>
 
@@ -38,6 +38,7 @@ typedef struct {
   floe_arena *arena;
   const floe_selection *selection;
   const floe_signature *keyed;
+  floe_copies copies;
   bindings constants;
   signature_bindings *signatures;
   floe_map cuts; // Of the signature at hand, by the address of the value.
@@ -252,8 +253,8 @@ static floe_node *find_shared_input(const extractor *self, const binding *input)
 
 // A plain placeholder is an input wherever it is needed. Any other input is a cut, which holds for
 // its own signature alone.
-static bool is_cut(const binding *input) {
-  return input->value->node->link != input->node;
+static bool is_cut(const extractor *self, const binding *input) {
+  return FLOE_AT(&self->copies, input->value->node) != input->node;
 }
 
 static floe_status bind_input(extractor *self, size_t signature, floe_endpoint *endpoint) {
@@ -261,7 +262,7 @@ static floe_status bind_input(extractor *self, size_t signature, floe_endpoint *
   FLOE_TRY(floe_graph_value(self->source, endpoint->tensor, &input.value));
   floe_node *source = input.value->node;
   bool is_plain = floe_node_is_placeholder(source) && !endpoint->default_value.size;
-  input.node = is_plain ? source->link : find_shared_input(self, &input);
+  input.node = is_plain ? FLOE_AT(&self->copies, source) : find_shared_input(self, &input);
   if (!input.node) {
     FLOE_TRY(build_placeholder(self, &input));
     if (endpoint->default_value.size) {
@@ -270,7 +271,7 @@ static floe_status bind_input(extractor *self, size_t signature, floe_endpoint *
     }
   }
   if (is_plain) {
-    source->link = input.node;
+    FLOE_AT(&self->copies, source) = input.node;
   }
   return FLOE_PUSH(self->arena, &self->signatures[signature].inputs, input);
 }
@@ -287,10 +288,10 @@ static floe_status bind_output(extractor *self, size_t signature, floe_endpoint 
     FLOE_TRY(floe_graph_value(self->source, endpoint->tensor, &output.value));
   }
   // A placeholder that is an output will be found as an input too, so it must get its name first.
-  bool is_free_input = floe_node_is_placeholder(source) && !source->link &&
+  bool is_free_input = floe_node_is_placeholder(source) && !FLOE_AT(&self->copies, source) &&
                        !source->control_count && !find_binding(self->constants, output.value);
   if (is_free_input) {
-    FLOE_TRY(floe_nodes_copy((floe_nodes){&source, 1}, self->graph));
+    FLOE_TRY(floe_nodes_copy((floe_nodes){&source, 1}, self->graph, &self->copies));
   }
   FLOE_TRY(name_for_key(self->module, is_target ? endpoint->tensor : endpoint->key, &name));
   FLOE_TRY(floe_build(self->graph, name, &(floe_node_spec){"NoOp"}, &output.node));
@@ -345,18 +346,19 @@ static bool leaves_cut(const floe_use *edge, const void *argument) {
 }
 
 static bool needs_no_copy(const floe_use *edge, const void *argument) {
-  return edge->value->node->link || leaves_cut(edge, argument);
+  const extractor *self = argument;
+  return FLOE_AT(&self->copies, edge->value->node) || leaves_cut(edge, argument);
 }
 
 static floe_value *copy_of(const extractor *self, floe_value *value) {
   const binding *cut = cut_at(self, value);
-  return cut ? cut->node->outputs : &((floe_node *)value->node->link)->outputs[value->index];
+  return cut ? cut->node->outputs : &FLOE_AT(&self->copies, value->node)->outputs[value->index];
 }
 
 static floe_status add_cuts(extractor *self, bindings list) {
   for (size_t i = 0; i < list.count; i++) {
     binding *cut = &list.items[i];
-    if (is_cut(cut)) {
+    if (is_cut(self, cut)) {
       FLOE_TRY(floe_map_put(self->arena, &self->cuts, cut_key(&cut->value), cut));
     }
   }
@@ -365,10 +367,10 @@ static floe_status add_cuts(extractor *self, bindings list) {
 
 static floe_status forget_users(extractor *self, const floe_value *value, floe_nodes *forgotten) {
   FLOE_EACH_USE (use, value) {
-    if (use->user->link) {
+    if (FLOE_AT(&self->copies, use->user)) {
       FLOE_TRY(FLOE_PUSH(self->arena, forgotten, use->user));
     }
-    use->user->link = NULL;
+    FLOE_AT(&self->copies, use->user) = NULL;
   }
   return FLOE_OK;
 }
@@ -376,7 +378,7 @@ static floe_status forget_users(extractor *self, const floe_value *value, floe_n
 static floe_status forget_downstream(extractor *self, bindings inputs) {
   floe_nodes forgotten = {0};
   for (size_t i = 0; i < inputs.count; i++) {
-    if (is_cut(&inputs.items[i])) {
+    if (is_cut(self, &inputs.items[i])) {
       FLOE_TRY(forget_users(self, inputs.items[i].value, &forgotten));
     }
   }
@@ -391,7 +393,7 @@ static floe_status forget_downstream(extractor *self, bindings inputs) {
 
 static floe_status connect_output(const extractor *self, binding *output) {
   const binding *cut = cut_at(self, output->value);
-  floe_node *copy = cut ? cut->node : output->value->node->link;
+  floe_node *copy = cut ? cut->node : FLOE_AT(&self->copies, output->value->node);
   if (output->value->index == FLOE_CONTROL) {
     // A node whose result is fed has no copy, and need not run.
     return copy ? floe_node_add_control(output->node, copy) : FLOE_OK;
@@ -459,12 +461,12 @@ static floe_status copy_signature(extractor *self, signature_bindings *signature
     FLOE_TRY(add_root(self, signature->inputs.items[i].default_value, &roots));
   }
   FLOE_TRY(floe_graph_cone(self->source, roots, needs_no_copy, self, self->arena, &cone));
-  FLOE_TRY(floe_nodes_copy(cone, self->graph));
+  FLOE_TRY(floe_nodes_copy(cone, self->graph, &self->copies));
   for (size_t i = 0; self->cuts.used && i < cone.count; i++) {
     for (int k = 0; k < cone.items[i]->input_count; k++) {
       const binding *cut = cut_at(self, floe_node_input(cone.items[i], k));
       if (cut) {
-        floe_use_set(&((floe_node *)cone.items[i]->link)->inputs[k], cut->node->outputs);
+        floe_use_set(&FLOE_AT(&self->copies, cone.items[i])->inputs[k], cut->node->outputs);
       }
     }
   }
@@ -505,7 +507,8 @@ static floe_status fix_shape(extractor *self, floe_value *value, const char *tex
   if (is_bound) {
     return FLOE_OK;
   }
-  floe_node *input = floe_node_is_placeholder(value->node) ? value->node->link : NULL;
+  floe_node *input =
+      floe_node_is_placeholder(value->node) ? FLOE_AT(&self->copies, value->node) : NULL;
   FLOE_REQUIRE(input && floe_node_is_placeholder(input), "that is no input");
   return narrow_input(input, value, &shape);
 }
@@ -542,7 +545,7 @@ static floe_status extract(extractor *self, floe_compilation *compilation) {
     }
     FLOE_TRY(copy_signature(self, &self->signatures[i]));
     if (self->source == compilation->state.graph) {
-      FLOE_TRY(floe_state_bind_assets(compilation));
+      FLOE_TRY(floe_state_bind_assets(compilation, &self->copies));
     }
   }
   for (const char *const *typed = self->selection->shapes; typed && *typed; typed++) {
@@ -594,9 +597,7 @@ floe_status floe_extract_signatures(floe_compilation *compilation, const floe_se
                     .keyed = &interface->keyed};
   FLOE_TRY(floe_graph_create(module, &self.graph));
   FLOE_TRY(shape_cuts(compilation, &arena));
-  FLOE_EACH_NODE (node, self.source) {
-    node->link = NULL;
-  }
+  FLOE_TRY(FLOE_NODE_TABLE(&arena, &self.copies, self.source));
   FLOE_TRY(extract(&self, compilation));
   module->main = compilation->graph = self.graph;
   floe_serving serving = {true, module->serving.tags};

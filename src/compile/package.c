@@ -36,23 +36,22 @@ floe_status floe_refuse_state(floe_compilation *compilation) {
       "name a folder as the output, for a SavedModel; or switch training off with {values}");
 }
 
-static bool is_marked(const floe_function *function, const void *mark) {
-  return function->body && function->body->link == mark;
+static bool is_used(const floe_function *function, const void *used_names) {
+  return floe_map_find(used_names, floe_bytes_of(function->def.name)) != NULL;
 }
 
 floe_status floe_drop_unused_functions(floe_compilation *compilation) {
   floe_graphs graphs;
+  floe_map used = {0};
   FLOE_TRY(floe_compilation_graphs_and_callees(compilation, &graphs));
-  for (size_t i = 0; i < compilation->module->functions.count; i++) {
-    floe_graph *body = compilation->module->functions.items[i]->body;
-    if (body) {
-      body->link = NULL;
+  for (size_t i = 0; i < graphs.count; i++) {
+    floe_function *function = graphs.items[i]->function;
+    if (function) {
+      FLOE_TRY(
+          floe_map_put(&compilation->scratch, &used, floe_bytes_of(function->def.name), function));
     }
   }
-  for (size_t i = 0; i < graphs.count; i++) {
-    graphs.items[i]->link = compilation;
-  }
-  floe_module_filter_functions(compilation->module, is_marked, compilation);
+  floe_module_filter_functions(compilation->module, is_used, &used);
   compilation->module->unknown_library_fields = (floe_bytes){0};
   return FLOE_OK;
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "formats/checkpoint.h"
-#include "ir/order.h"
 #include "passes/simplify/prune.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/state.h"
@@ -48,20 +47,21 @@ static bool is_wanted(const floe_node *origin, const void *argument) {
   return floe_resource_set_has(&((const loader *)argument)->wanted_keys, origin);
 }
 
-static floe_status bind_text(const floe_graph *source, const char *tensor, const char *text) {
-  int index;
-  floe_node *node = floe_graph_find(source, floe_split_tensor_name(floe_bytes_of(tensor), &index));
-  if (!node || !node->link || ((floe_node *)node->link)->is_pinned || node->output_count != 1 ||
+static floe_status bind_text(const floe_graph *source, const floe_copies *copies,
+                             const char *tensor, const char *text) {
+  const floe_node *node = floe_graph_find_named(source, tensor);
+  floe_node *copy = node ? FLOE_AT(copies, node) : NULL;
+  if (!copy || copy->is_pinned || node->output_count != 1 ||
       node->outputs[0].dtype != FLOE_STRING) {
     return FLOE_OK;
   }
   FLOE_SCOPED_TENSOR(value);
   floe_bytes bytes = floe_bytes_of(text);
   FLOE_TRY(floe_tensor_from(FLOE_STRING, FLOE_SCALAR, &bytes, &value));
-  return floe_node_become_constant(node->link, value);
+  return floe_node_become_constant(copy, value);
 }
 
-floe_status floe_state_bind_assets(const floe_compilation *compilation) {
+floe_status floe_state_bind_assets(const floe_compilation *compilation, const floe_copies *copies) {
   const floe_state_source *state = &compilation->state;
   const char *folder = compilation->context->environment->assets;
   FLOE_SCOPED_ARENA(scratch);
@@ -69,7 +69,7 @@ floe_status floe_state_bind_assets(const floe_compilation *compilation) {
     const floe_asset *asset = &state->serving.assets.items[i];
     const char *path;
     FLOE_TRY(floe_path_join(&scratch, folder ? folder : ".", asset->filename, &path));
-    FLOE_TRY(bind_text(state->graph, asset->tensor, path));
+    FLOE_TRY(bind_text(state->graph, copies, asset->tensor, path));
   }
   return FLOE_OK;
 }
@@ -78,18 +78,15 @@ floe_status floe_state_bind_assets(const floe_compilation *compilation) {
 // for its copy, which leaves the copy itself free to go.
 static floe_status copy_roots(loader *self, floe_nodes roots, floe_graph *graph) {
   const floe_state_source *state = &self->compilation->state;
-  floe_nodes cone;
-  FLOE_EACH_NODE (node, state->graph) {
-    node->link = NULL;
-  }
-  FLOE_TRY(floe_graph_cone(state->graph, roots, NULL, NULL, self->arena, &cone));
-  FLOE_TRY(floe_nodes_copy(cone, graph));
-  FLOE_TRY(floe_state_bind_assets(self->compilation));
+  floe_copies copies;
+  FLOE_TRY(floe_graph_copy_cone(state->graph, roots, graph, self->arena, &copies));
+  FLOE_TRY(floe_state_bind_assets(self->compilation, &copies));
   if (state->checkpoint && state->serving.saver.filename_tensor) {
-    FLOE_TRY(bind_text(state->graph, state->serving.saver.filename_tensor, state->checkpoint));
+    FLOE_TRY(
+        bind_text(state->graph, &copies, state->serving.saver.filename_tensor, state->checkpoint));
   }
   for (size_t i = 0; i < roots.count; i++) {
-    floe_node *copy = roots.items[i]->link;
+    floe_node *copy = FLOE_AT(&copies, roots.items[i]);
     FLOE_TRY(floe_build_beside(copy, "done", &(floe_node_spec){"NoOp"}, &roots.items[i]));
     FLOE_TRY(floe_node_add_control(roots.items[i], copy));
     roots.items[i]->is_pinned = true;

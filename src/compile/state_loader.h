@@ -8,6 +8,7 @@
 
 floe_state_loader floe_run_loading_ops;
 
-// After nodes of the source graph were copied, with each link a copy or NULL: turns the copies of
-// those that the loader feeds an asset's path into constants.
-FLOE_MUST_USE floe_status floe_state_bind_assets(const floe_compilation *compilation);
+// After nodes of the source graph were copied: turns the copies of those that TensorFlow's loader
+// feeds an asset's path into constants.
+FLOE_MUST_USE floe_status floe_state_bind_assets(const floe_compilation *compilation,
+                                                 const floe_copies *copies);

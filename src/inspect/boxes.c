@@ -18,6 +18,7 @@
 
 typedef struct {
   floe_arena *arena;
+  floe_box_table *box_of;
   size_t *stages; // By node id: how often a path to the node changes words, at most.
   size_t box_count;
 } grouper;
@@ -64,7 +65,7 @@ static size_t find_stage(const grouper *self, const floe_box *box, const floe_no
   size_t stage = 0;
   for (int i = 0; i < node->input_count; i++) {
     const floe_node *source = floe_node_input(node, i)->node;
-    if (source->link == box) {
+    if (FLOE_AT(self->box_of, source) == box) {
       bool changes = !floe_bytes_equal(word, word_at(source->name, box->shared));
       bool counts = !floe_node_is_next_iteration(source) || (is_again && !changes);
       stage = counts ? FLOE_MAX(stage, self->stages[source->id] + changes) : stage;
@@ -81,7 +82,7 @@ static void delay(grouper *self, const floe_box *box, const floe_node *node) {
   size_t other = SIZE_MAX;
   for (int i = 0; i < node->output_count; i++) {
     FLOE_EACH_USE (use, &node->outputs[i]) {
-      if (use->user->link == box) {
+      if (FLOE_AT(self->box_of, use->user) == box) {
         size_t *first =
             floe_bytes_equal(word, word_at(use->user->name, box->shared)) ? &own : &other;
         *first = FLOE_MIN(*first, self->stages[use->user->id]);
@@ -136,10 +137,10 @@ static floe_status open_box(grouper *self, floe_box *box, floe_boxes *parts) {
   return FLOE_OK;
 }
 
-static void link_nodes(floe_boxes boxes) {
+static void assign_nodes(const grouper *self, floe_boxes boxes) {
   for (size_t i = 0; i < boxes.count; i++) {
     for (size_t k = 0; k < boxes.items[i]->nodes.count; k++) {
-      boxes.items[i]->nodes.items[k]->link = boxes.items[i];
+      FLOE_AT(self->box_of, boxes.items[i]->nodes.items[k]) = boxes.items[i];
     }
   }
 }
@@ -152,7 +153,7 @@ static floe_status cut_into_runs(grouper *self, floe_nodes nodes, size_t length,
     box->nodes = (floe_nodes){nodes.items + start, FLOE_MIN(length, nodes.count - start)};
     box->shared = shared_words(box->nodes);
   }
-  link_nodes(*boxes);
+  assign_nodes(self, *boxes);
   return FLOE_OK;
 }
 
@@ -172,53 +173,57 @@ static floe_status open_levels(grouper *self, floe_nodes nodes, int depth, floe_
       break;
     }
     *boxes = parts;
-    link_nodes(parts);
+    assign_nodes(self, parts);
   }
   return FLOE_OK;
 }
 
-static floe_status show_readers(const floe_value *value, floe_arena *arena, floe_nodes *pending) {
+static floe_status show_readers(const floe_value *value, floe_arena *arena,
+                                floe_node_flags *is_shown, floe_nodes *pending) {
   FLOE_EACH_USE (use, value) {
-    if (!use->user->link && !floe_node_has_trait(use->user, FLOE_OP_READS_SHAPES)) {
-      use->user->link = use->user;
+    if (!FLOE_AT(is_shown, use->user) && !floe_node_has_trait(use->user, FLOE_OP_READS_SHAPES)) {
+      FLOE_AT(is_shown, use->user) = true;
       FLOE_TRY(FLOE_PUSH(arena, pending, use->user));
     }
   }
   return FLOE_OK;
 }
 
-// Leaves a link on the nodes to show.
-static floe_status mark_shown(floe_graph *graph, bool all_nodes, floe_arena *arena) {
+static floe_status mark_shown(floe_graph *graph, bool all_nodes, floe_arena *arena,
+                              floe_node_flags *is_shown) {
   floe_nodes pending = {0};
+  FLOE_TRY(FLOE_NODE_TABLE(arena, is_shown, graph));
   FLOE_EACH_NODE (node, graph) {
-    node->link = (all_nodes ? !floe_node_is(node, "Const") : node->is_pinned) ? node : NULL;
-    if (node->link) {
+    FLOE_AT(is_shown, node) = all_nodes ? !floe_node_is(node, "Const") : node->is_pinned;
+    if (FLOE_AT(is_shown, node)) {
       FLOE_TRY(FLOE_PUSH(arena, &pending, node));
     }
   }
   while (pending.count) {
     const floe_node *node = pending.items[--pending.count];
     for (int i = 0; i < node->output_count; i++) {
-      FLOE_TRY(show_readers(&node->outputs[i], arena, &pending));
+      FLOE_TRY(show_readers(&node->outputs[i], arena, is_shown, &pending));
     }
   }
   return FLOE_OK;
 }
 
 floe_status floe_boxes_find(floe_graph *graph, bool all_nodes, int depth, floe_arena *arena,
-                            floe_boxes *boxes) {
-  grouper self = {arena};
+                            floe_boxes *boxes, floe_box_table *box_of) {
+  grouper self = {arena, box_of};
+  floe_node_flags is_shown;
   floe_nodes order;
   floe_nodes ends = {0};
   floe_nodes inner = {0};
   FLOE_TRY(floe_graph_order(graph, arena, &order));
   FLOE_TRY(FLOE_NEW(arena, self.stages, (size_t)graph->id_limit));
-  FLOE_TRY(mark_shown(graph, all_nodes, arena));
+  FLOE_TRY(FLOE_NODE_TABLE(arena, box_of, graph));
+  FLOE_TRY(mark_shown(graph, all_nodes, arena, &is_shown));
   for (size_t i = 0; i < order.count; i++) {
     floe_node *node = order.items[i];
     bool is_end = node->is_pinned && (!all_nodes || floe_node_is_placeholder(node));
     floe_nodes *list = is_end ? &ends : &inner;
-    if (node->link) {
+    if (FLOE_AT(&is_shown, node)) {
       FLOE_TRY(FLOE_PUSH(arena, list, node));
     }
   }

@@ -64,7 +64,8 @@ typedef struct {
   floe_op_tally ops;
   floe_weight_list weights;
   floe_map variables;
-  floe_map constants; // By address: the copies of an inlined function share their tensors.
+  floe_map constants;     // By address: the copies of an inlined function share their tensors.
+  floe_node_flags counts; // Of the main graph.
 } counter;
 
 static floe_status count_variable(counter *self, floe_node *node) {
@@ -94,8 +95,9 @@ static floe_status count_constant(counter *self, floe_node *node) {
                               &tensor->shape);
 }
 
-// Leaves a link on the main graph's nodes whose ops count.
-static floe_status mark_counted(floe_module *module, const char *key, floe_arena *scratch) {
+// Finds the main graph's nodes whose ops count.
+static floe_status mark_counted(floe_module *module, const char *key, floe_arena *scratch,
+                                floe_node_flags *counts) {
   floe_dense_endpoints outputs = {0};
   floe_nodes cone = {0};
   for (size_t i = 0; key && i < module->serving.signatures.count; i++) {
@@ -110,28 +112,29 @@ static floe_status mark_counted(floe_module *module, const char *key, floe_arena
     FLOE_TRY(FLOE_PUSH(scratch, &cone, node));
   }
   FLOE_TRY(floe_graph_cone(module->main, cone, NULL, NULL, scratch, &cone));
+  FLOE_TRY(FLOE_NODE_TABLE(scratch, counts, module->main));
   FLOE_EACH_NODE (node, module->main) {
-    node->link = key ? NULL : node;
+    FLOE_AT(counts, node) = !key;
   }
   for (size_t i = 0; i < cone.count; i++) {
-    cone.items[i]->link = cone.items[i];
+    FLOE_AT(counts, cone.items[i]) = true;
   }
   return FLOE_OK;
 }
 
-static bool is_counted(const floe_node *node) {
+static bool is_counted(const counter *self, const floe_node *node) {
   if (node == node->graph->returns || floe_node_is(node, FLOE_ARGUMENT)) {
     return false;
   }
   while (floe_graph_owner(node->graph)) {
     node = floe_graph_owner(node->graph);
   }
-  return node->graph->function || node->link;
+  return node->graph->function || FLOE_AT(&self->counts, node);
 }
 
 static floe_status count_graph(counter *self, floe_graph *graph) {
   FLOE_EACH_NODE (node, graph) {
-    if (is_counted(node)) {
+    if (is_counted(self, node)) {
       FLOE_TRY(floe_op_tally_add(self->arena, &self->ops, node));
     }
     if (floe_node_is_variable(node)) {
@@ -157,7 +160,8 @@ floe_status floe_inspector_count(floe_inspector *inspector) {
   floe_graphs graphs;
   floe_op_count *ops;
   FLOE_TRY(floe_compilation_graphs_and_callees(&inspector->unit->compilation, &graphs));
-  FLOE_TRY(mark_counted(inspector->unit->module, inspector->summary->main_signature, &scratch));
+  FLOE_TRY(mark_counted(inspector->unit->module, inspector->summary->main_signature, &scratch,
+                        &self.counts));
   for (size_t i = 0; i < graphs.count; i++) {
     FLOE_TRY(count_graph(&self, graphs.items[i]));
   }

@@ -28,6 +28,7 @@ typedef struct {
   floe_buffer *dot;
   bool has_shapes;
   floe_map edges;
+  floe_box_table box_of;
 } painter;
 
 // Inside quotes, Graphviz gives meaning to '\\' and to entities.
@@ -160,7 +161,7 @@ static floe_status draw_boxes(painter *self, floe_boxes boxes) {
 }
 
 static floe_status draw_edge(painter *self, const floe_value *value, const floe_box *to) {
-  const floe_box *from = value->node->link;
+  const floe_box *from = FLOE_AT(&self->box_of, value->node);
   const char *edge;
   if (!from || from == to) {
     return FLOE_OK;
@@ -191,7 +192,7 @@ static floe_status draw(painter *self, floe_inspector *inspector, const floe_opt
   FLOE_TRY(floe_status_forgive(inference));
   floe_graph *graph = inspector->unit->module->main;
   FLOE_TRY(floe_boxes_find(graph, inspector->view.all_nodes, inspector->view.depth, self->arena,
-                           &boxes));
+                           &boxes, &self->box_of));
   floe_buffer_append_text(
       self->dot,
       "digraph model {\n"
@@ -203,8 +204,8 @@ static floe_status draw(painter *self, floe_inspector *inspector, const floe_opt
       "  edge [fontname=Helvetica, fontsize=9, color=gray40, fontcolor=gray30, arrowsize=0.6];\n");
   FLOE_TRY(draw_boxes(self, boxes));
   FLOE_EACH_NODE (node, graph) {
-    for (int i = 0; node->link && i < node->input_count; i++) {
-      FLOE_TRY(draw_edge(self, floe_node_input(node, i), node->link));
+    for (int i = 0; FLOE_AT(&self->box_of, node) && i < node->input_count; i++) {
+      FLOE_TRY(draw_edge(self, floe_node_input(node, i), FLOE_AT(&self->box_of, node)));
     }
   }
   floe_buffer_append_text(self->dot, "}\n");

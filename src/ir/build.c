@@ -40,6 +40,7 @@ floe_status floe_build_constant_beside(const floe_node *neighbour, const char *r
 }
 
 static floe_status change_op(floe_node *node, const char *op) {
+  floe_node_own_bodies(node, NULL);
   node->details = NULL;
   node->ports = NULL;
   node->graph->module->edits++;
@@ -132,16 +133,17 @@ floe_status floe_node_clone(const floe_node *node, floe_graph *graph, const char
   return FLOE_OK;
 }
 
-floe_status floe_node_connect_clone(const floe_node *node, floe_node *clone) {
+floe_status floe_node_connect_clone(const floe_node *node, const floe_copies *copies) {
+  floe_node *clone = FLOE_AT(copies, node);
   for (int i = 0; i < node->input_count; i++) {
     const floe_value *input = floe_node_input(node, i);
-    floe_node *source = input->node->link;
+    floe_node *source = FLOE_AT(copies, input->node);
     if (source) {
       floe_use_set(&clone->inputs[i], &source->outputs[input->index]);
     }
   }
   for (int i = 0; i < node->control_count; i++) {
-    floe_node *source = floe_node_control(node, i)->link;
+    floe_node *source = FLOE_AT(copies, floe_node_control(node, i));
     if (source) {
       FLOE_TRY(floe_node_add_control(clone, source));
     }

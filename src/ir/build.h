@@ -55,6 +55,9 @@ FLOE_MUST_USE floe_status floe_node_adopt_types(floe_node *node);
 FLOE_MUST_USE floe_status floe_node_clone(const floe_node *node, floe_graph *graph,
                                           const char *wish, floe_node **clone);
 
-// Gives `clone` the edges of `node`, each to the node that the link of its source holds. An edge
-// whose source has a NULL link is left out.
-FLOE_MUST_USE floe_status floe_node_connect_clone(const floe_node *node, floe_node *clone);
+// For each node of a graph, the node that stands for it in a copy, or NULL.
+typedef FLOE_TABLE(floe_node *) floe_copies;
+
+// Gives the copy of `node` the edges of `node`, each from the copy of its source. An edge whose
+// source has no copy is left out.
+FLOE_MUST_USE floe_status floe_node_connect_clone(const floe_node *node, const floe_copies *copies);

@@ -6,6 +6,7 @@
 floe_status floe_graph_create(floe_module *module, floe_graph **graph) {
   FLOE_TRY(FLOE_NEW(&module->arena, *graph, 1));
   (*graph)->module = module;
+  (*graph)->id = module->graph_count++;
   (*graph)->older = module->graphs;
   module->graphs = *graph;
   return FLOE_OK;
@@ -15,10 +16,11 @@ void floe_graph_clear(floe_graph *graph) {
   FLOE_EACH_NODE (node, graph) {
     // Dropping attributes needs no memory.
     floe_status_free(floe_node_set_attrs(node, (floe_attrs){0}));
+    floe_node_own_bodies(node, NULL);
     node->is_erased = true;
   }
-  *graph =
-      (floe_graph){.module = graph->module, .function = graph->function, .older = graph->older};
+  *graph = (floe_graph){
+      .module = graph->module, .function = graph->function, .id = graph->id, .older = graph->older};
 }
 
 floe_node *floe_graph_find(const floe_graph *graph, floe_bytes name) {
@@ -127,15 +129,41 @@ floe_status floe_node_rename(floe_node *node, const char *name) {
   return FLOE_OK;
 }
 
-void floe_node_erase(floe_node *node) {
+void floe_node_own_bodies(floe_node *node, const floe_bodies *bodies) {
+  if (!bodies && !node->bodies) {
+    return;
+  }
+  for (int i = 0; bodies && i < bodies->count; i++) {
+    floe_function *function = bodies->items[i]->function;
+    if (function->owner && function->owner->bodies == bodies) {
+      function->owner->bodies = NULL;
+    }
+    function->owner = node;
+  }
+  node->bodies = bodies;
+  node->graph->module->ownership_edits++;
+}
+
+// Leaves `next` as it is, so that a walk which stands on the node can go on.
+static void take_out_of_list(floe_node *node) {
   floe_graph *graph = node->graph;
-  floe_node_disconnect(node);
-  floe_status_free(floe_node_set_attrs(node, (floe_attrs){0}));
+  assert(!node->is_erased);
   *(node->previous ? &node->previous->next : &graph->first) = node->next;
   *(node->next ? &node->next->previous : &graph->last) = node->previous;
   node->is_erased = true;
   graph->node_count--;
   graph->module->edits++;
+}
+
+static void release_contents(floe_node *node) {
+  floe_node_disconnect(node);
+  floe_node_own_bodies(node, NULL);
+  floe_status_free(floe_node_set_attrs(node, (floe_attrs){0}));
+}
+
+void floe_node_erase(floe_node *node) {
+  release_contents(node);
+  take_out_of_list(node);
 }
 
 static bool can_go(const floe_node *node, bool (*removable)(const floe_node *)) {
@@ -147,19 +175,23 @@ void floe_node_erase_unused(floe_node *node, bool (*removable)(const floe_node *
   if (!can_go(node, removable)) {
     return;
   }
-  node->link = NULL;
+  // A node that has left the list needs no `previous`, so that chains the nodes whose operands are
+  // yet to be looked at. Erasing thus needs no memory, and cannot fail.
+  take_out_of_list(node);
+  node->previous = NULL;
   while (node) {
-    floe_node *pending = node->link;
+    floe_node *pending = node->previous;
     for (int i = 0; i < floe_node_edge_count(node); i++) {
       floe_use *edge = floe_node_edge(node, i);
       floe_value *value = edge->value;
       floe_use_set(edge, NULL);
       if (value && !value->uses && can_go(value->node, removable)) {
-        value->node->link = pending;
+        take_out_of_list(value->node);
+        value->node->previous = pending;
         pending = value->node;
       }
     }
-    floe_node_erase(node);
+    release_contents(node);
     node = pending;
   }
 }

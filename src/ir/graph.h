@@ -5,9 +5,11 @@
 
 #include "base/map.h"
 #include "ir/node.h"
+#include "ir/side_table.h"
 
 typedef FLOE_VECTOR(floe_node *) floe_nodes;
 typedef FLOE_VECTOR(floe_value *) floe_values;
+typedef FLOE_TABLE(bool) floe_node_flags;
 
 struct floe_graph {
   struct floe_module *module;
@@ -15,6 +17,7 @@ struct floe_graph {
   floe_node *first;
   floe_node *last;
   size_t node_count;
+  int id; // Below the module's graph_count, for side tables.
   int id_limit;
   floe_map names; // Erased nodes stay in it, which spares a search for each.
   // In a body, a FLOE_ARGUMENT node with one result for each input of the signature, and a nameless
@@ -22,7 +25,7 @@ struct floe_graph {
   // outputs. They are among the nodes, and pinned.
   floe_nodes arguments;
   floe_node *returns;
-  void *link; // As a node's.
+  struct floe_graph_shapes *shapes; // Set by shape inference, and valid as long as its arena.
   floe_graph *older;
 };
 
@@ -82,9 +85,13 @@ FLOE_MUST_USE floe_status floe_graph_add(floe_graph *graph, const char *name, fl
 // Fails if the name is taken.
 FLOE_MUST_USE floe_status floe_node_rename(floe_node *node, const char *name);
 
+// Makes `node` the one owner of these bodies, which live in the module's arena. Whoever owned them
+// before no longer does. With NULL, the node owns none.
+void floe_node_own_bodies(floe_node *node, const floe_bodies *bodies);
+
 // Takes a node out of its graph. Only nodes that are about to go too may still use it.
 void floe_node_erase(floe_node *node);
 
 // Erases `node` if nothing uses it and it is not pinned, and then likewise all that this leaves
-// unused. `removable` may spare nodes; NULL spares none. Uses the links of the nodes that go.
+// unused. `removable` may spare nodes; NULL spares none.
 void floe_node_erase_unused(floe_node *node, bool (*removable)(const floe_node *));

@@ -64,6 +64,8 @@ struct floe_module {
   // The opcodes of the custom ops that a user has registered, by name. Borrowed, and may be NULL.
   const floe_map *registered_ops;
   floe_map function_names;
+  uint64_t ownership_edits; // Grows whenever a node gains or loses bodies.
+  int graph_count;
   floe_graph *graphs; // All there ever were, newest first.
 };
 

@@ -59,17 +59,23 @@ typedef struct floe_node_details {
   floe_bytes unknown_fields; // Debug information too.
 } floe_node_details;
 
+// The bodies of the functions that one node alone runs. See analysis/callers.h.
+typedef struct floe_bodies {
+  int count;
+  floe_graph **items;
+} floe_bodies;
+
 // What every walk over a graph reads comes first, so that it takes one cache line a node.
 struct floe_node {
   floe_opcode *opcode;
   floe_node *next;
-  void *link; // For the algorithm now running, which sets it before use.
+  const floe_bodies *bodies; // NULL unless it owns the functions that it runs.
   floe_use *inputs;
   floe_value *outputs;
   int input_count;
   int control_count;
   int output_count;
-  int id;         // Below the graph's id_limit, for side tables.
+  int id;         // Below the graph's id_limit, for side tables. Never reused.
   bool is_pinned; // Something outside uses it by name: it may change in place, but never go.
   bool is_fed;    // Its results may be replaced at run time, so nothing is known of their values.
   bool is_erased;

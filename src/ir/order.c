@@ -1,5 +1,8 @@
 #include "ir/order.h"
 
+// Bytes that are enough to walk the body of a small function, of which a model may have many.
+#define SMALL_WALK 1024
+
 enum {
   UNSEEN,
   OPEN,
@@ -88,7 +91,8 @@ static floe_status walk_graph(walk *self, const floe_graph *graph, const floe_no
 }
 
 floe_status floe_graph_order(const floe_graph *graph, floe_arena *arena, floe_nodes *order) {
-  walk self = {.arena = arena, .order = order};
+  char memory[SMALL_WALK];
+  walk self = {floe_arena_over(memory, sizeof memory), .arena = arena, .order = order};
   floe_status status = walk_graph(&self, graph, NULL);
   floe_arena_free(&self.scratch);
   return status;

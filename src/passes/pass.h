@@ -5,10 +5,29 @@
 
 #include "rewrite/compilation.h"
 
+// What one pass establishes and others need. Every pass keeps them all.
+typedef enum floe_property {
+  // Calls are inlined, and each branch and loop owns its functions.
+  FLOE_CALLS_INLINED = 1 << 0,
+  // Functions that XLA compiles would compute the same if they were inlined.
+  FLOE_XLA_FOLLOWED = 1 << 1,
+} floe_property;
+
+// For `triggers`.
+#define FLOE_OPS(...)                                                                              \
+  (const char *const[]) {                                                                          \
+    __VA_ARGS__, NULL                                                                              \
+  }
+
 struct floe_pass {
   const char *name;
   floe_status (*run)(floe_compilation *compilation);
   const char *summary;
+  unsigned needs;       // Bits of floe_property. The pass is refused where one does not hold.
+  unsigned establishes; // Those that hold after it.
+  bool needs_freezing;  // It replaces the model's initializer, which `floe opt` keeps.
+  // A module without any of these ops, which end with NULL, is not worth a walk. NULL for any op.
+  const char *const *triggers;
   bool minds_sinks;  // It removes a node that nothing uses only where its own rules say so.
   bool keeps_shapes; // No node's results change their places or shapes, so recorded ones hold.
 };

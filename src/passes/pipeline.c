@@ -8,7 +8,8 @@ static const char *const prepare[] = {
     "inline", "strip-annotations", "pin-defaults", "follow-xla", "inline-compiled", "prune", NULL};
 
 // State is loaded only for what is left after this.
-static const char *const decide[] = {"constant-fold", "fold-branches", "embed-files", NULL};
+static const char *const decide[] = {"constant-fold", "fold-branches", "embed-files", "prune",
+                                     NULL};
 
 // Variables are frozen in each round, since deciding a branch may remove the last write to one.
 // Duplicates are merged last, when weights that merely look alike have been scaled.
@@ -66,11 +67,7 @@ static floe_status run_rounds(floe_compilation *compilation) {
 
 floe_status floe_pipeline_optimize(floe_compilation *compilation) {
   FLOE_TRY(floe_run_passes(compilation, prepare));
-  uint64_t prepared = compilation->module->edits;
   FLOE_TRY(floe_run_passes(compilation, decide));
-  if (prepared != compilation->module->edits) {
-    FLOE_TRY(floe_run_pass(compilation, "prune"));
-  }
   FLOE_TRY(run_rounds(compilation));
   // The layout changes last, when layers have their final form and their operands are constants.
   uint64_t simplified = compilation->module->edits;

@@ -2,12 +2,27 @@
 
 #include "ir/order.h"
 
-floe_status floe_compilation_graphs(floe_compilation *compilation, floe_graphs *graphs) {
+// Finding the owned graphs means looking at every node, and each pass asks for them. So the list is
+// kept until a node gains or loses bodies.
+static floe_status refresh_graphs(floe_compilation *compilation) {
+  floe_module *module = compilation->module;
+  floe_graphs *cache = &compilation->graphs;
+  if (cache->count && cache->items[0] == compilation->graph &&
+      compilation->graphs_version == module->ownership_edits) {
+    return FLOE_OK;
+  }
+  cache->count = 0;
+  FLOE_TRY(FLOE_PUSH(&module->arena, cache, compilation->graph));
+  FLOE_TRY(floe_graphs_add_owned(&module->arena, cache));
+  compilation->graphs_version = module->ownership_edits;
+  return FLOE_OK;
+}
+
+static floe_status list_whole_module(floe_compilation *compilation, floe_graphs *graphs) {
   const floe_module *module = compilation->module;
   *graphs = (floe_graphs){0};
   FLOE_TRY(FLOE_PUSH(&compilation->scratch, graphs, compilation->graph));
-  for (size_t i = 0; compilation->target == FLOE_TARGET_MODULE && i < module->functions.count;
-       i++) {
+  for (size_t i = 0; i < module->functions.count; i++) {
     floe_function *function = module->functions.items[i];
     FLOE_TRY(floe_function_load(function));
     if (!function->owner && !floe_function_is_generic(function)) {
@@ -15,6 +30,18 @@ floe_status floe_compilation_graphs(floe_compilation *compilation, floe_graphs *
     }
   }
   return floe_graphs_add_owned(&compilation->scratch, graphs);
+}
+
+floe_status floe_compilation_graphs(floe_compilation *compilation, floe_graphs *graphs) {
+  if (compilation->target == FLOE_TARGET_MODULE) {
+    return list_whole_module(compilation, graphs);
+  }
+  FLOE_TRY(refresh_graphs(compilation));
+  size_t count = compilation->graphs.count;
+  *graphs = (floe_graphs){NULL, count, count};
+  FLOE_TRY(FLOE_RESERVE(&compilation->scratch, graphs->items, count));
+  floe_copy(graphs->items, compilation->graphs.items, count * sizeof *graphs->items);
+  return FLOE_OK;
 }
 
 typedef struct {
@@ -96,6 +123,7 @@ static floe_status visit_all(floe_compilation *compilation, floe_graph_visitor *
   FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
   for (size_t i = 0; i < graphs.count; i++) {
     floe_graph *graph = graphs.items[i];
+    floe_graphs_prefetch_ahead(graphs, i);
     if (!is_abandoned(graph)) {
       FLOE_TRY(visit_graph ? visit_graph(compilation, graph)
                            : visit_nodes(compilation, graph, visit_node));

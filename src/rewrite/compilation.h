@@ -51,7 +51,10 @@ struct floe_compilation {
   floe_arena scratch;              // Rewound after each pass.
   bool has_shapes;                 // In the scratch arena.
   uint64_t checkpoint_size;        // Of its files.
-  void *link;                      // For the pass now running, which sets it before use.
+  unsigned properties;             // Bits of floe_property: what passes have established so far.
+  uint64_t pruned_at;              // The module's `edits` after the last `prune`.
+  floe_graphs graphs;              // A cache for floe_compilation_graphs, in the module's arena.
+  uint64_t graphs_version;         // The module's `ownership_edits` when that was filled.
   uint64_t model_size;             // Of its file.
   size_t fold_growth;              // What folds have spent so far.
   double fold_work;

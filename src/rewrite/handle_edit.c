@@ -6,6 +6,7 @@
 typedef struct {
   floe_use *use;
   bool passes;
+  floe_dtype old_type;
 } noted_use;
 
 static floe_status adapt(floe_node *node) {
@@ -27,8 +28,9 @@ floe_status floe_class_retype(const floe_state_class *class, floe_dtype dtype,
   FLOE_VECTOR(noted_use) uses = {few, 0, FLOE_COUNT(few)};
   for (size_t i = 0; i < class->values.count; i++) {
     FLOE_EACH_USE (use, class->values.items[i]) {
-      FLOE_TRY(
-          FLOE_PUSH(&scratch, &uses, (noted_use){use, floe_use_access(use) == FLOE_ACCESS_PASSES}));
+      FLOE_TRY(FLOE_PUSH(
+          &scratch, &uses,
+          (noted_use){use, floe_use_access(use) == FLOE_ACCESS_PASSES, use->value->dtype}));
     }
   }
   for (size_t i = 0; i < class->values.count; i++) {
@@ -39,7 +41,7 @@ floe_status floe_class_retype(const floe_state_class *class, floe_dtype dtype,
     if (uses.items[i].passes) {
       FLOE_TRY_AT(use->user, adapt(use->user));
     } else {
-      FLOE_TRY_AT(use->user, rewrite(use));
+      FLOE_TRY_AT(use->user, rewrite(use, uses.items[i].old_type));
     }
   }
   return FLOE_OK;

@@ -5,7 +5,7 @@
 #include "analysis/effects.h"
 
 // Makes a node that used a handle do the same with what its input has become.
-typedef floe_status floe_user_rewriter(floe_use *use);
+typedef floe_status floe_user_rewriter(floe_use *use, floe_dtype old_type);
 
 // Gives all the class's values the type `dtype`, which is no reference. Nodes that only pass them
 // on are adapted here, and every other use goes to `rewrite`. The caller sees to the origins, and

@@ -3,28 +3,18 @@
 #include "ir/order.h"
 #include "rewrite/rewrite.h"
 
-static bool is_control(const floe_use *edge, const void *argument) {
-  (void)argument;
-  return edge->value->index == FLOE_CONTROL;
-}
-
 floe_status floe_build_namesake(floe_compilation *compilation, floe_node *origin,
                                 floe_node **namesake) {
-  FLOE_SCOPED_ARENA(scratch);
-  floe_nodes cone = {&origin, 1};
-  if (origin->input_count) {
-    FLOE_TRY(floe_graph_cone(origin->graph, cone, is_control, NULL, &scratch, &cone));
+  FLOE_TRY(floe_node_fix_resource_name(origin));
+  FLOE_TRY(floe_node_clone(origin, compilation->graph, origin->name, namesake));
+  for (int i = 0; i < origin->input_count; i++) {
+    floe_value *operand = floe_node_input(origin, i);
+    floe_node *copy;
+    FLOE_REQUIRE(floe_value_constant(operand), "'%s' is made from '%s', which is not constant",
+                 origin->name, operand->node->name);
+    FLOE_TRY(floe_node_clone(operand->node, compilation->graph, operand->node->name, &copy));
+    floe_use_set(&(*namesake)->inputs[i], copy->outputs);
   }
-  for (size_t i = 0; i < cone.count; i++) {
-    floe_node *node = cone.items[i];
-    FLOE_REQUIRE(node == origin || floe_value_constant(node->outputs),
-                 "'%s' is made from '%s', which is not constant", origin->name, node->name);
-    for (int k = 0; k < node->control_count; k++) {
-      floe_node_control(node, k)->link = NULL;
-    }
-  }
-  FLOE_TRY(floe_nodes_copy(cone, compilation->graph));
-  *namesake = origin->link;
   return FLOE_OK;
 }
 
@@ -89,16 +79,20 @@ static floe_status run_after(floe_arena *arena, floe_node **initializer, floe_no
   FLOE_TRY(floe_graph_cone(graph, (floe_nodes){initializer, 1}, leads_from_loader_input, NULL,
                            arena, &cone));
   FLOE_TRY(find_shared(arena, *initializer, cone, &shared));
+  // A node that is not shared serves as its own copy.
+  floe_copies copies;
+  FLOE_TRY(FLOE_NODE_TABLE(arena, &copies, graph));
   FLOE_EACH_NODE (node, graph) {
-    node->link = node;
+    FLOE_AT(&copies, node) = node;
   }
-  FLOE_TRY(floe_nodes_copy(shared, graph));
+  FLOE_TRY(floe_nodes_copy(shared, graph, &copies));
   for (size_t i = 0; i < cone.count; i++) {
-    floe_node *node = cone.items[i]->link;
+    floe_node *node = FLOE_AT(&copies, cone.items[i]);
     bool is_source = true;
     for (int k = 0; k < floe_node_edge_count(node); k++) {
       floe_use *edge = floe_node_edge(node, k);
-      floe_node *source = node == cone.items[i] ? edge->value->node->link : edge->value->node;
+      floe_node *source =
+          node == cone.items[i] ? FLOE_AT(&copies, edge->value->node) : edge->value->node;
       int index = edge->value->index;
       floe_use_set(edge, index == FLOE_CONTROL ? &source->control : &source->outputs[index]);
       is_source &= is_loader_input(source);
@@ -107,7 +101,7 @@ static floe_status run_after(floe_arena *arena, floe_node **initializer, floe_no
       FLOE_TRY(floe_node_add_control(node, start));
     }
   }
-  *initializer = (*initializer)->link;
+  *initializer = FLOE_AT(&copies, *initializer);
   return FLOE_OK;
 }
 

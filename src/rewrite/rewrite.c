@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/effects.h"
+#include "ir/order.h"
 #include "ops/control/branch.h"
 #include "ops/resources.h"
 
@@ -108,22 +109,30 @@ void floe_node_sweep(floe_node *node) {
   floe_node_erase_unused(node, floe_node_is_pure);
 }
 
-floe_status floe_node_fix_resource_name(floe_node *node) {
-  if (!floe_node_names_resource(node)) {
-    return FLOE_OK;
-  }
+// A resource without a shared_name goes by its node's name, which a copy may not have.
+static floe_status state_resource_name(const floe_node *node, floe_node *copy) {
   const char *name = floe_resource_name(node);
   const floe_function *function = node->graph->function;
   if (floe_node_attr(node, "use_node_name_sharing")) {
     // Such a table is its node's alone, though another function may have a node of the same name.
     if (function && name == node->name && !floe_node_flag(node, "use_node_name_sharing", false)) {
-      FLOE_TRY(floe_module_scoped_name(function->module, function->def.name, name, &name));
+      FLOE_TRY(floe_module_scoped_name(copy->graph->module, function->def.name, name, &name));
     }
     // Without this, tf.saved_model.load gives each node a table of its own, whatever its
     // shared_name.
-    FLOE_TRY(floe_node_set_attr(node, "use_node_name_sharing", floe_attr_bool(true)));
+    FLOE_TRY(floe_node_set_attr(copy, "use_node_name_sharing", floe_attr_bool(true)));
   }
-  return floe_node_set_attr(node, "shared_name", floe_attr_string(name));
+  return floe_node_set_attr(copy, "shared_name", floe_attr_string(name));
+}
+
+floe_status floe_node_fix_resource_name(floe_node *node) {
+  return floe_node_names_resource(node) ? state_resource_name(node, node) : FLOE_OK;
+}
+
+floe_status floe_node_copy(const floe_node *node, floe_graph *graph, const char *wish,
+                           floe_node **copy) {
+  FLOE_TRY(floe_node_clone(node, graph, wish, copy));
+  return floe_node_names_resource(node) ? state_resource_name(node, *copy) : FLOE_OK;
 }
 
 // In a large graph each node, its name and the name's place in the table are three misses of the
@@ -139,18 +148,25 @@ static void prefetch_copy(floe_nodes nodes, size_t index, const floe_graph *grap
   }
 }
 
-floe_status floe_nodes_copy(floe_nodes nodes, floe_graph *graph) {
+floe_status floe_nodes_copy(floe_nodes nodes, floe_graph *graph, floe_copies *copies) {
   FLOE_TRY(floe_map_reserve(&graph->module->arena, &graph->names, graph->node_count + nodes.count));
   for (size_t i = 0; i < nodes.count; i++) {
     floe_node *node = nodes.items[i];
     floe_node *copy;
     prefetch_copy(nodes, i, graph);
-    FLOE_TRY(floe_node_fix_resource_name(node));
-    FLOE_TRY(floe_node_clone(node, graph, node->name, &copy));
-    node->link = copy;
+    FLOE_TRY(floe_node_copy(node, graph, node->name, &copy));
+    FLOE_AT(copies, node) = copy;
   }
   for (size_t i = 0; i < nodes.count; i++) {
-    FLOE_TRY(floe_node_connect_clone(nodes.items[i], nodes.items[i]->link));
+    FLOE_TRY(floe_node_connect_clone(nodes.items[i], copies));
   }
   return FLOE_OK;
+}
+
+floe_status floe_graph_copy_cone(const floe_graph *source, floe_nodes roots, floe_graph *graph,
+                                 floe_arena *arena, floe_copies *copies) {
+  floe_nodes cone;
+  FLOE_TRY(FLOE_NODE_TABLE(arena, copies, source));
+  FLOE_TRY(floe_graph_cone(source, roots, NULL, NULL, arena, &cone));
+  return floe_nodes_copy(cone, graph, copies);
 }

@@ -32,7 +32,16 @@ void floe_node_sweep(floe_node *node);
 // change. Does nothing to other nodes.
 FLOE_MUST_USE floe_status floe_node_fix_resource_name(floe_node *node);
 
-// Copies `nodes`, all of one graph, to another or the same. Afterwards the link of each is its
-// copy. An edge from any other node goes to what that node's link holds, and is left out if that is
-// NULL.
-FLOE_MUST_USE floe_status floe_nodes_copy(floe_nodes nodes, floe_graph *graph);
+// As floe_node_clone, but the copy of a node that names a resource names the same one.
+FLOE_MUST_USE floe_status floe_node_copy(const floe_node *node, floe_graph *graph, const char *wish,
+                                         floe_node **copy);
+
+// Copies `nodes`, all of one graph, to another or the same, and enters them in `copies`. An edge
+// from any other node comes from that node's entry, and is left out if that is NULL. The originals
+// are not changed.
+FLOE_MUST_USE floe_status floe_nodes_copy(floe_nodes nodes, floe_graph *graph, floe_copies *copies);
+
+// Copies `roots` and all that they need. Makes the table `copies` in `arena`.
+FLOE_MUST_USE floe_status floe_graph_copy_cone(const floe_graph *source, floe_nodes roots,
+                                               floe_graph *graph, floe_arena *arena,
+                                               floe_copies *copies);

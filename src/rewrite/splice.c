@@ -13,6 +13,7 @@ typedef struct {
   floe_node *entry; // What the body's sources wait for, or NULL.
   floe_values arguments;
   floe_arena *arena;
+  floe_copies copies; // Of the body's nodes. An argument has none.
 } splice;
 
 static bool has_ports(const floe_graph *body) {
@@ -64,7 +65,6 @@ static floe_status open_entry(splice *self, int first) {
     if (operand->dtype && (self->entry || floe_dtype_is_reference(operand->dtype))) {
       FLOE_TRY(add_identity(call, argument->name, operand, self->entry, &operand));
     }
-    argument->link = NULL;
     FLOE_TRY(FLOE_PUSH(self->arena, &self->arguments, operand));
   }
   return FLOE_OK;
@@ -78,17 +78,15 @@ static floe_status copy_node(const splice *self, floe_node *node) {
   if (floe_graph_find(graph, floe_bytes_of(name)) && strlen(self->call->name) <= LONGEST_SCOPE) {
     FLOE_TRY(floe_module_scoped_name(graph->module, self->call->name, name, &name));
   }
-  FLOE_TRY(floe_node_fix_resource_name(node));
-  FLOE_TRY(floe_node_clone(node, graph, name, &copy));
-  node->link = copy;
+  FLOE_TRY(floe_node_copy(node, graph, name, &copy));
+  FLOE_AT(&self->copies, node) = copy;
   if (floe_node_flow_role(node) == FLOE_FLOW_ENTER) {
     const char *frame = floe_node_text(node, "frame_name", "");
     FLOE_TRY(floe_arena_printf(&graph->module->arena, &frame, "%s_%d", frame, self->call->id));
     FLOE_TRY(floe_node_set_attr(copy, "frame_name", floe_attr_string(frame)));
   }
-  bool is_moved = floe_graph_owner(self->body) == self->call && floe_caller_owns(node);
-  for (int i = 0; is_moved && i < floe_caller_count(node); i++) {
-    floe_caller_body(node, i)->function->owner = copy;
+  if (floe_graph_owner(self->body) == self->call) {
+    floe_node_own_bodies(copy, node->bodies);
   }
   return FLOE_OK;
 }
@@ -103,12 +101,12 @@ static floe_status copy_body(const splice *self, floe_node *exit, floe_nodes *ca
       FLOE_TRY(copy_node(self, node));
     }
   }
-  self->body->returns->link = exit;
+  FLOE_AT(&self->copies, self->body->returns) = exit;
   FLOE_TRY(floe_node_set_inputs(exit, NULL, self->body->returns->input_count));
   FLOE_EACH_NODE (node, self->body) {
-    floe_node *copy = node->link;
+    floe_node *copy = FLOE_AT(&self->copies, node);
     if (copy) {
-      FLOE_TRY(floe_node_connect_clone(node, copy));
+      FLOE_TRY(floe_node_connect_clone(node, &self->copies));
     }
     if (is_copied(self, node) && self->entry && !floe_node_edge_count(copy)) {
       FLOE_TRY(floe_node_add_control(copy, self->entry));
@@ -119,7 +117,7 @@ static floe_status copy_body(const splice *self, floe_node *exit, floe_nodes *ca
   }
   for (size_t i = 0; i < self->arguments.count; i++) {
     FLOE_EACH_USE (use, self->body->arguments.items[i]->outputs) {
-      floe_node *user = use->user->link;
+      floe_node *user = FLOE_AT(&self->copies, use->user);
       floe_use_set(&user->inputs[floe_use_index(use)], self->arguments.items[i]);
     }
   }
@@ -173,6 +171,7 @@ floe_status floe_caller_inline(floe_node *node, floe_function *function, int fir
   floe_node *exit;
   FLOE_TRY_AT(node, floe_caller_check(node, function, first, true));
   FLOE_TRY(floe_module_charge(node->graph->module, function));
+  FLOE_TRY(FLOE_NODE_TABLE(arena, &self.copies, self.body));
   FLOE_TRY(open_entry(&self, first));
   FLOE_TRY(floe_build_beside(node, "exit", &(floe_node_spec){"NoOp"}, &exit));
   FLOE_TRY(copy_body(&self, exit, callers));

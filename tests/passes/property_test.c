@@ -252,22 +252,34 @@ static const char *save(const trial *self, floe_unit *unit, const char *name) {
   return path;
 }
 
+static const floe_pass *pass_named(const char *name) {
+  size_t i = 0;
+  while (!floe_text_equal(floe_pass_at(i)->name, name)) {
+    i++;
+  }
+  return floe_pass_at(i);
+}
+
 // Part of the error with which a pass may refuse the unit, or NULL if it may not.
-static const char *allowed_refusal(const floe_unit *unit, const char *name) {
-  if (floe_text_equal(name, "readonly-references-to-resources")) {
+static const char *allowed_refusal(const floe_unit *unit, const floe_pass *pass) {
+  if (floe_text_equal(pass->name, "readonly-references-to-resources")) {
     return "(VariableV2): ";
   }
-  bool is_for_freezing =
-      floe_text_equal(name, "embed-tables") || floe_text_equal(name, "keep-initializers");
-  if (is_for_freezing && unit->compilation.target == FLOE_TARGET_MODULE) {
+  if (pass->needs_freezing && unit->compilation.target == FLOE_TARGET_MODULE) {
     return "only as part of freezing";
   }
   return NULL;
 }
 
-// A pass that refuses a module must leave it as it was.
+// A pass is given what it needs. One that refuses a module must leave it as it was.
 static void apply(trial *self, floe_unit *unit, const char *name) {
-  const char *refusal = allowed_refusal(unit, name);
+  const floe_pass *pass = pass_named(name);
+  for (size_t i = 0; floe_pass_at(i); i++) {
+    if (floe_pass_at(i)->establishes & pass->needs & ~unit->compilation.properties) {
+      apply(self, unit, floe_pass_at(i)->name);
+    }
+  }
+  const char *refusal = allowed_refusal(unit, pass);
   const char *before = refusal ? print_mlir(self->arena, unit->module) : NULL;
   note(self, name);
   floe_status status = floe_unit_run_pass(unit, name);

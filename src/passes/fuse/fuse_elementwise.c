@@ -40,13 +40,14 @@ typedef struct node_state {
 
 typedef struct {
   floe_arena *arena;
-  node_state *states; // By id. Nodes that this pass adds have theirs as their link.
+  node_state *states;                    // By id.
+  FLOE_TABLE(node_state *) added_states; // Of the nodes that this pass adds.
   int id_limit;
   FLOE_VECTOR(group *) groups;
 } fuser;
 
 static node_state *state_of(const fuser *self, const floe_node *node) {
-  return node->id < self->id_limit ? &self->states[node->id] : node->link;
+  return node->id < self->id_limit ? &self->states[node->id] : FLOE_AT(&self->added_states, node);
 }
 
 // An op with a stricter rule than broadcasting is fused only if inference has put it to that rule.
@@ -178,7 +179,7 @@ static floe_status join_group(fuser *self, floe_node *node) {
 
 // Some members of a group, on their way to being one node.
 typedef struct {
-  const fuser *fuser;
+  fuser *fuser;
   const group *group;
   member_set members;
 } part;
@@ -307,7 +308,8 @@ static floe_status replace_members(const part *self, const draft *program, floe_
       floe_node_erase(node);
     }
   }
-  fused->link = state;
+  FLOE_TRY(FLOE_TABLE_EXTEND(self->fuser->arena, &self->fuser->added_states, fused));
+  FLOE_AT(&self->fuser->added_states, fused) = state;
   return FLOE_OK;
 }
 

@@ -5,6 +5,7 @@
 //
 // Needs: scales folded, which stay apart from the weights again here.
 
+#include "ir/order.h"
 #include <math.h>
 
 #include "ops/fused/linear.h"
@@ -272,7 +273,8 @@ static void take_tail(draft *self) {
   floe_fusion_take_activation(&self->fusion, shape_so_far(self)->rank, &self->layer->epilogue);
 }
 
-static floe_status fuse_layer(floe_compilation *compilation, floe_node *node) {
+static floe_status fuse_layer(floe_compilation *compilation, floe_map *weights_by_key,
+                              floe_node *node) {
   static const char *const linear_ops[] = {"Conv2D",        "DepthwiseConv2dNative", "MatMul",
                                            "BatchMatMulV2", "BatchMatMulV3",         "Einsum"};
   if (!floe_node_is_one_of(node, linear_ops, FLOE_COUNT(linear_ops)) || node->input_count != 2) {
@@ -284,7 +286,7 @@ static floe_status fuse_layer(floe_compilation *compilation, floe_node *node) {
     return FLOE_OK;
   }
   FLOE_TRY(floe_compilation_infer(compilation));
-  draft self = {compilation,          compilation->link,
+  draft self = {compilation,          weights_by_key,
                 {{node}, 1},          .layer = floe_layer_new(),
                 .packing = {weights}, .operands = {floe_node_input(node, 0)},
                 .operand_count = 1};
@@ -310,8 +312,17 @@ static floe_status fuse_layer(floe_compilation *compilation, floe_node *node) {
 }
 
 floe_status floe_fuse_layers(floe_compilation *compilation) {
-  floe_map *weights;
-  FLOE_TRY(FLOE_NEW(&compilation->scratch, weights, 1));
-  compilation->link = weights;
-  return floe_each_node(compilation, fuse_layer);
+  floe_map weights = {0};
+  floe_graphs graphs;
+  FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
+  for (size_t i = 0; i < graphs.count; i++) {
+    floe_nodes order;
+    FLOE_TRY(floe_graph_order(graphs.items[i], &compilation->scratch, &order));
+    for (size_t k = 0; k < order.count; k++) {
+      if (!order.items[k]->is_erased) {
+        FLOE_TRY(fuse_layer(compilation, &weights, order.items[k]));
+      }
+    }
+  }
+  return FLOE_OK;
 }

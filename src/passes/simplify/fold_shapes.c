@@ -183,6 +183,7 @@ floe_status floe_fold_shapes(floe_compilation *compilation) {
   bool has_work = false;
   FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
   for (size_t i = 0; i < graphs.count; i++) {
+    floe_graphs_prefetch_ahead(graphs, i);
     FLOE_EACH_NODE (node, graphs.items[i]) {
       has_work = has_work || (node->input_count && is_worth_asking(node));
     }

@@ -100,7 +100,11 @@ static floe_status specialize(inliner *self, pending_call call) {
   floe_arena *arena = &node->graph->module->arena;
   int count = floe_caller_count(node);
   floe_attr_value *references;
+  floe_bodies *bodies;
   FLOE_TRY(FLOE_NEW(arena, references, (size_t)count));
+  FLOE_TRY(FLOE_NEW(arena, bodies, 1));
+  FLOE_TRY(FLOE_NEW(arena, bodies->items, (size_t)count));
+  bodies->count = count;
   for (int i = 0; i < count; i++) {
     floe_function *copy;
     origin *inner;
@@ -110,8 +114,11 @@ static floe_status specialize(inliner *self, pending_call call) {
                                floe_caller_yields(node, i)));
     FLOE_TRY(floe_attr_function(arena, copy->def.name, &references[i]));
     FLOE_TRY(queue_graph(self, copy->body, inner));
+    bodies->items[i] = copy->body;
   }
-  return refer_to(node, references, count);
+  FLOE_TRY(refer_to(node, references, count));
+  floe_node_own_bodies(node, bodies);
+  return FLOE_OK;
 }
 
 static floe_status expand(inliner *self, pending_call call) {

@@ -278,17 +278,6 @@ static floe_status simplify_node(floe_compilation *compilation, floe_node *node)
   return FLOE_OK;
 }
 
-static bool draws_uniform_numbers(const floe_module *module) {
-  bool draws = false;
-  for (const char *const *op = uniform_ops; *op; op++) {
-    draws |= floe_map_find(&module->opcodes, floe_bytes_of(*op)) != NULL;
-  }
-  return draws;
-}
-
 floe_status floe_remove_dropout(floe_compilation *compilation) {
-  if (!draws_uniform_numbers(compilation->module)) {
-    return FLOE_OK;
-  }
   return floe_each_node(compilation, simplify_node);
 }

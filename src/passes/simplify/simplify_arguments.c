@@ -24,6 +24,9 @@
 // How many Identity nodes a result is followed through.
 #define LOOK_BACK 8
 
+// For each argument of a body, the operand that it receives.
+typedef FLOE_TABLE(floe_value *) operand_table;
+
 typedef struct {
   floe_compilation *compilation;
   floe_node *node;
@@ -31,7 +34,8 @@ typedef struct {
   int body_count;
   int first; // The operand that is argument 0.
   bool is_loop;
-  int header; // How many leading arguments are left as they are.
+  int header;              // How many leading arguments are left as they are.
+  operand_table *operands; // One for each body.
 } caller;
 
 static floe_value *operand_at(const caller *self, int index) {
@@ -148,7 +152,7 @@ static floe_status simplify_operands(const caller *self) {
   return FLOE_OK;
 }
 
-// The operand that a result always is, or NULL. The link of each argument is its operand.
+// The operand that a result always is, or NULL.
 static floe_value *operand_behind(const caller *self, int index) {
   if (self->is_loop) {
     return is_invariant(self, index) ? operand_at(self, index) : NULL;
@@ -156,10 +160,12 @@ static floe_value *operand_behind(const caller *self, int index) {
   floe_value *operand = NULL;
   for (int body = 0; body < self->body_count; body++) {
     const floe_node *source = returned(self, body, index)->node;
-    if (!floe_node_is(source, FLOE_ARGUMENT) || (operand && operand != source->link)) {
+    floe_value *received =
+        floe_node_is(source, FLOE_ARGUMENT) ? FLOE_AT(&self->operands[body], source) : NULL;
+    if (!received || (operand && operand != received)) {
       return NULL;
     }
-    operand = source->link;
+    operand = received;
   }
   return floe_dtype_is_reference(operand->dtype) ? NULL : operand;
 }
@@ -213,16 +219,16 @@ static floe_status merge_result(const caller *self, floe_map *seen, int index) {
 static floe_status simplify_caller(floe_compilation *compilation, floe_node *node) {
   caller self = {compilation,
                  node,
-                 NULL,
+                 node->bodies->items,
                  floe_caller_count(node),
                  floe_caller_first_argument(node),
                  floe_node_call_form(node) == FLOE_CALLS_LOOP,
                  compilation->target == FLOE_TARGET_RUNTIME ? 0 : floe_loop_header_size(node)};
-  FLOE_TRY(FLOE_NEW(&compilation->scratch, self.bodies, (size_t)self.body_count));
+  FLOE_TRY(FLOE_NEW(&compilation->scratch, self.operands, (size_t)self.body_count));
   for (int body = 0; body < self.body_count; body++) {
-    self.bodies[body] = floe_caller_body(node, body);
+    FLOE_TRY(FLOE_NODE_TABLE(&compilation->scratch, &self.operands[body], self.bodies[body]));
     for (int i = 0; i < node->input_count - self.first; i++) {
-      argument_at(&self, body, i)->node->link = operand_at(&self, i);
+      FLOE_AT(&self.operands[body], argument_at(&self, body, i)->node) = operand_at(&self, i);
     }
   }
   floe_map seen = {0};

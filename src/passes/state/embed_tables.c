@@ -26,7 +26,8 @@ static floe_status add_version(floe_node *node) {
   return floe_node_set_op(node, op);
 }
 
-static floe_status upgrade_user(floe_use *use) {
+static floe_status upgrade_user(floe_use *use, floe_dtype old_type) {
+  (void)old_type;
   return add_version(use->user);
 }
 
@@ -161,8 +162,6 @@ static floe_status embed_class(embedder *self, const floe_state_class *class) {
 }
 
 floe_status floe_embed_tables(floe_compilation *compilation) {
-  FLOE_REQUIRE(compilation->target != FLOE_TARGET_MODULE,
-               "embed-tables replaces a model's initializer, so it runs only as part of freezing");
   embedder self = {compilation};
   floe_graphs graphs;
   floe_effects effects;

@@ -74,7 +74,8 @@ static const reader *reader_of(const floe_node *node) {
   return NULL;
 }
 
-static floe_status rewrite_reader(floe_use *use) {
+static floe_status rewrite_reader(floe_use *use, floe_dtype old_type) {
+  (void)old_type;
   const floe_attr_value *dtype = floe_node_attr_of(use->user, "dtype", FLOE_ATTR_TYPE);
   FLOE_REQUIRE(!dtype || dtype->dtype == use->value->dtype, "it reads %s from a variable of %s",
                floe_dtype_name(dtype->dtype), floe_dtype_name(use->value->dtype));

@@ -82,8 +82,7 @@ static floe_status join_to_folder(floe_node *node, floe_bytes rest) {
 
 floe_status floe_keep_assets(floe_compilation *compilation) {
   const char *assets = compilation->context->environment->assets;
-  if (!assets || !compilation->state.serving.assets.count ||
-      compilation->target == FLOE_TARGET_MODULE) {
+  if (!assets || !compilation->state.serving.assets.count) {
     return FLOE_OK;
   }
   floe_bytes folder = floe_bytes_of(assets);

@@ -77,20 +77,17 @@ static bool is_needed(const floe_node *origin, const void *argument) {
 
 static floe_status copy_root(keeper *self, floe_node *root, slice *part) {
   const floe_state_source *state = &self->compilation->state;
-  floe_nodes cone;
-  FLOE_EACH_NODE (node, state->graph) {
-    node->link = NULL;
-  }
-  FLOE_TRY(floe_graph_cone(state->graph, (floe_nodes){&root, 1}, NULL, NULL, self->arena, &cone));
-  FLOE_TRY(floe_nodes_copy(cone, part->compilation.graph));
-  FLOE_TRY(floe_build_beside(root->link, "done", &(floe_node_spec){"NoOp"}, &part->root));
-  FLOE_TRY(floe_node_add_control(part->root, root->link));
+  floe_copies copies;
+  FLOE_TRY(floe_graph_copy_cone(state->graph, (floe_nodes){&root, 1}, part->compilation.graph,
+                                self->arena, &copies));
+  floe_node *copy = FLOE_AT(&copies, root);
+  FLOE_TRY(floe_build_beside(copy, "done", &(floe_node_spec){"NoOp"}, &part->root));
+  FLOE_TRY(floe_node_add_control(part->root, copy));
   part->root->is_pinned = true;
   FLOE_TRY(FLOE_NEW(self->arena, part->assets, state->serving.assets.count));
   for (size_t i = 0; i < state->serving.assets.count; i++) {
-    floe_bytes tensor = floe_bytes_of(state->serving.assets.items[i].tensor);
-    floe_node *asset = floe_graph_find(state->graph, floe_split_tensor_name(tensor, &(int){0}));
-    part->assets[i] = asset ? asset->link : NULL;
+    floe_node *asset = floe_graph_find_named(state->graph, state->serving.assets.items[i].tensor);
+    part->assets[i] = asset ? FLOE_AT(&copies, asset) : NULL;
     if (part->assets[i]) {
       part->assets[i]->is_fed = true;
     }
@@ -148,7 +145,7 @@ static floe_status cut_slice(keeper *self, floe_node *root, slice **made) {
   FLOE_TRY(floe_arena_own(self->arena, &part->compilation, free_scratch));
   FLOE_TRY(floe_graph_create(whole->module, &part->compilation.graph));
   FLOE_TRY(copy_root(self, root, part));
-  FLOE_TRY(floe_inline(&part->compilation));
+  FLOE_TRY(floe_run_pass(&part->compilation, "inline"));
   FLOE_TRY(floe_strip_annotations(&part->compilation));
   FLOE_TRY(pin_hidden_state(self, part));
   FLOE_TRY(floe_prune_to_state(&part->compilation, is_needed, self));
@@ -173,12 +170,13 @@ static floe_status freeze_slice(const keeper *self, slice *part) {
   return status;
 }
 
-static floe_status declare_assets(const keeper *self, const slice *part) {
+static floe_status declare_assets(const keeper *self, const slice *part,
+                                  const floe_copies *copies) {
   floe_module *module = self->compilation->module;
   const floe_serving *source = &self->compilation->state.serving;
   for (size_t i = 0; i < source->assets.count; i++) {
     if (part->assets[i] && !part->assets[i]->is_erased) {
-      floe_node *copy = part->assets[i]->link;
+      floe_node *copy = FLOE_AT(copies, part->assets[i]);
       floe_asset asset = {.filename = source->assets.items[i].filename};
       copy->is_pinned = true;
       copy->is_fed = true;
@@ -192,15 +190,14 @@ static floe_status declare_assets(const keeper *self, const slice *part) {
 static floe_status adopt_slice(const keeper *self, const slice *part) {
   floe_nodes nodes;
   FLOE_TRY(floe_graph_order(part->compilation.graph, self->arena, &nodes));
-  FLOE_TRY(floe_nodes_copy(nodes, self->compilation->graph));
+  floe_copies copies;
+  FLOE_TRY(FLOE_NODE_TABLE(self->arena, &copies, part->compilation.graph));
+  FLOE_TRY(floe_nodes_copy(nodes, self->compilation->graph, &copies));
   for (size_t i = 0; i < nodes.count; i++) {
-    floe_node *node = nodes.items[i];
-    for (int k = floe_caller_owns(node) ? floe_caller_count(node) : 0; k-- > 0;) {
-      floe_caller_body(node, k)->function->owner = node->link;
-    }
+    floe_node_own_bodies(FLOE_AT(&copies, nodes.items[i]), nodes.items[i]->bodies);
   }
-  FLOE_TRY(declare_assets(self, part));
-  floe_node *root = part->root->link;
+  FLOE_TRY(declare_assets(self, part, &copies));
+  floe_node *root = FLOE_AT(&copies, part->root);
   return floe_initializer_prepend(self->compilation, (floe_nodes){&root, 1});
 }
 
@@ -246,9 +243,6 @@ static floe_status refuse_restored_state(keeper *self) {
 }
 
 floe_status floe_keep_initializers(floe_compilation *compilation) {
-  FLOE_REQUIRE(
-      compilation->target != FLOE_TARGET_MODULE,
-      "keep-initializers replaces a model's initializer, so it runs only as part of freezing");
   FLOE_SCOPED_ARENA(arena);
   keeper self = {compilation, &arena};
   FLOE_TRY(find_foreign_state(&self));

@@ -75,13 +75,13 @@ static floe_status claim_name(converter *self, candidate variable, const char **
   }
 }
 
-static floe_status read_handle(floe_use *use) {
+static floe_status read_handle(floe_use *use, floe_dtype old_type) {
   floe_node *user = use->user;
   floe_value *handle = use->value;
   if (floe_node_is(user, "IsVariableInitialized")) {
     return floe_node_become(user, &(floe_node_spec){"VarIsInitializedOp", FLOE_INPUTS(handle)});
   }
-  floe_attr_value dtype = floe_attr_type((floe_dtype)(uintptr_t)handle->node->link);
+  floe_attr_value dtype = floe_attr_type(floe_dtype_base(old_type));
   floe_node_spec spec = {"ReadVariableOp", FLOE_INPUTS(handle), FLOE_ATTRS({"dtype", dtype})};
   if (floe_node_is(user, "Identity")) {
     return floe_node_become(user, &spec);
@@ -125,13 +125,8 @@ static floe_status convert(converter *self) {
   for (size_t i = 0; i < self->candidates.count; i++) {
     floe_state_class *class =
         floe_effects_class(&self->effects, self->candidates.items[i].node->outputs);
-    if (!class->link) {
-      class->link = class;
-      // The link of each node that gives a reference tells its readers what type they read.
-      for (size_t k = 0; k < class->values.count; k++) {
-        floe_value *value = class->values.items[k];
-        value->node->link = (void *)(uintptr_t)floe_dtype_base(value->dtype);
-      }
+    // A class with several variables is retyped for the first.
+    if (floe_dtype_is_reference(class->values.items[0]->dtype)) {
       FLOE_TRY(floe_class_retype(class, FLOE_RESOURCE, read_handle));
     }
     FLOE_TRY(become_handle(self, self->candidates.items[i]));

@@ -18,14 +18,16 @@ static bool operand_implies_control(const floe_node *source, const floe_node *us
          floe_node_flow_role(user) != FLOE_FLOW_MERGE;
 }
 
-// The link of a node is the last user for which it was found among the operands.
-static floe_status relay_controls_of(floe_node *user) {
+// For each node, the last user among whose operands it was found.
+typedef FLOE_TABLE(const floe_node *) last_users;
+
+static floe_status relay_controls_of(floe_node *user, last_users *users) {
   for (int i = 0; i < user->input_count; i++) {
-    floe_node_input(user, i)->node->link = user;
+    FLOE_AT(users, floe_node_input(user, i)->node) = user;
   }
   for (int i = 0; i < user->control_count; i++) {
     floe_node *source = floe_node_control(user, i);
-    if (source->link == user && !operand_implies_control(source, user)) {
+    if (FLOE_AT(users, source) == user && !operand_implies_control(source, user)) {
       floe_node *relay;
       FLOE_TRY(floe_build_beside(source, "done", &(floe_node_spec){"NoOp"}, &relay));
       FLOE_TRY(floe_node_add_control(relay, source));
@@ -36,12 +38,11 @@ static floe_status relay_controls_of(floe_node *user) {
 }
 
 floe_status floe_relay_controls(floe_compilation *compilation) {
-  FLOE_EACH_NODE (node, compilation->graph) {
-    node->link = NULL;
-  }
+  last_users users;
+  FLOE_TRY(FLOE_NODE_TABLE(&compilation->scratch, &users, compilation->graph));
   FLOE_EACH_NODE (node, compilation->graph) {
     if (node->control_count && node->input_count) {
-      FLOE_TRY(relay_controls_of(node));
+      FLOE_TRY(relay_controls_of(node, &users));
     }
   }
   return FLOE_OK;

@@ -1,4 +1,4 @@
-// passes: inline,strip-annotations,inline-compiled,constant-fold  outputs: rows,noise,whole  target: graph
+// passes: inline,strip-annotations,follow-xla,inline-compiled,constant-fold  outputs: rows,noise,whole  target: graph
 tfg.graph {
   %x = Placeholder {dtype = f32}
   %i = Placeholder {dtype = i32}
