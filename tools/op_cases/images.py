@@ -117,7 +117,9 @@ def lossless(c: Cases) -> None:
 
 def damaged(c: Cases) -> None:
     gray = jpeg_file(c, 1)
-    for missing in (3, 12, 25):
+    # Recovery decodes stale bytes. Some lengths then give coefficients that no picture has, on
+    # which libjpeg-turbo's C, x86 and NEON transforms overflow differently. These lengths do not.
+    for missing in (3, 12, 24):
         c.op("DecodeJpeg", contents=gray[:-missing], try_recover_truncated=True)
     c.op("DecodeJpeg", contents=gray[:-12], acceptable_fraction=0.3)
     c.op("DecodeJpeg", contents=gray[:-12], acceptable_fraction=0.9, refused=True)
