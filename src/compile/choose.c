@@ -1,6 +1,6 @@
 // Which signatures are meant.
 
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 #include "base/listing.h"
 #include "base/suggest.h"
 #include "compile/interface.h"

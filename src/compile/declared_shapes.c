@@ -1,7 +1,7 @@
 #include "compile/declared_shapes.h"
 
 #include "analysis/effects.h"
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 #include "analysis/shapes.h"
 #include "rewrite/rewrite.h"
 

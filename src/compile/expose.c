@@ -4,7 +4,7 @@
 // profile or an error shows. So the signature's part of the graph is copied and inlined, and inputs
 // and outputs are then looked for in that copy.
 
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 #include "compile/interface.h"
 #include "compile/state_loader.h"
 #include "passes/pass.h"

@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 #include "compile/declared_shapes.h"
 #include "compile/input_node.h"
 #include "compile/interface.h"

@@ -1,7 +1,7 @@
 // Names the outputs and settles the inputs, once the passes are done.
 
 #include "analysis/effects.h"
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 #include "analysis/shapes.h"
 #include "compile/interface.h"
 #include "ir/order.h"

@@ -1,6 +1,6 @@
 #include "compile/input_node.h"
 
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 #include "formats/tensor_proto.h"
 
 floe_status floe_input_build(floe_graph *graph, const char *wish, floe_dtype dtype,

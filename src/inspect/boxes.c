@@ -5,7 +5,7 @@
 
 #include "inspect/boxes.h"
 
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 #include "ir/order.h"
 #include "ops/op.h"
 
@@ -213,7 +213,7 @@ floe_status floe_boxes_find(floe_graph *graph, bool all_nodes, int depth, floe_a
   grouper self = {arena, box_of};
   floe_node_flags is_shown;
   floe_nodes order;
-  floe_nodes ends = {0};
+  floe_nodes inputs_and_outputs = {0};
   floe_nodes inner = {0};
   FLOE_TRY(floe_graph_order(graph, arena, &order));
   FLOE_TRY(FLOE_NEW(arena, self.stages, (size_t)graph->id_limit));
@@ -221,13 +221,13 @@ floe_status floe_boxes_find(floe_graph *graph, bool all_nodes, int depth, floe_a
   FLOE_TRY(mark_shown(graph, all_nodes, arena, &is_shown));
   for (size_t i = 0; i < order.count; i++) {
     floe_node *node = order.items[i];
-    bool is_end = node->is_pinned && (!all_nodes || floe_node_is_placeholder(node));
-    floe_nodes *list = is_end ? &ends : &inner;
+    bool is_input_or_output = node->is_pinned && (!all_nodes || floe_node_is_placeholder(node));
+    floe_nodes *list = is_input_or_output ? &inputs_and_outputs : &inner;
     if (FLOE_AT(&is_shown, node)) {
       FLOE_TRY(FLOE_PUSH(arena, list, node));
     }
   }
   *boxes = (floe_boxes){0};
   FLOE_TRY(open_levels(&self, inner, depth, boxes));
-  return cut_into_runs(&self, ends, 1, boxes);
+  return cut_into_runs(&self, inputs_and_outputs, 1, boxes);
 }

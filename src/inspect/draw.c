@@ -1,6 +1,6 @@
 // A graph's boxes in Graphviz's DOT language.
 
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 #include "analysis/shapes.h"
 #include "inspect/boxes.h"
 #include "inspect/counts.h"
@@ -109,19 +109,19 @@ static floe_status describe_contents(painter *self, const floe_box *box, const c
 static floe_status draw_box(painter *self, const floe_box *box) {
   const floe_node *first = box->nodes.items[0];
   floe_bytes title = title_of(box, scope_of_parent(box));
-  bool is_end = box->nodes.count == 1 && first->is_pinned && first->output_count;
+  bool is_input_or_output = box->nodes.count == 1 && first->is_pinned && first->output_count;
   const char *colour = floe_node_is_placeholder(first) ? INPUT_COLOUR : OUTPUT_COLOUR;
   floe_buffer_printf(self->dot, "  n%zu [label=\"", box->number);
   // Most nodes are named after their op, which the next line gives.
   const char *slash = memrchr(title.data, '/', title.size);
   size_t leaf = slash ? (size_t)(slash - title.data) + 1 : 0;
-  if (!is_end && box->nodes.count == 1 &&
+  if (!is_input_or_output && box->nodes.count == 1 &&
       floe_bytes_is(floe_bytes_skip(title, leaf), floe_node_op(first))) {
     title.size = leaf - (leaf > 0);
   }
   append_label(self->dot, title);
   floe_buffer_append_text(self->dot, title.size ? "\\n" : "");
-  if (is_end && (floe_node_is_placeholder(first) || floe_node_is(first, "Identity"))) {
+  if (is_input_or_output && (floe_node_is_placeholder(first) || floe_node_is(first, "Identity"))) {
     floe_buffer_append_text(self->dot, floe_dtype_name(first->outputs[0].dtype));
   } else {
     FLOE_TRY(describe_contents(self, box, &colour));

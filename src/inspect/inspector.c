@@ -1,7 +1,7 @@
 #include "inspect/inspector.h"
 
-#include "analysis/ends.h"
 #include "analysis/fact.h"
+#include "analysis/inputs_outputs.h"
 #include "analysis/shapes.h"
 #include "compile/declared_shapes.h"
 #include "session/specs.h"
@@ -40,7 +40,7 @@ static floe_status find_outputs(floe_inspector *self, const char *const *named, 
   return FLOE_OK;
 }
 
-static floe_status find_ends(floe_inspector *self, const floe_options *options) {
+static floe_status find_inputs_and_outputs(floe_inspector *self, const floe_options *options) {
   FLOE_SCOPED_ARENA(scratch);
   floe_graph *graph = self->unit->module->main;
   floe_values outputs = {0};
@@ -100,7 +100,7 @@ floe_status floe_inspector_open(floe_inspector *inspector, const char *path,
   }
   bool has_signatures = inspector->summary->signature_count || options->signature;
   if (!has_signatures || options->outputs) {
-    FLOE_TRY_IN(find_ends(inspector, options), "'%s'", path);
+    FLOE_TRY_IN(find_inputs_and_outputs(inspector, options), "'%s'", path);
   }
   return FLOE_OK;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/effects.h"
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 #include "convert/foreign.h"
 #include "formats/checkpoint.h"
 #include "inspect/inspector.h"

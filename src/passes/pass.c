@@ -2,7 +2,7 @@
 
 #include "analysis/xla.h"
 #include "base/suggest.h"
-#include "rewrite/stale_notes.h"
+#include "rewrite/annotations.h"
 
 static const floe_pass passes[] = {
     {"inline", floe_inline, "Inlines calls, and gives each branch and loop functions of its own",

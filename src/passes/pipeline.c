@@ -52,15 +52,16 @@ static const floe_pass fuse[] = {
 };
 
 static floe_status run_rounds(floe_compilation *compilation) {
-  size_t idle = 0;
-  for (size_t i = 0; i < MAX_ROUNDS * FLOE_COUNT(simplify) && idle < FLOE_COUNT(simplify); i++) {
+  size_t passes_without_change = 0;
+  for (size_t i = 0;
+       i < MAX_ROUNDS * FLOE_COUNT(simplify) && passes_without_change < FLOE_COUNT(simplify); i++) {
     const char *name = simplify[i % FLOE_COUNT(simplify)];
     uint64_t edits = compilation->module->edits;
     bool is_skipped = compilation->keeps_variables && floe_text_equal(name, "freeze-variables");
     if (!is_skipped) {
       FLOE_TRY(floe_run_pass(compilation, name));
     }
-    idle = edits == compilation->module->edits ? idle + 1 : 0;
+    passes_without_change = edits == compilation->module->edits ? passes_without_change + 1 : 0;
   }
   return FLOE_OK;
 }

@@ -1,7 +1,7 @@
 #include "session/executable.h"
 
 #include "analysis/effects.h"
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 #include "rewrite/state.h"
 #include "session/constants.h"
 #include "session/runtime.h"

@@ -1,6 +1,6 @@
 #include "session/specs.h"
 
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 
 static bool has_default(const floe_module *module, const floe_endpoint *input) {
   floe_bytes name = floe_split_tensor_name(floe_bytes_of(input->tensor), &(int){0});

@@ -13,7 +13,7 @@
 #include "ops/control/branch.h"
 #include "ops/kernel.h"
 #include "passes/pass.h"
-#include "rewrite/fold_branch.h"
+#include "rewrite/fold_switch.h"
 #include "rewrite/rewrite.h"
 #include "runtime/evaluate.h"
 #include "tensor/deferred.h"

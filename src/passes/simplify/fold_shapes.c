@@ -10,7 +10,7 @@
 #include "analysis/dimensions.h"
 #include "ops/op.h"
 #include "passes/pass.h"
-#include "rewrite/algebra/idle.h"
+#include "rewrite/algebra/identities.h"
 #include "rewrite/peephole.h"
 #include "tensor/convert.h"
 
@@ -154,7 +154,7 @@ static floe_status fill_directly(floe_node *node) {
 
 // Inference is spared where no node has to do with shapes.
 static bool is_worth_asking(const floe_node *node) {
-  return floe_node_has_trait(node, FLOE_OP_READS_SHAPES) || floe_node_may_idle(node);
+  return floe_node_has_trait(node, FLOE_OP_READS_SHAPES) || floe_node_may_be_identity(node);
 }
 
 static floe_status fold_node(floe_compilation *compilation, floe_node *node) {
@@ -168,7 +168,7 @@ static floe_status fold_node(floe_compilation *compilation, floe_node *node) {
       FLOE_TRY(fold_result(node, i));
     }
   }
-  floe_value *operand = floe_idle_operand(node);
+  floe_value *operand = floe_identity_operand(node);
   if (operand) {
     return floe_node_remake_identity(node, operand);
   }

@@ -7,8 +7,8 @@
 // What is remembered from one Switch of a graph to the next.
 typedef struct floe_switch_folder {
   floe_arena *arena;
-  floe_map apart;   // The predicates whose Switch nodes cannot all be decided together, by name.
-  int64_t patience; // How many more edges may be followed in vain.
+  floe_map apart; // The predicates whose Switch nodes cannot all be decided together, by name.
+  int64_t search_budget; // How many more edges may be followed in vain.
 } floe_switch_folder;
 
 floe_switch_folder floe_switch_folder_for(const floe_graph *graph, floe_arena *arena);

@@ -2,7 +2,7 @@
 // loss is told by its shape: what the network computed meets data that the network never saw, and
 // from there on there is no further layer, only a reduction.
 
-#include "analysis/ends.h"
+#include "analysis/inputs_outputs.h"
 
 #include "analysis/effects.h"
 #include "ir/order.h"
@@ -297,10 +297,10 @@ static int rank_output(const role_table *roles, const floe_node *node) {
     return NO_OUTPUT;
   }
   // Probabilities are wanted for themselves, whatever else is made of them.
-  bool is_end = readers.judging + readers.updating == readers.all ||
-                (role->is_judged && floe_node_is(node, "Softmax"));
+  bool is_final = readers.judging + readers.updating == readers.all ||
+                  (role->is_judged && floe_node_is(node, "Softmax"));
   bool is_learned = role->has_weights && role->sources;
-  if (!role->is_computed || role->only_updates || role->judges || !is_end ||
+  if (!role->is_computed || role->only_updates || role->judges || !is_final ||
       (!is_learned && readers.all + readers.watching)) {
     return readers.all || updates(node) ? NO_OUTPUT : LAST_RESORT;
   }

@@ -1,5 +1,6 @@
-// Notes on nodes that a pass may have made untrue. TensorFlow refuses a graph that has any such.
-// Only a whole module has them: freezing strips them first.
+// Keeping the annotations of nodes true after a pass: their recorded shapes and their colocation.
+// TensorFlow refuses a graph in which they are wrong. Only a whole module has any, since freezing
+// strips them first.
 
 #pragma once
 

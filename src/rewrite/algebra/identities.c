@@ -1,4 +1,4 @@
-#include "rewrite/algebra/idle.h"
+#include "rewrite/algebra/identities.h"
 
 #include "rewrite/peephole.h"
 
@@ -100,7 +100,7 @@ static bool splits_nothing(const floe_node *node) {
 
 typedef struct {
   const char *op;
-  bool (*is_idle)(const floe_node *node);
+  bool (*is_identity)(const floe_node *node);
   int operand;
 } rule;
 
@@ -137,11 +137,11 @@ static const rule *rule_of(const floe_node *node) {
   return NULL;
 }
 
-bool floe_node_may_idle(const floe_node *node) {
+bool floe_node_may_be_identity(const floe_node *node) {
   return rule_of(node) != NULL;
 }
 
-floe_value *floe_idle_operand(const floe_node *node) {
+floe_value *floe_identity_operand(const floe_node *node) {
   const rule *found = rule_of(node);
-  return found && found->is_idle(node) ? floe_node_input(node, found->operand) : NULL;
+  return found && found->is_identity(node) ? floe_node_input(node, found->operand) : NULL;
 }

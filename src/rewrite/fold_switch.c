@@ -1,4 +1,4 @@
-#include "rewrite/fold_branch.h"
+#include "rewrite/fold_switch.h"
 
 #include "analysis/effects.h"
 #include "ir/order.h"
@@ -256,7 +256,7 @@ static floe_status decide_all(verdict *self, const floe_value *predicate) {
 }
 
 floe_switch_folder floe_switch_folder_for(const floe_graph *graph, floe_arena *arena) {
-  return (floe_switch_folder){arena, .patience =
+  return (floe_switch_folder){arena, .search_budget =
                                          PATIENCE + PATIENCE_PER_NODE * (int64_t)graph->node_count};
 }
 
@@ -265,7 +265,7 @@ floe_status floe_fold_switch(floe_switch_folder *folder, floe_node *node, floe_a
                              floe_nodes *changed) {
   const floe_value *predicate = floe_node_input(node, 1);
   floe_tensor *constant = constant_behind(predicate);
-  if (!constant || constant->shape.rank != 0 || !can_decide(node) || folder->patience < 0) {
+  if (!constant || constant->shape.rank != 0 || !can_decide(node) || folder->search_budget < 0) {
     return FLOE_OK;
   }
   FLOE_TRY(floe_tensor_load(constant));
@@ -278,7 +278,7 @@ floe_status floe_fold_switch(floe_switch_folder *folder, floe_node *node, floe_a
     FLOE_TRY(decide_all(&self, predicate));
   }
   FLOE_TRY(find_dead(&self));
-  folder->patience -= self.is_blocked || is_apart ? self.work : 0;
+  folder->search_budget -= self.is_blocked || is_apart ? self.work : 0;
   if (!self.is_blocked) {
     return carry_out(&self, changed);
   }

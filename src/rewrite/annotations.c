@@ -1,4 +1,4 @@
-#include "rewrite/stale_notes.h"
+#include "rewrite/annotations.h"
 
 #include "analysis/effects.h"
 
