@@ -1,4 +1,5 @@
 #include "ir/module.h"
+#include "ir/fused_ops.h"
 
 #include <stdlib.h>
 
@@ -77,6 +78,8 @@ floe_status floe_module_opcode(floe_module *module, floe_bytes name, floe_opcode
         module->registered_ops ? floe_map_find(module->registered_ops, name) : NULL;
     if (registered && !found->function) {
       *found = *registered;
+    } else if (!found->def) {
+      found->def = floe_fused_op_def(found->name);
     }
     floe_bytes key = {found->name, name.size};
     FLOE_TRY(floe_map_put(&module->arena, &module->opcodes, key, found));

@@ -23,7 +23,7 @@ typedef struct floe_opcode {
 #define FLOE_ARGUMENT "<argument>"
 #define FLOE_RETURN "<return>"
 
-// Whether no file may name the op: one of those, or one that only a plan holds.
+// Whether TensorFlow's formats may not name the op: one of those, or one of ir/fused_ops.h.
 static inline bool floe_op_is_reserved(floe_bytes name) {
   return floe_bytes_starts_with(name, "<") || floe_bytes_starts_with(name, "_Floe");
 }

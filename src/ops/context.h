@@ -21,6 +21,7 @@ typedef struct floe_environment {
   floe_isa isa;
   floe_threads *threads;
   floe_resources *resources;
+  struct floe_weight_cache *weight_cache; // Without one, each node packs its weights for itself.
   struct floe_checkpoint *checkpoint; // What the restore ops read, whichever path they are given.
   const char *assets;                 // The folder of the files that a graph may name.
   bool assets_are_chosen;             // The user named that folder.

@@ -20,6 +20,10 @@ typedef struct floe_linker {
 FLOE_MUST_USE floe_status floe_kernel_prepare(const floe_node *node, floe_linker *linker,
                                               floe_arena *arena, floe_kernel *kernel);
 
+// For passes: the struct that the node's op reads its attributes into, in `arena`. NULL if the op
+// would refuse the node, which is left for the planner to report.
+const void *floe_node_decode(const floe_node *node, floe_arena *arena);
+
 // Evaluates. `in` is borrowed, though its entries may be overwritten; `dying` is floe_call's. `out`
 // must be all NULL. On success the caller owns its entries, of which the dead and the unwanted stay
 // NULL. Errors do not name the node.

@@ -189,3 +189,13 @@ floe_status floe_kernel_prepare(const floe_node *node, floe_linker *linker, floe
   }
   return op->prepare ? op->prepare(kernel) : FLOE_OK;
 }
+
+const void *floe_node_decode(const floe_node *node, floe_arena *arena) {
+  floe_kernel kernel;
+  floe_status refusal = floe_kernel_prepare(node, NULL, arena, &kernel);
+  if (refusal) {
+    floe_status_free(refusal);
+    return NULL;
+  }
+  return kernel.attrs;
+}

@@ -68,6 +68,17 @@ static const floe_pass passes[] = {
          FLOE_OPS("ReadFile", "InitializeTableFromTextFile", "InitializeTableFromTextFileV2")},
     {"embed-tables", floe_embed_tables, "Fills lookup tables from constants in the graph",
      .needs_freezing = true},
+    {"batch-steps", floe_batch_steps, "Multiplies the inputs of all steps of a loop at once"},
+    {"fuse-norms", floe_fuse_norms, "Makes one op of each layer norm"},
+    {"canonicalize-attention", floe_canonicalize_attention,
+     "Removes the transposes and shapes that keep an attention from being fused"},
+    {"fuse-attention", floe_fuse_attention, "Makes one op of two products and their softmax"},
+    {"fuse-layers", floe_fuse_layers,
+     "Makes one op of a product or a convolution, its bias, residual and activation"},
+    {"hoist-strides", floe_hoist_strides, "Computes only the pixels that a strided layer reads"},
+    {"fuse-inverted-residuals", floe_fuse_inverted_residuals,
+     "Makes one op of the layers around a depthwise convolution"},
+    {"fuse-elementwise", floe_fuse_elementwise, "Makes one op of connected elementwise ops"},
 };
 
 const floe_pass *floe_pass_at(size_t index) {

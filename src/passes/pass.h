@@ -45,6 +45,7 @@ FLOE_MUST_USE floe_status floe_run_pass(floe_compilation *compilation, const cha
 FLOE_MUST_USE floe_status floe_run_passes(floe_compilation *compilation, const char *const *names);
 
 floe_status floe_batch_steps(floe_compilation *compilation);
+floe_status floe_canonicalize_attention(floe_compilation *compilation);
 floe_status floe_channels_last(floe_compilation *compilation);
 floe_status floe_constant_fold(floe_compilation *compilation);
 floe_status floe_distinguish_names(floe_compilation *compilation);
@@ -58,7 +59,7 @@ floe_status floe_fold_shapes(floe_compilation *compilation);
 floe_status floe_follow_xla(floe_compilation *compilation);
 floe_status floe_freeze_variables(floe_compilation *compilation);
 floe_status floe_fuse_attention(floe_compilation *compilation);
-floe_status floe_fuse_blocks(floe_compilation *compilation);
+floe_status floe_fuse_inverted_residuals(floe_compilation *compilation);
 floe_status floe_hoist_strides(floe_compilation *compilation);
 floe_status floe_fuse_layers(floe_compilation *compilation);
 floe_status floe_fuse_norms(floe_compilation *compilation);

@@ -38,17 +38,12 @@ static const char *const embed[] = {
     "keep-initializers", "embed-tables",   "initialize-variables-in-session-init",
     "keep-assets",       "relay-controls", NULL};
 
-// What these make only floe can run, so `floe opt` does not know them.
-static const floe_pass fuse[] = {
-    {"batch-steps", floe_batch_steps},
-    {"fuse-norms", floe_fuse_norms},
-    {"fuse-attention", floe_fuse_attention},
-    {"prune", floe_prune},
-    {"fuse-layers", floe_fuse_layers},
-    {"hoist-strides", floe_hoist_strides},
-    {"fuse-blocks", floe_fuse_blocks},
-    {"fuse-elementwise", floe_fuse_elementwise},
-    {"prune", floe_prune},
+// What these make only floe can run. Patterns of many ops come first, before fuse-layers and
+// fuse-elementwise take parts of them.
+static const char *const fuse[] = {
+    "batch-steps", "fuse-norms",    "canonicalize-attention",  "fuse-attention",   "prune",
+    "fuse-layers", "hoist-strides", "fuse-inverted-residuals", "fuse-elementwise", "prune",
+    NULL,
 };
 
 static floe_status run_rounds(floe_compilation *compilation) {
@@ -88,8 +83,5 @@ floe_status floe_pipeline_embed(floe_compilation *compilation) {
 }
 
 floe_status floe_pipeline_fuse(floe_compilation *compilation) {
-  for (size_t i = 0; i < FLOE_COUNT(fuse); i++) {
-    FLOE_TRY(floe_pass_apply(compilation, &fuse[i]));
-  }
-  return FLOE_OK;
+  return floe_run_passes(compilation, fuse);
 }

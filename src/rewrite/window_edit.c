@@ -1,5 +1,6 @@
 #include "rewrite/window_edit.h"
 
+#include "ops/nn/window.h"
 #include "rewrite/peephole.h"
 
 // Keeps all sums and products of a window's numbers in range.
@@ -9,36 +10,32 @@ static bool is_extent(int64_t number) {
   return number >= 1 && number <= MAX_EXTENT;
 }
 
-// The other two entries of the list must be 1.
-static bool read_pair(const floe_node *node, const char *name, int first_axis, int64_t pair[2]) {
-  const floe_attr_value *list = floe_node_attr_of(node, name, FLOE_ATTR_LIST);
-  bool fits = list && list->list.count == 4;
-  for (int axis = 0; fits && axis < 4; axis++) {
-    const floe_attr_value *item = &list->list.items[axis];
-    bool is_spatial = axis == first_axis || axis == first_axis + 1;
-    fits =
-        item->kind == FLOE_ATTR_INT && (is_spatial ? is_extent(item->integer) : item->integer == 1);
-    if (is_spatial) {
-      pair[axis - first_axis] = item->integer;
-    }
+// The items for height and width. False unless they are in range and the other two are 1.
+static bool read_pair(floe_ints list, int first_axis, int64_t pair[2]) {
+  int channel_axis = first_axis == 1 ? 3 : 1;
+  if (list.count != 4 || list.items[0] != 1 || list.items[channel_axis] != 1) {
+    return false;
   }
-  return fits;
+  floe_copy(pair, list.items + first_axis, 2 * sizeof *pair);
+  return is_extent(pair[0]) && is_extent(pair[1]);
 }
 
 bool floe_sliding_read(const floe_node *node, floe_sliding *sliding) {
   bool is_pooling = floe_node_is(node, "MaxPool");
-  const char *format = floe_node_text(node, "data_format", "");
-  int first = floe_text_equal(format, "NHWC") ? 1 : floe_text_equal(format, "NCHW") ? 2 : 0;
+  bool slides =
+      is_pooling || floe_node_is(node, "Conv2D") || floe_node_is(node, "DepthwiseConv2dNative");
+  FLOE_SCOPED_ARENA(scratch);
+  const floe_window_attrs *window = slides ? floe_node_window(node, &scratch) : NULL;
+  if (!window || !floe_node_is_pure(node) || !floe_text_equal(window->padding, "VALID")) {
+    return false;
+  }
+  int first = window->is_channels_first ? 2 : 1;
   *sliding = (floe_sliding){first, .dilation = {1, 1}};
-  if (!(is_pooling || floe_node_is(node, "Conv2D") ||
-        floe_node_is(node, "DepthwiseConv2dNative")) ||
-      !first || !floe_node_is_pure(node) ||
-      !floe_text_equal(floe_node_text(node, "padding", ""), "VALID") ||
-      !read_pair(node, "strides", first, sliding->stride)) {
+  if (!read_pair(window->strides, first, sliding->stride)) {
     return false;
   }
   if (is_pooling) {
-    return read_pair(node, "ksize", first, sliding->filter);
+    return read_pair(window->ksize, first, sliding->filter);
   }
   const floe_shape *filter = floe_value_shape(floe_node_input(node, 1));
   if (filter->rank != 4) {
@@ -46,7 +43,7 @@ bool floe_sliding_read(const floe_node *node, floe_sliding *sliding) {
   }
   floe_copy(sliding->filter, filter->dims, sizeof sliding->filter);
   return is_extent(filter->dims[0]) && is_extent(filter->dims[1]) &&
-         read_pair(node, "dilations", first, sliding->dilation);
+         (!window->dilations.count || read_pair(window->dilations, first, sliding->dilation));
 }
 
 // Whether SAME starts at the same place, and gives as many results. With a stride of 1, one size

@@ -4,6 +4,7 @@
 
 #include "compile/state_loader.h"
 #include "formats/checkpoint.h"
+#include "ops/fused/weight_cache.h"
 #include "rewrite/state.h"
 #include "session/runtime.h"
 
@@ -139,6 +140,7 @@ static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
       .progress = options->progress,
   };
   FLOE_TRY(floe_resources_create(&unit->environment.resources));
+  FLOE_TRY(floe_weight_cache_create(&unit->environment.weight_cache));
   floe_context_open(&unit->context, &unit->environment);
   unit->compilation = (floe_compilation){
       .module = unit->module,
@@ -181,6 +183,7 @@ static floe_status fill_derived(floe_unit *unit, floe_unit *source, floe_target 
   unit->files = source->files;
   unit->environment = source->environment;
   unit->environment.resources = NULL;
+  floe_object_retain(unit->environment.weight_cache);
   FLOE_TRY(floe_resources_derive(source->environment.resources, &unit->environment.resources));
   FLOE_TRY(floe_module_derive(source->module, &unit->module));
   floe_context_open(&unit->context, &unit->environment);
@@ -240,6 +243,7 @@ void floe_unit_destroy(floe_unit *unit) {
   floe_arena_free(&unit->compilation.scratch);
   floe_context_close(&unit->context);
   floe_resources_destroy(unit->environment.resources);
+  floe_object_release(unit->environment.weight_cache);
   floe_module_destroy(unit->module);
   floe_runtime_release(unit->runtime);
   free(unit);

@@ -5,9 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "ops/fused/attention.h"
-#include "ops/fused/layer_norm.h"
-#include "ops/fused/linear.h"
+#include "ir/fused_ops.h"
+#include "kernels/machine.h"
 #include "support/bounded.h"
 #include "support/model_case.h"
 
@@ -428,8 +427,8 @@ static const network networks[] = {
     NETWORK(strided_convolution, ALL_KINDS, FLOE_CONVOLUTION_OP),
     NETWORK(depthwise_convolution, ALL_KINDS, FLOE_CONVOLUTION_OP),
     NETWORK(transposed_convolution, ALL_KINDS),
-    NETWORK(block, EVEN + 1, FLOE_BLOCK_OP),
-    NETWORK(gated_block, ONE_KIND, FLOE_BLOCK_OP),
+    NETWORK(block, EVEN + 1, FLOE_INVERTED_RESIDUAL_OP),
+    NETWORK(gated_block, ONE_KIND, FLOE_INVERTED_RESIDUAL_OP),
     NETWORK(layer_norm, ONE_KIND, FLOE_LAYER_NORM_OP),
     NETWORK(long_layer_norm, ONE_KIND, FLOE_LAYER_NORM_OP),
     NETWORK(root_mean_square_norm, ONE_KIND, FLOE_LAYER_NORM_OP),

@@ -1,6 +1,7 @@
 // Fused elementwise ops give the very bits that they give one by one.
 
 #include "base/buffer.h"
+#include "ir/fused_ops.h"
 #include "ops/math/fusion.h"
 #include "support/trial.h"
 

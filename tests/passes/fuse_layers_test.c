@@ -1,7 +1,7 @@
 // Networks as a plan fuses them, against the same ops run one by one.
 
-#include "ops/fused/attention.h"
-#include "ops/fused/linear.h"
+#include "base/buffer.h"
+#include "ir/fused_ops.h"
 #include "support/trial.h"
 
 #define FLOATS(...) random_tensor(&arena, FLOE_FLOAT32, FLOE_SHAPE(__VA_ARGS__))
@@ -68,7 +68,7 @@ static void check_block(int variety) {
   add_layer(&text, "thin", is_gated ? "gated" : "deep", 1, 1, wide, narrow, "Identity");
   SAY(stride == 1 ? "%%y = AddV2(%%thin, %%x)\n" : "%%y = Identity(%%thin)\n");
   trial t = open_network(&arena, &text, 1 + variety % 3);
-  assert_int_equal(count_calls(&t, TENSORS(FLOATS(1, 2, 2, narrow)), FLOE_BLOCK_OP), 1);
+  assert_int_equal(count_calls(&t, TENSORS(FLOATS(1, 2, 2, narrow)), FLOE_INVERTED_RESIDUAL_OP), 1);
   const int sizes[][3] = {{1, 7, 7}, {2, 29, 23}, {3, 1, 5}, {0, 4, 4}};
   for (size_t i = 0; i < FLOE_COUNT(sizes); i++) {
     assert_same_results(&t, TENSORS(FLOATS(sizes[i][0], sizes[i][1], sizes[i][2], narrow)), 2e-5F);
@@ -130,7 +130,7 @@ static void a_block_does_not_broadcast_for_add_n(void **state) {
   trial t = open_network(&arena, &text, 1);
   floe_tensor *pixels = FLOATS(3, 1, 1, 10);
   assert_same_results(&t, TENSORS(pixels), 2e-5F);
-  assert_int_equal(count_calls(&t, TENSORS(pixels), FLOE_BLOCK_OP), 1);
+  assert_int_equal(count_calls(&t, TENSORS(pixels), FLOE_INVERTED_RESIDUAL_OP), 1);
   assert_int_equal(count_calls(&t, TENSORS(pixels), "AddN"), 0);
   assert_error(run_trial(&t, TENSORS(FLOATS(3, 2, 2, 10))), "[3,2,2,10]");
 }

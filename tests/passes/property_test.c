@@ -9,6 +9,7 @@
 
 #include "api/model.h"
 #include "floe/floe.h"
+#include "ir/fused_ops.h"
 #include "ir/verify.h"
 #include "passes/pipeline.h"
 #include "rewrite/state.h"
@@ -260,6 +261,22 @@ static const floe_pass *pass_named(const char *name) {
   return floe_pass_at(i);
 }
 
+static bool has_fused_ops(const floe_module *module) {
+  for (const floe_graph *graph = module->graphs; graph; graph = graph->older) {
+    FLOE_EACH_NODE (node, graph) {
+      if (floe_fused_op_def(floe_node_op(node))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+// Only the text form holds fused ops.
+static behaviour save_and_run(const trial *self, floe_unit *unit) {
+  return run_file(self, save(self, unit, has_fused_ops(unit->module) ? "fused.mlir" : "result"));
+}
+
 // Part of the error with which a pass may refuse the unit, or NULL if it may not.
 static const char *allowed_refusal(const floe_unit *unit, const floe_pass *pass) {
   if (floe_text_equal(pass->name, "readonly-references-to-resources")) {
@@ -309,7 +326,7 @@ static void check_each_pass(trial *self) {
     floe_unit *unit = load_unit(self, self->path, NULL);
     self->steps = "";
     apply(self, unit, floe_pass_at(i)->name);
-    expect_the_same(self, run_file(self, save(self, unit, "result")));
+    expect_the_same(self, save_and_run(self, unit));
   }
 }
 
@@ -317,6 +334,9 @@ static void check_round_trips(trial *self, floe_unit *unit) {
   const char *text = print_mlir(self->arena, unit->module);
   floe_unit *parsed = load_unit(self, save(self, unit, "result.mlir"), NULL);
   assert_string_equal(text, print_mlir(self->arena, parsed->module));
+  if (has_fused_ops(unit->module)) {
+    return;
+  }
   const char *const forms[] = {"first.pb", "first.pbtxt"};
   floe_bytes binary = read_file(self->arena, save(self, unit, "result.pb"));
   for (size_t i = 0; i < FLOE_COUNT(forms); i++) {
@@ -338,7 +358,7 @@ static void check_sequence(trial *self) {
   for (int i = 0; i < SEQUENCE; i++) {
     apply(self, unit, i == (int)(self->seed % 4) ? "inline" : any_pass(self));
   }
-  expect_the_same(self, run_file(self, save(self, unit, "result")));
+  expect_the_same(self, save_and_run(self, unit));
   check_round_trips(self, unit);
 }
 

@@ -2,8 +2,7 @@
 
 #include <pthread.h>
 
-#include "ops/array/row.h"
-#include "ops/fused/linear.h"
+#include "ir/fused_ops.h"
 #include "ops/math/fusion.h"
 #include "runtime/parallel_loops.h"
 #include "support/trial.h"

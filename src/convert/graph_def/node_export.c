@@ -55,6 +55,10 @@ static floe_status export_node(floe_rope *rope, uint32_t tag, const floe_node *n
   if (floe_node_is_boundary(node)) {
     return FLOE_OK;
   }
+  if (floe_op_is_reserved(floe_bytes_of(floe_node_op(node)))) {
+    return floe_fail(FLOE_UNSUPPORTED, "TensorFlow has no such op, so only an .mlir file can hold "
+                                       "a model with fused ops");
+  }
   floe_wire_mark whole = floe_wire_begin(rope, tag);
   floe_export_text(rope, FLOE_PB_NODE_DEF_NAME, node->name);
   floe_wire_put_text(rope, FLOE_PB_NODE_DEF_OP, floe_node_op(node));

@@ -3,6 +3,7 @@
 #include "convert/mlir/body.h"
 #include "convert/mlir/statements.h"
 #include "convert/mlir/type.h"
+#include "ir/fused_ops.h"
 
 // "%name", or "%name:2" for two results.
 typedef struct {
@@ -186,8 +187,9 @@ static floe_status add_node(floe_mlir_body *body, floe_bytes op, const char *nam
   floe_opcode *opcode;
   op = read->op ? floe_bytes_of(read->op) : op;
   FLOE_REQUIRE(name && (*name || body->graph->function), "a node needs a name");
-  FLOE_REQUIRE(op.size && !floe_op_is_reserved(op), "'%.*s' is no op", FLOE_SHOW(op));
   FLOE_TRY(floe_module_opcode(module, op, &opcode));
+  bool is_allowed = !floe_op_is_reserved(op) || floe_fused_op_def(opcode->name);
+  FLOE_REQUIRE(op.size && is_allowed, "'%.*s' is no op", FLOE_SHOW(op));
   FLOE_TRY(floe_graph_add(body->graph, name, opcode, node));
   for (size_t i = 0; body->graph->function && !body->is_generic && i < read->attrs.count; i++) {
     FLOE_REQUIRE(!floe_attr_is_generic(&read->attrs.items[i].value),

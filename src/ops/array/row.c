@@ -1,13 +1,9 @@
 // One row of a tensor, as a view: what a plan makes of reading a list that came from that tensor.
 
-#include "ops/array/row.h"
-
+#include "ir/fused_ops.h"
 #include "ops/state/sequence.h"
 
 static floe_status row_shape(floe_call *call) {
-  FLOE_REQUIRE(call->in_count == 2 && call->out_count == 1 && call->in[1]->dtype == FLOE_INT32 &&
-                   call->in[0]->dtype == call->out_types[0] && floe_dtype_size(call->out_types[0]),
-               "it must map a tensor and an int32 to a tensor of the same type");
   FLOE_REQUIRE(call->in[1]->shape.rank <= 0, "the index must be a scalar, not of shape %s",
                floe_shape_show(floe_call_shape(call, 1)).text);
   return floe_shape_of_row(floe_call_shape(call, 0), &call->shapes[0]);

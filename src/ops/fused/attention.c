@@ -1,35 +1,76 @@
+// _FloeAttention: two products with a softmax between them, as kernels/nn/attention.h describes it.
+//
+// The kernel sees the query, the key, the value and the output each as [batch, heads, rows,
+// columns], or without the heads. The attributes `query_axes` and so on say where each of these
+// axes lies in the tensor, which spares the transposes around an attention. Batches, heads and
+// masks broadcast.
+
 #include "ops/fused/attention.h"
 
-#include "kernels/nn/attention.h"
+#include "ir/fused_ops.h"
 #include "ops/call.h"
 
 typedef struct {
-  floe_ints axes;
+  floe_ints query_axes;
+  floe_ints key_axes;
+  floe_ints value_axes;
+  floe_ints output_axes;
   float scale;
   float filler;
-  int64_t bias;
-  int64_t keep;
-  int64_t factor;
+  int64_t has_bias;
+  int64_t has_keep;
+  int64_t has_factor;
 } attention_attrs;
 
-static const floe_attr_field attention_fields[] = {FLOE_FIELD(attention_attrs, axes),
-                                                   FLOE_FIELD(attention_attrs, scale),
-                                                   FLOE_FIELD(attention_attrs, filler),
-                                                   FLOE_FIELD(attention_attrs, bias),
-                                                   FLOE_FIELD(attention_attrs, keep),
-                                                   FLOE_FIELD(attention_attrs, factor),
-                                                   {0}};
+static const floe_attr_field attention_fields[] = {
+    FLOE_FIELD(attention_attrs, query_axes), FLOE_FIELD(attention_attrs, key_axes),
+    FLOE_FIELD(attention_attrs, value_axes), FLOE_FIELD(attention_attrs, output_axes),
+    FLOE_FIELD(attention_attrs, scale),      FLOE_FIELD(attention_attrs, filler),
+    FLOE_FIELD(attention_attrs, has_bias),   FLOE_FIELD(attention_attrs, has_keep),
+    FLOE_FIELD(attention_attrs, has_factor), {0},
+};
+
+static floe_ints axes_of(const attention_attrs *attrs, int matrix) {
+  const floe_ints all[] = {attrs->query_axes, attrs->key_axes, attrs->value_axes,
+                           attrs->output_axes};
+  return all[matrix];
+}
+
+static bool is_permutation(floe_ints axes) {
+  bool is = true;
+  for (int64_t i = 0; is && i < axes.count; i++) {
+    is = axes.items[i] >= 0 && axes.items[i] < axes.count;
+    for (int64_t k = 0; k < i; k++) {
+      is &= axes.items[k] != axes.items[i];
+    }
+  }
+  return is;
+}
+
+static floe_status prepare_attention(floe_kernel *kernel) {
+  const attention_attrs *attrs = kernel->attrs;
+  int64_t rank = attrs->query_axes.count;
+  FLOE_REQUIRE(rank == 3 || rank == 4, "'query_axes' must have 3 or 4 items, not %" PRId64, rank);
+  for (int matrix = 0; matrix <= FLOE_ATTENTION_OUTPUT; matrix++) {
+    floe_ints axes = axes_of(attrs, matrix);
+    FLOE_REQUIRE(axes.count == rank && is_permutation(axes),
+                 "each list of axes must be a permutation of %" PRId64 " axes", rank);
+    FLOE_REQUIRE(floe_attention_takes_axes(matrix, axes.items, (int)rank),
+                 "the columns of a matrix must be its last axis; for the key, the rows may be");
+  }
+  return FLOE_OK;
+}
 
 static int rank_of(const floe_call *call) {
-  return (int)((const attention_attrs *)call->attrs)->axes.count / (FLOE_ATTENTION_OUTPUT + 1);
+  return (int)((const attention_attrs *)call->attrs)->query_axes.count;
 }
 
 // Where an axis lies in an operand of shape `shape`. Negative if a mask lacks it.
 static int place_of(const floe_call *call, int operand, const floe_shape *shape, int axis) {
-  const attention_attrs *attrs = call->attrs;
-  int rank = rank_of(call);
-  return operand <= FLOE_ATTENTION_OUTPUT ? (int)attrs->axes.items[operand * rank + axis]
-                                          : axis - rank + shape->rank;
+  if (operand <= FLOE_ATTENTION_OUTPUT) {
+    return (int)axes_of(call->attrs, operand).items[axis];
+  }
+  return axis - rank_of(call) + shape->rank;
 }
 
 static floe_status ordered_shape(const floe_call *call, int operand, floe_shape *ordered) {
@@ -110,12 +151,15 @@ static floe_status attend(floe_call *call) {
   attention.heads = result.dims[result.rank - 3];
   attention.queries = result.dims[result.rank - 2];
   attention.width = result.dims[result.rank - 1];
-  const int64_t sources[] = {0, 1, 2, 0, attrs->bias, attrs->keep, attrs->factor};
-  for (int operand = 0; operand < FLOE_ATTENTION_OPERANDS; operand++) {
-    if (operand <= FLOE_ATTENTION_OUTPUT || sources[operand]) {
-      lay_out(call, operand,
-              operand == FLOE_ATTENTION_OUTPUT ? call->out[0] : call->in[sources[operand]],
-              &attention);
+  for (int matrix = 0; matrix < FLOE_ATTENTION_OUTPUT; matrix++) {
+    lay_out(call, matrix, call->in[matrix], &attention);
+  }
+  lay_out(call, FLOE_ATTENTION_OUTPUT, call->out[0], &attention);
+  const int64_t has_mask[] = {attrs->has_bias, attrs->has_keep, attrs->has_factor};
+  floe_tensor *const *next_mask = &call->in[FLOE_ATTENTION_OUTPUT];
+  for (int i = 0; i < (int)FLOE_COUNT(has_mask); i++) {
+    if (has_mask[i]) {
+      lay_out(call, FLOE_ATTENTION_BIAS + i, *next_mask++, &attention);
     }
   }
   return floe_attention_run(floe_call_machine(call), &attention);
@@ -131,6 +175,7 @@ static double attention_flops(const floe_call *call) {
 }
 
 const floe_op floe_attention_ops[] = {
-    {FLOE_ATTENTION_OP, attention_shape, attend, 0, attention_fields, .flops = attention_flops},
+    {FLOE_ATTENTION_OP, attention_shape, attend, 0, attention_fields, prepare_attention,
+     .flops = attention_flops},
     {0},
 };

@@ -1,11 +1,12 @@
-// Attention, as kernels/nn/attention.h describes it, on operands of rank 4, or of rank 3 without
-// the axis of the heads. Batches, heads and masks broadcast.
+// The orders of axes that _FloeAttention takes, for the op and for the pass that makes it.
 
 #pragma once
 
-// Operands 0 to 2 are the query, the key and the value. Its attributes are:
-//
-//   axes                  for those and then the result, where each of its axes lies
-//   scale, filler         floats
-//   bias, keep, factor    the numbers of those operands, if there are any
-#define FLOE_ATTENTION_OP "_FloeAttention"
+#include "kernels/nn/attention.h"
+
+// `axes` says where the batch, perhaps the heads, the rows and the columns of a matrix lie in its
+// tensor. The kernel needs the columns to be the last axis, or for the key either them or the rows.
+static inline bool floe_attention_takes_axes(int matrix, const int64_t *axes, int rank) {
+  int last = rank - 1;
+  return axes[last] == last || (matrix == FLOE_ATTENTION_KEY && axes[last - 1] == last);
+}

@@ -1,78 +1,170 @@
 #include "ops/fused/layer.h"
 
-static void destroy_layer(floe_object *object) {
-  floe_layer *self = (floe_layer *)object;
-  floe_object_release(self->weights);
-  floe_tensor_release(self->scale);
-  floe_tensor_release(self->bias);
+#include "ops/nn/convolution.h"
+
+static const struct {
+  const char *name;
+  int64_t arg_count;
+} activations[] = {
+    [FLOE_ACTIVATION_NONE] = {"none"},      [FLOE_ACTIVATION_RELU] = {"relu"},
+    [FLOE_ACTIVATION_CLAMP] = {"clamp", 2}, [FLOE_ACTIVATION_LEAKY_RELU] = {"leaky_relu", 1},
+    [FLOE_ACTIVATION_SWISH] = {"swish"},    [FLOE_ACTIVATION_HARD_SWISH] = {"hard_swish"},
+    [FLOE_ACTIVATION_GELU] = {"gelu"},      [FLOE_ACTIVATION_GELU_TANH] = {"gelu_tanh"},
+    [FLOE_ACTIVATION_TANH] = {"tanh"},      [FLOE_ACTIVATION_SIGMOID] = {"sigmoid"},
+};
+
+const char *floe_activation_spell(const floe_epilogue *epilogue, float args[2], size_t *arg_count) {
+  args[0] = epilogue->activation == FLOE_ACTIVATION_CLAMP ? epilogue->low : epilogue->slope;
+  args[1] = epilogue->high;
+  *arg_count = (size_t)activations[epilogue->activation].arg_count;
+  return activations[epilogue->activation].name;
 }
 
-static const floe_class layer_class = {"layer", destroy_layer};
-
-floe_layer *floe_layer_new(void) {
-  return floe_object_new(&layer_class, sizeof(floe_layer));
-}
-
-bool floe_layer_reads_pixels(const floe_layer *layer) {
-  bool reads = floe_layer_filter(layer)[0] == 1 && floe_layer_filter(layer)[1] == 1;
-  for (size_t i = 0; i < FLOE_COUNT(layer->paddings); i++) {
-    reads &= !layer->paddings[i];
+static floe_status read_activation(floe_layer *layer) {
+  size_t index = 0;
+  while (index < FLOE_COUNT(activations) &&
+         !floe_text_equal(activations[index].name, layer->activation)) {
+    index++;
   }
-  return reads;
-}
-
-bool floe_layer_is_pointwise(const floe_layer *layer) {
-  return floe_layer_reads_pixels(layer) && layer->strides[1] == 1 && layer->strides[2] == 1;
-}
-
-floe_epilogue floe_layer_epilogue(const floe_layer *layer) {
-  floe_epilogue epilogue = layer->epilogue;
-  epilogue.scale = layer->scale ? layer->scale->data : NULL;
-  epilogue.bias = layer->bias ? layer->bias->data : NULL;
-  return epilogue;
-}
-
-floe_status floe_layer_describe(const floe_layer *layer, floe_shape *shape, floe_conv *conv) {
-  const int64_t *filter = floe_layer_filter(layer);
-  floe_window_attrs attrs = {.strides = {layer->strides, 4},
-                             .dilations = {layer->dilations, 4},
-                             .explicit_paddings = {layer->paddings, 8},
-                             .rank = 4,
-                             .is_same = layer->is_same};
-  floe_window window;
-  FLOE_REQUIRE(shape->rank == 4, "the input must have rank 4, not shape %s",
-               floe_shape_show(shape).text);
-  FLOE_TRY(floe_window_measure(&attrs, shape, filter, &window));
-  int64_t channels = window.channels < 0 ? filter[2] : window.channels;
-  int64_t groups = layer->is_depthwise ? channels : channels / filter[2];
-  FLOE_REQUIRE(layer->is_depthwise ? channels == filter[2]
-                                   : groups && channels % filter[2] == 0 && filter[3] % groups == 0,
-               "the input has %" PRId64 " channels, but the filter is for %" PRId64, channels,
-               filter[2]);
-  *conv = (floe_conv){window.batch,
-                      window.axes[FLOE_HEIGHT],
-                      window.axes[FLOE_WIDTH],
-                      channels,
-                      layer->channels,
-                      groups,
-                      .epilogue = floe_layer_epilogue(layer),
-                      .is_exact = layer->is_exact};
-  *shape = floe_window_shape(&attrs, &window, layer->channels);
+  FLOE_REQUIRE(index < FLOE_COUNT(activations), "there is no activation '%s'", layer->activation);
+  floe_floats args = layer->activation_args;
+  FLOE_REQUIRE(args.count == activations[index].arg_count,
+               "the activation '%s' takes %" PRId64 " arguments, not %" PRId64, layer->activation,
+               activations[index].arg_count, args.count);
+  layer->epilogue.activation = (floe_activation)index;
+  if (index == FLOE_ACTIVATION_CLAMP) {
+    layer->epilogue.low = args.items[0];
+    layer->epilogue.high = args.items[1];
+  } else if (index == FLOE_ACTIVATION_LEAKY_RELU) {
+    layer->epilogue.slope = args.items[0];
+  }
   return FLOE_OK;
 }
 
-floe_status floe_layer_multiply(const floe_layer *layer, const floe_machine *machine,
-                                const floe_epilogue *epilogue, int64_t rows, const float *input,
-                                float *output) {
+floe_status floe_layer_prepare(floe_kernel *kernel, floe_layer *layer, int *operand) {
+  layer->weights = *operand;
+  *operand += floe_layer_operand_count(layer);
+  const floe_value *weights = floe_node_input(kernel->node, layer->weights);
+  layer->constant = weights ? floe_value_constant(weights) : NULL;
+  FLOE_TRY(read_activation(layer));
+  return floe_weights_slot_prepare(kernel, &layer->slot);
+}
+
+floe_status floe_layer_prepare_convolution(floe_kernel *kernel, floe_layer *layer, int *operand) {
+  static const int64_t no_strides[] = {1, 1, 1, 1};
+  floe_window_attrs *window = &layer->window;
+  if (!window->strides.count) {
+    window->strides = (floe_ints){no_strides, FLOE_COUNT(no_strides)};
+  }
+  FLOE_TRY(floe_window_prepare(window, 4));
+  FLOE_TRY(floe_window_check_list(window, window->strides, "strides"));
+  return floe_layer_prepare(kernel, layer, operand);
+}
+
+floe_status floe_layer_check_vectors(const floe_call *call, const floe_layer *layer,
+                                     int64_t channels) {
+  for (int i = 1; i < floe_layer_operand_count(layer); i++) {
+    const floe_tensor *vector = call->in[layer->weights + i];
+    FLOE_REQUIRE(floe_dim_compatible(vector->count, channels),
+                 "input %d, of shape %s, must have a number for each of %" PRId64 " channels",
+                 layer->weights + i, floe_shape_show(&vector->shape).text, channels);
+  }
+  return FLOE_OK;
+}
+
+floe_status floe_layer_measure_convolution(const floe_call *call, const floe_layer *layer,
+                                           floe_shape *shape, floe_conv *conv) {
+  FLOE_REQUIRE(shape->rank == 4, "the input must have rank 4, not shape %s",
+               floe_shape_show(shape).text);
+  FLOE_TRY(floe_call_require_rank(call, layer->weights, 4));
+  floe_im2col_conv sizes = {0};
+  FLOE_TRY(floe_convolution_measure(&layer->window, layer->depthwise, shape,
+                                    floe_call_shape(call, layer->weights), &sizes));
+  *conv = floe_convolution_planar(&sizes);
+  conv->is_exact = layer->exact;
+  *shape = floe_window_shape(&layer->window, &sizes.window, sizes.output_channels);
+  return floe_layer_check_vectors(call, layer, sizes.output_channels);
+}
+
+floe_status floe_layer_epilogue(const floe_call *call, const floe_layer *layer,
+                                floe_epilogue *epilogue) {
+  floe_tensor *const *vector = &call->in[layer->weights + 1];
+  *epilogue = layer->epilogue;
+  if (layer->has_scale) {
+    FLOE_TRY(floe_tensor_load(*vector));
+    epilogue->scale = (*vector++)->data;
+  }
+  if (layer->has_bias) {
+    FLOE_TRY(floe_tensor_load(*vector));
+    epilogue->bias = (*vector)->data;
+  }
+  return FLOE_OK;
+}
+
+static floe_status find_cached(const floe_call *call, floe_layer *layer, floe_weight_layout layout,
+                               int64_t division, floe_cached_weights **cached) {
+  *cached = NULL;
+  if (!floe_layer_has_constant_weights(call, layer)) {
+    return FLOE_OK;
+  }
+  floe_packing packing = {{call->in[layer->weights]}, layout, division, FLOE_FLOAT32};
+  return floe_weights_find(call, &layer->slot, &packing, cached);
+}
+
+floe_status floe_layer_convolve(const floe_call *call, floe_layer *layer, floe_conv *conv) {
+  const floe_machine *machine = floe_call_machine(call);
+  const floe_tensor *filter = call->in[layer->weights];
+  floe_weight_layout layout = layer->exact ? FLOE_LAYOUT_EXACT_FILTER : FLOE_LAYOUT_FILTER;
+  floe_cached_weights *cached;
+  FLOE_TRY(find_cached(call, layer, layout, conv->groups, &cached));
+  if (floe_weights_claim_packing(cached, conv->batch * conv->height.output * conv->width.output)) {
+    floe_packed *packed;
+    FLOE_TRY(floe_conv_pack(machine, conv, filter, &packed));
+    floe_weights_publish(cached, packed, floe_packed_free);
+  }
+  conv->packed = floe_weights_packed(cached);
+  if (conv->packed) {
+    return floe_conv_run(machine, conv);
+  }
+  FLOE_TRY(floe_weights_borrow(filter, machine->scratch, &conv->filter));
+  FLOE_TRY(floe_conv_run(machine, conv));
+  return floe_weights_give_back(filter);
+}
+
+floe_status floe_layer_as_matrix(const floe_call *call, floe_layer *layer, int64_t depth,
+                                 floe_layer_matrix *matrix) {
+  matrix->weights = call->in[layer->weights];
+  matrix->depth = depth;
+  matrix->channels = matrix->weights->count / depth;
+  matrix->is_transposed = layer->transpose_weights;
+  FLOE_TRY(floe_layer_epilogue(call, layer, &matrix->epilogue));
+  floe_weight_layout layout =
+      layer->transpose_weights ? FLOE_LAYOUT_TRANSPOSED_MATRIX : FLOE_LAYOUT_MATRIX;
+  return find_cached(call, layer, layout, depth, &matrix->cached);
+}
+
+floe_status floe_layer_multiply(const floe_layer_matrix *matrix, const floe_machine *machine,
+                                int64_t rows, const float *input, float *output) {
   floe_gemm gemm = {.rows = rows,
-                    .columns = layer->channels,
-                    .depth = layer->depth,
+                    .columns = matrix->channels,
+                    .depth = matrix->depth,
                     .a = input,
-                    .a_stride = layer->depth,
-                    .b_stride = layer->is_transposed ? layer->depth : layer->channels,
-                    .transpose_b = layer->is_transposed,
+                    .a_stride = matrix->depth,
+                    .b_stride = matrix->is_transposed ? matrix->depth : matrix->channels,
+                    .transpose_b = matrix->is_transposed,
                     .c = output,
-                    .c_stride = layer->channels,
-                    .epilogue = *epilogue};
-  return floe_layer_weights_multiply(layer->weights, machine, &gemm);
+                    .c_stride = matrix->channels,
+                    .epilogue = matrix->epilogue};
+  if (floe_weights_claim_packing(matrix->cached, rows)) {
+    floe_packed *packed;
+    FLOE_TRY(floe_gemm_pack(machine, &gemm, matrix->weights, &packed));
+    floe_weights_publish(matrix->cached, packed, floe_packed_free);
+  }
+  gemm.packed = floe_weights_packed(matrix->cached);
+  if (gemm.packed) {
+    return floe_gemm_run(machine, &gemm);
+  }
+  FLOE_TRY(floe_weights_borrow(matrix->weights, machine->scratch, &gemm.b));
+  FLOE_TRY(floe_gemm_run(machine, &gemm));
+  return floe_weights_give_back(matrix->weights);
 }

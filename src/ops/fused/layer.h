@@ -1,53 +1,109 @@
-// A layer is a convolution or a product with constant weights, and its epilogue. Passes make and
-// change layers, and give them to the ops of linear.h.
+// A layer is a product or a convolution together with its epilogue:
+//
+//   activation(linear(x, weights) * scale + bias)
+//
+// The scale and the bias have one number for each channel, and either may be missing. _FloeProduct
+// and _FloeConvolution are one layer each, and _FloeInvertedResidual is up to five. This is what
+// they share: reading a layer's attributes and operands, and running it on packed or unpacked
+// weights.
 
 #pragma once
 
-#include "ops/fused/weights.h"
+#include "kernels/conv/conv.h"
+#include "ops/fused/weight_cache.h"
 #include "ops/nn/window.h"
 
-// A floe_object, which releases the objects and the tensors that it points to.
+// A member of an op's attrs.
 typedef struct floe_layer {
-  floe_object object;
-  floe_layer_weights *weights;
-  floe_tensor *scale; // Loaded, or NULL.
-  floe_tensor *bias;
-  floe_epilogue epilogue; // Without its pointers.
-  int64_t depth;          // Multiplications for each result.
-  int64_t channels;
-  bool is_transposed; // The weights of a product are stored as [channels, depth].
-  // Of a convolution in NHWC, with entries for each axis as its attributes have them.
-  bool is_depthwise;
-  bool is_same;
-  bool is_exact; // As in floe_conv.
-  int64_t strides[4];
-  int64_t dilations[4];
-  int64_t paddings[8];
+  // Its attributes.
+  int64_t has_scale;
+  int64_t has_bias;
+  const char *activation;
+  floe_floats activation_args;
+  bool transpose_weights; // Those of a product are stored as [channels, depth].
+  bool depthwise;
+  bool exact;
+  floe_window_attrs window; // Of a convolution, which is in NHWC.
+  // Set by floe_layer_prepare.
+  int weights;                 // The number of that operand. The scale and the bias follow it.
+  const floe_tensor *constant; // The weights, if they are a constant of the graph.
+  floe_epilogue epilogue;      // Without its pointers.
+  floe_weights_slot slot;
 } floe_layer;
 
-// All zero. NULL if memory is short.
-floe_layer *floe_layer_new(void);
+// As FLOE_FIELD, for a member that has another name than its attribute.
+#define FLOE_NAMED_FIELD(name, kind, type, member)                                                 \
+  { name, FLOE_FIELD_##kind, offsetof(type, member), sizeof(type) }
 
-// The dimensions of the weights.
-static inline const int64_t *floe_layer_filter(const floe_layer *layer) {
-  return layer->weights->tensor->shape.dims;
+// The fields of `layer`, a member of `type`, whose attributes start with `prefix`.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FLOE_LAYER_FIELDS(prefix, type, layer)                                                     \
+  FLOE_NAMED_FIELD(prefix "has_scale", INT, type, layer.has_scale),                                \
+      FLOE_NAMED_FIELD(prefix "has_bias", INT, type, layer.has_bias),                              \
+      FLOE_NAMED_FIELD(prefix "activation", TEXT, type, layer.activation),                         \
+      FLOE_NAMED_FIELD(prefix "activation_args", FLOATS, type, layer.activation_args)
+#define FLOE_LAYER_WINDOW_FIELDS(prefix, type, layer)                                              \
+  FLOE_NAMED_FIELD(prefix "strides", INTS, type, layer.window.strides),                            \
+      FLOE_NAMED_FIELD(prefix "dilations", INTS, type, layer.window.dilations),                    \
+      FLOE_NAMED_FIELD(prefix "padding", TEXT, type, layer.window.padding),                        \
+      FLOE_NAMED_FIELD(prefix "explicit_paddings", INTS, type, layer.window.explicit_paddings)
+// NOLINTEND(bugprone-macro-parentheses)
+
+// What the attributes `activation` and `activation_args` say for an epilogue. Gives the name.
+const char *floe_activation_spell(const floe_epilogue *epilogue, float args[2], size_t *arg_count);
+
+// For the op's `prepare`. The layer's operands start at `*operand`, which is moved past them.
+FLOE_MUST_USE floe_status floe_layer_prepare(floe_kernel *kernel, floe_layer *layer, int *operand);
+
+// The same for a convolution. Strides that are left out are 1.
+FLOE_MUST_USE floe_status floe_layer_prepare_convolution(floe_kernel *kernel, floe_layer *layer,
+                                                         int *operand);
+
+static inline int floe_layer_operand_count(const floe_layer *layer) {
+  return 1 + (int)layer->has_scale + (int)layer->has_bias;
 }
 
-// Whether each result of a convolution comes from one input pixel, and none from padding.
-bool floe_layer_reads_pixels(const floe_layer *layer);
+// For shape rules.
 
-// Whether it also has no stride.
-bool floe_layer_is_pointwise(const floe_layer *layer);
+// Fails unless the scale and the bias have a number for each of the `channels`.
+FLOE_MUST_USE floe_status floe_layer_check_vectors(const floe_call *call, const floe_layer *layer,
+                                                   int64_t channels);
 
-// With its scale and its bias.
-floe_epilogue floe_layer_epilogue(const floe_layer *layer);
+// Sets the sizes in `conv`, and turns `shape` from that of the images into that of the result.
+// Dimensions may be unknown.
+FLOE_MUST_USE floe_status floe_layer_measure_convolution(const floe_call *call,
+                                                         const floe_layer *layer, floe_shape *shape,
+                                                         floe_conv *conv);
 
-// Sets the sizes and the epilogue of `conv`, and turns `shape` from that of the images into that of
-// the result. Dimensions may be unknown.
-FLOE_MUST_USE floe_status floe_layer_describe(const floe_layer *layer, floe_shape *shape,
+// For evaluation. An op with layers has the trait FLOE_OP_LAZY, so that its weights stay unloaded.
+
+// The epilogue with the scale and the bias of this call, which it loads.
+FLOE_MUST_USE floe_status floe_layer_epilogue(const floe_call *call, const floe_layer *layer,
+                                              floe_epilogue *epilogue);
+
+// Whether the weights of this call are the graph's constant, so that a packed copy stays valid.
+static inline bool floe_layer_has_constant_weights(const floe_call *call, const floe_layer *layer) {
+  return call->in[layer->weights] == layer->constant;
+}
+
+// As floe_conv_run, with the layer's weights as the filter.
+FLOE_MUST_USE floe_status floe_layer_convolve(const floe_call *call, floe_layer *layer,
                                               floe_conv *conv);
 
-// Runs a product, or a pointwise convolution of one group, on dense rows.
-FLOE_MUST_USE floe_status floe_layer_multiply(const floe_layer *layer, const floe_machine *machine,
-                                              const floe_epilogue *epilogue, int64_t rows,
+// A layer's weights as a matrix. Any thread may multiply by it during the call.
+typedef struct floe_layer_matrix {
+  const floe_tensor *weights;
+  floe_cached_weights *cached; // May be NULL.
+  int64_t depth;
+  int64_t channels;
+  bool is_transposed;
+  floe_epilogue epilogue;
+} floe_layer_matrix;
+
+FLOE_MUST_USE floe_status floe_layer_as_matrix(const floe_call *call, floe_layer *layer,
+                                               int64_t depth, floe_layer_matrix *matrix);
+
+// output[rows, channels] = epilogue(input[rows, depth] * matrix)
+FLOE_MUST_USE floe_status floe_layer_multiply(const floe_layer_matrix *matrix,
+                                              const floe_machine *machine, int64_t rows,
                                               const float *input, float *output);

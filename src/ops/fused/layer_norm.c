@@ -1,6 +1,11 @@
-#include "ops/fused/layer_norm.h"
+// _FloeLayerNorm: a norm over the last axis.
+//
+//   result = (x - mean) / sqrt(variance + epsilon) * gain + offset
+//
+// Without `is_centered` the mean counts as 0, which makes it a root-mean-square norm.
 
 #include "kernels/nn/layer_norm.h"
+#include "ir/fused_ops.h"
 #include "ops/call.h"
 
 // The fewest elements that are worth handing to another thread.
@@ -9,23 +14,23 @@
 typedef struct {
   float epsilon;
   bool is_centered;
-  floe_tensor *gain;
-  floe_tensor *offset;
+  int64_t has_gain;
+  int64_t has_offset;
 } norm_attrs;
 
 static const floe_attr_field norm_fields[] = {FLOE_FIELD(norm_attrs, epsilon),
                                               FLOE_FIELD(norm_attrs, is_centered),
-                                              FLOE_FIELD(norm_attrs, gain),
-                                              FLOE_FIELD(norm_attrs, offset),
+                                              FLOE_FIELD(norm_attrs, has_gain),
+                                              FLOE_FIELD(norm_attrs, has_offset),
                                               {0}};
 
 static floe_status norm_shape(floe_call *call) {
-  const norm_attrs *attrs = call->attrs;
   const floe_shape *shape = floe_call_shape(call, 0);
-  const floe_tensor *vector = attrs->gain ? attrs->gain : attrs->offset;
-  FLOE_REQUIRE(shape->rank > 0 &&
-                   (!vector || floe_dim_compatible(shape->dims[shape->rank - 1], vector->count)),
-               "an input of shape %s does not fit the norm", floe_shape_show(shape).text);
+  bool fits = shape->rank > 0;
+  for (int i = 1; fits && i < call->in_count; i++) {
+    fits = floe_dim_compatible(shape->dims[shape->rank - 1], call->in[i]->count);
+  }
+  FLOE_REQUIRE(fits, "an input of shape %s does not fit the norm", floe_shape_show(shape).text);
   return floe_shape_of_first(call);
 }
 
@@ -36,8 +41,8 @@ static floe_status normalize(floe_call *call) {
   floe_layer_norm norm = {input->data,
                           call->out[0]->data,
                           input->shape.dims[input->shape.rank - 1],
-                          attrs->gain ? attrs->gain->data : NULL,
-                          attrs->offset ? attrs->offset->data : NULL,
+                          attrs->has_gain ? call->in[1]->data : NULL,
+                          attrs->has_offset ? call->in[call->in_count - 1]->data : NULL,
                           attrs->epsilon,
                           attrs->is_centered};
   floe_parallel(machine->threads, input->count / norm.length, GRAIN / norm.length,

@@ -1,14 +1,81 @@
-// The op that runs an elementwise program, and that program's form as attributes.
+// _FloeElementwise: the op that runs an elementwise program, and that program's form as attributes.
+//
+// The op's operands are values 0, 1 and so on, and each instruction makes one more value. For each
+// instruction, `operations` has its name, `operands` three numbers of earlier values, `immediates`
+// the constant that an operand of -1 stands for, and `nodes` the name that its errors give.
+// `outputs` has the value of each result. Each value has the shape that it would have if its
+// instruction were an op.
 
 #include "ops/math/fusion.h"
 
+#include "ir/fused_ops.h"
 #include "ops/call.h"
 
-// An instruction is its operation, its operands and the bits of its immediate.
-#define WORDS (FLOE_INSTRUCTION_OPERANDS + 2)
+static const char *const operation_names[FLOE_OPERATION_COUNT] = {
+    [FLOE_DO_NOTHING] = "nothing",
+    [FLOE_DO_COPY] = "copy",
+    [FLOE_DO_ADD] = "add",
+    [FLOE_DO_SUBTRACT] = "subtract",
+    [FLOE_DO_MULTIPLY] = "multiply",
+    [FLOE_DO_MULTIPLY_NO_NAN] = "multiply_no_nan",
+    [FLOE_DO_MULTIPLY_ADD] = "multiply_add",
+    [FLOE_DO_SQUARED_DIFFERENCE] = "squared_difference",
+    [FLOE_DO_MAXIMUM] = "maximum",
+    [FLOE_DO_MINIMUM] = "minimum",
+    [FLOE_DO_CLIP] = "clip",
+    [FLOE_DO_NEGATE] = "negate",
+    [FLOE_DO_ABS] = "abs",
+    [FLOE_DO_SIGN] = "sign",
+    [FLOE_DO_SQUARE] = "square",
+    [FLOE_DO_FLOOR] = "floor",
+    [FLOE_DO_CEIL] = "ceil",
+    [FLOE_DO_ROUND] = "round",
+    [FLOE_DO_EQUAL] = "equal",
+    [FLOE_DO_NOT_EQUAL] = "not_equal",
+    [FLOE_DO_LESS] = "less",
+    [FLOE_DO_LESS_EQUAL] = "less_equal",
+    [FLOE_DO_GREATER] = "greater",
+    [FLOE_DO_GREATER_EQUAL] = "greater_equal",
+    [FLOE_DO_IS_NAN] = "is_nan",
+    [FLOE_DO_IS_INFINITE] = "is_infinite",
+    [FLOE_DO_IS_FINITE] = "is_finite",
+    [FLOE_DO_NOT] = "not",
+    [FLOE_DO_SELECT] = "select",
+    [FLOE_DO_RELU] = "relu",
+    [FLOE_DO_RELU6] = "relu6",
+    [FLOE_DO_LEAKY_RELU] = "leaky_relu",
+    [FLOE_DO_RELU_GRADIENT] = "relu_gradient",
+    [FLOE_DO_DIVIDE] = "divide",
+    [FLOE_DO_DIVIDE_NO_NAN] = "divide_no_nan",
+    [FLOE_DO_FLOOR_DIVIDE] = "floor_divide",
+    [FLOE_DO_RECIPROCAL] = "reciprocal",
+    [FLOE_DO_SQRT] = "sqrt",
+    [FLOE_DO_RSQRT] = "rsqrt",
+    [FLOE_DO_POWER] = "power",
+    [FLOE_DO_EXP] = "exp",
+    [FLOE_DO_EXPM1] = "expm1",
+    [FLOE_DO_LOG] = "log",
+    [FLOE_DO_LOG1P] = "log1p",
+    [FLOE_DO_SIN] = "sin",
+    [FLOE_DO_COS] = "cos",
+    [FLOE_DO_ASIN] = "asin",
+    [FLOE_DO_ACOS] = "acos",
+    [FLOE_DO_ATAN] = "atan",
+    [FLOE_DO_ATAN2] = "atan2",
+    [FLOE_DO_TANH] = "tanh",
+    [FLOE_DO_ERF] = "erf",
+    [FLOE_DO_ERFC] = "erfc",
+    [FLOE_DO_SIGMOID] = "sigmoid",
+    [FLOE_DO_SOFTPLUS] = "softplus",
+    [FLOE_DO_SOFTSIGN] = "softsign",
+    [FLOE_DO_ELU] = "elu",
+    [FLOE_DO_SELU] = "selu",
+};
 
 typedef struct {
-  floe_ints program;
+  floe_attr_value operations;
+  floe_ints operands;
+  floe_floats immediates;
   floe_ints outputs;
   floe_attr_value nodes;
   floe_element_program_source source;
@@ -17,92 +84,123 @@ typedef struct {
   FLOE_VECTOR(floe_instruction) leaves;
 } program_attrs;
 
-static const floe_attr_field program_fields[] = {FLOE_FIELD(program_attrs, program),
-                                                 FLOE_FIELD(program_attrs, outputs),
-                                                 FLOE_FIELD(program_attrs, nodes),
-                                                 {0}};
+static const floe_attr_field program_fields[] = {
+    FLOE_FIELD(program_attrs, operations), FLOE_FIELD(program_attrs, operands),
+    FLOE_FIELD(program_attrs, immediates), FLOE_FIELD(program_attrs, outputs),
+    FLOE_FIELD(program_attrs, nodes),      {0},
+};
 
-_Static_assert(sizeof(floe_instruction) == WORDS * sizeof(int32_t), "an instruction is its words");
-
-static floe_status widen_words(const void *words, int count, floe_arena *arena,
-                               floe_attr_value *attr) {
-  floe_attr_value *items;
-  FLOE_TRY(FLOE_NEW(arena, items, (size_t)count));
-  for (int i = 0; i < count; i++) {
-    int32_t word;
-    memcpy(&word, (const char *)words + i * sizeof word, sizeof word);
-    items[i] = floe_attr_int(word);
-  }
-  *attr = floe_attr_list(items, (size_t)count);
+// Makes `attr` a list of `count` items, which the caller sets.
+static floe_status start_list(floe_arena *arena, int count, floe_attr *attr,
+                              floe_attr_value **items) {
+  FLOE_TRY(FLOE_NEW(arena, *items, (size_t)count));
+  attr->value = floe_attr_list(*items, (size_t)count);
   return FLOE_OK;
 }
 
 floe_status floe_build_element_program(const floe_element_program_source *program,
                                        floe_value *const *inputs, floe_node *const *nodes,
                                        floe_node **node) {
-  floe_arena *arena = &nodes[0]->graph->module->arena;
+  enum {
+    OPERATIONS,
+    OPERANDS,
+    IMMEDIATES,
+    OUTPUTS,
+    NODES,
+    INPUT_TYPES,
+    OUTPUT_TYPES,
+    LISTS
+  };
   int count = program->instruction_count;
-  floe_attr_value *names;
-  FLOE_TRY(FLOE_NEW(arena, names, (size_t)count));
+  floe_attr attrs[LISTS] = {{"operations"}, {"operands"}, {"immediates"}, {"outputs"},
+                            {"nodes"},      {"Tin"},      {"Tout"}};
+  const int lengths[LISTS] = {count,
+                              count * FLOE_INSTRUCTION_OPERANDS,
+                              count,
+                              program->output_count,
+                              count,
+                              program->input_count,
+                              program->output_count};
+  floe_attr_value *lists[LISTS];
+  for (int i = 0; i < LISTS; i++) {
+    FLOE_TRY(start_list(&nodes[0]->graph->module->arena, lengths[i], &attrs[i], &lists[i]));
+  }
   for (int i = 0; i < count; i++) {
-    names[i] = floe_attr_string(nodes[i]->name);
+    const floe_instruction *instruction = &program->instructions[i];
+    lists[OPERATIONS][i] = floe_attr_string(operation_names[instruction->operation]);
+    lists[IMMEDIATES][i] = floe_attr_float(instruction->immediate);
+    lists[NODES][i] = floe_attr_string(nodes[i]->name);
+    for (int k = 0; k < FLOE_INSTRUCTION_OPERANDS; k++) {
+      lists[OPERANDS][i * FLOE_INSTRUCTION_OPERANDS + k] = floe_attr_int(instruction->operands[k]);
+    }
   }
-  floe_attr attrs[] = {{"program"}, {"outputs"}, {"nodes", floe_attr_list(names, (size_t)count)}};
-  FLOE_TRY(widen_words(program->instructions, count * WORDS, arena, &attrs[0].value));
-  FLOE_TRY(widen_words(program->outputs, program->output_count, arena, &attrs[1].value));
-  floe_node_spec spec = {
-      FLOE_ELEMENTWISE_OP, {inputs, (size_t)program->input_count}, {attrs, FLOE_COUNT(attrs)}};
-  FLOE_TRY(floe_build_beside(nodes[count - 1], "fused", &spec, node));
-  FLOE_TRY(floe_node_resize_outputs(*node, program->output_count));
+  for (int i = 0; i < program->input_count; i++) {
+    lists[INPUT_TYPES][i] = floe_attr_type(inputs[i]->dtype);
+  }
   for (int i = 0; i < program->output_count; i++) {
-    (*node)->outputs[i].dtype = program->output_types[i];
+    lists[OUTPUTS][i] = floe_attr_int(program->outputs[i]);
+    lists[OUTPUT_TYPES][i] = floe_attr_type(program->output_types[i]);
   }
-  return FLOE_OK;
+  floe_node_spec spec = {
+      FLOE_ELEMENTWISE_OP, {inputs, (size_t)program->input_count}, {attrs, LISTS}};
+  return floe_build_beside(nodes[count - 1], "fused", &spec, node);
 }
 
-static floe_status narrow_words(floe_ints list, floe_arena *arena, void **words) {
-  int32_t *items;
-  FLOE_TRY(FLOE_NEW(arena, items, (size_t)list.count));
-  for (int64_t i = 0; i < list.count; i++) {
-    items[i] = (int32_t)list.items[i];
+static floe_status find_operation(const char *name, floe_operation *operation) {
+  for (int i = FLOE_DO_NOTHING + 1; i < FLOE_OPERATION_COUNT; i++) {
+    if (floe_text_equal(operation_names[i], name)) {
+      *operation = (floe_operation)i;
+      return FLOE_OK;
+    }
   }
-  *words = items;
-  return FLOE_OK;
+  return floe_fail(FLOE_INVALID, "there is no operation '%s'", name);
 }
 
-// The attributes may come from a file that names this op.
-static floe_status check_program(const floe_kernel *kernel) {
-  const program_attrs *attrs = kernel->attrs;
-  bool fits = kernel->in_count > 0 && attrs->outputs.count == kernel->out_count &&
-              attrs->nodes.kind == FLOE_ATTR_LIST &&
-              attrs->nodes.list.count <= FLOE_MAX_INLINED_NODES &&
-              attrs->program.count == WORDS * (int64_t)attrs->nodes.list.count;
-  for (size_t i = 0; fits && i < attrs->nodes.list.count; i++) {
-    fits = attrs->nodes.list.items[i].kind == FLOE_ATTR_STRING;
-  }
-  for (int i = 0; fits && i < kernel->out_count; i++) {
-    fits = (int32_t)attrs->outputs.items[i] >= kernel->in_count;
-  }
-  FLOE_REQUIRE(fits, "its program does not fit its inputs and outputs");
-  return FLOE_OK;
+// A number that does not fit stays out of range, for the program's compiler to refuse.
+static int value_number(int64_t number) {
+  return (int)FLOE_MAX(FLOE_MIN(number, INT32_MAX), INT32_MIN);
 }
 
-static floe_status prepare_program(floe_kernel *kernel) {
+static floe_status read_program(floe_kernel *kernel) {
   program_attrs *attrs = kernel->attrs;
-  void *instructions;
-  void *outputs;
-  FLOE_TRY(check_program(kernel));
-  FLOE_TRY(narrow_words(attrs->program, kernel->arena, &instructions));
-  FLOE_TRY(narrow_words(attrs->outputs, kernel->arena, &outputs));
+  int64_t count = (int64_t)attrs->operations.list.count;
+  FLOE_REQUIRE(count <= FLOE_MAX_INLINED_NODES && attrs->immediates.count == count &&
+                   attrs->operands.count == count * FLOE_INSTRUCTION_OPERANDS &&
+                   (int64_t)attrs->nodes.list.count == count &&
+                   attrs->outputs.count == kernel->out_count,
+               "the lists of its program differ in length");
+  floe_instruction *instructions;
+  int *outputs;
+  FLOE_TRY(FLOE_NEW(kernel->arena, instructions, (size_t)count));
+  FLOE_TRY(FLOE_NEW(kernel->arena, outputs, (size_t)kernel->out_count));
+  for (int64_t i = 0; i < count; i++) {
+    floe_instruction *instruction = &instructions[i];
+    FLOE_TRY(find_operation(attrs->operations.list.items[i].string.data, &instruction->operation));
+    instruction->immediate = attrs->immediates.items[i];
+    for (int k = 0; k < FLOE_INSTRUCTION_OPERANDS; k++) {
+      instruction->operands[k] =
+          value_number(attrs->operands.items[i * FLOE_INSTRUCTION_OPERANDS + k]);
+    }
+  }
+  for (int i = 0; i < kernel->out_count; i++) {
+    outputs[i] = value_number(attrs->outputs.items[i]);
+    FLOE_REQUIRE(outputs[i] >= kernel->in_count, "output %d is made by no instruction", i);
+  }
   attrs->source = (floe_element_program_source){
       .instructions = instructions,
-      .instruction_count = (int)attrs->nodes.list.count,
+      .instruction_count = (int)count,
       .input_types = kernel->in_types,
       .input_count = kernel->in_count,
       .output_types = kernel->out_types,
       .outputs = outputs,
       .output_count = kernel->out_count,
   };
+  return FLOE_OK;
+}
+
+static floe_status prepare_program(floe_kernel *kernel) {
+  program_attrs *attrs = kernel->attrs;
+  FLOE_TRY(read_program(kernel));
   for (int i = 0; i < attrs->source.instruction_count; i++) {
     const floe_instruction *instruction = &attrs->source.instructions[i];
     bool is_leaf = true;

@@ -1,14 +1,10 @@
-// What a planner needs to fuse elementwise ops into one program.
+// What a pass needs to fuse elementwise ops into one program, which _FloeElementwise runs.
 
 #pragma once
 
 #include "ir/build.h"
 #include "kernels/math/elementwise.h"
 #include "ops/op.h"
-
-// The op that runs a program. Its operands are the program's inputs. Each value has the shape that
-// it would have if every instruction were an op.
-#define FLOE_ELEMENTWISE_OP "_FloeElementwise"
 
 // Whether the op is one of those that have an instruction for some types.
 bool floe_node_is_elementwise(const floe_node *node);

@@ -25,11 +25,10 @@ floe_status floe_convolution_prepare(floe_kernel *kernel) {
   return kind->is_fused ? floe_fused_tail_prepare(kernel, &attrs->tail) : FLOE_OK;
 }
 
-static floe_status count_groups(const floe_call *call, int64_t filter_channels,
-                                floe_im2col_conv *conv) {
-  const floe_window_attrs *attrs = call->attrs;
+static floe_status count_groups(const floe_window_attrs *attrs, bool is_depthwise,
+                                int64_t filter_channels, floe_im2col_conv *conv) {
   int64_t channels = conv->window.channels;
-  if (kind_of(call->kernel)->is_depthwise) {
+  if (is_depthwise) {
     FLOE_REQUIRE(floe_dim_compatible(channels, filter_channels),
                  "the input has %" PRId64 " channels, but the filter is for %" PRId64, channels,
                  filter_channels);
@@ -49,18 +48,24 @@ static floe_status count_groups(const floe_call *call, int64_t filter_channels,
   return FLOE_OK;
 }
 
+floe_status floe_convolution_measure(const floe_window_attrs *attrs, bool is_depthwise,
+                                     const floe_shape *images, const floe_shape *filter,
+                                     floe_im2col_conv *conv) {
+  FLOE_REQUIRE(floe_shape_count(filter) != 0, "the filter, of shape %s, is empty",
+               floe_shape_show(filter).text);
+  conv->output_channels = filter->dims[attrs->rank - 1];
+  FLOE_TRY(floe_window_measure(attrs, images, filter->dims, &conv->window));
+  return count_groups(attrs, is_depthwise, filter->dims[attrs->rank - 2], conv);
+}
+
 floe_status floe_convolution_describe(const floe_call *call, const floe_shape *images, int filter,
                                       floe_im2col_conv *conv) {
   const floe_window_attrs *attrs = call->attrs;
   floe_shape shape;
   FLOE_TRY(floe_ranked_shape(call, filter, attrs->rank, &shape));
-  FLOE_REQUIRE(floe_shape_count(&shape) != 0, "the filter, of shape %s, is empty",
-               floe_shape_show(&shape).text);
   conv->dtype = call->in[filter]->dtype;
   conv->filter = call->in[filter]->data;
-  conv->output_channels = shape.dims[attrs->rank - 1];
-  FLOE_TRY(floe_window_measure(attrs, images, shape.dims, &conv->window));
-  return count_groups(call, shape.dims[attrs->rank - 2], conv);
+  return floe_convolution_measure(attrs, kind_of(call->kernel)->is_depthwise, images, &shape, conv);
 }
 
 // Takes the batch, however many axes it has, as one.
@@ -91,8 +96,7 @@ static bool is_planar(const floe_window *window) {
   return depth->filter == 1 && depth->stride == 1 && depth->input == depth->output;
 }
 
-// A convolution that leaves the depth alone is one of two dimensions over more images.
-static floe_conv describe_planar(const floe_im2col_conv *conv) {
+floe_conv floe_convolution_planar(const floe_im2col_conv *conv) {
   const floe_window *window = &conv->window;
   return (floe_conv){
       .batch = window->batch * window->axes[FLOE_DEPTH].input,
@@ -112,7 +116,7 @@ floe_status floe_convolution_run(const floe_call *call, const floe_im2col_conv *
   if (conv->dtype != FLOE_FLOAT32 || !(is_planar(window) || has_volumes)) {
     return floe_im2col_run(floe_call_machine(call), conv, input, output);
   }
-  floe_conv planar = describe_planar(conv);
+  floe_conv planar = floe_convolution_planar(conv);
   planar.input = input;
   planar.output = output;
   planar.epilogue = *epilogue;
@@ -186,7 +190,7 @@ static floe_status transposed(floe_call *call) {
   FLOE_TRY(floe_convolution_describe(call, &call->out[0]->shape, 1, &conv));
   FLOE_TRY(floe_window_input(call, 2, &source));
   FLOE_TRY(floe_window_output(call, &target));
-  floe_conv planar = describe_planar(&conv);
+  floe_conv planar = floe_convolution_planar(&conv);
   if (conv.dtype == FLOE_FLOAT32 && is_planar(&conv.window) && floe_transposed_conv_pays(&planar)) {
     FLOE_TRY(floe_transposed_conv_run(floe_call_machine(call), &planar, source, target));
   } else {

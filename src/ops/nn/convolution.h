@@ -14,6 +14,16 @@ typedef struct floe_convolution_kind {
 
 FLOE_MUST_USE floe_status floe_convolution_prepare(floe_kernel *kernel);
 
+// Sets the window, the channels and the groups of `conv` from two shapes of the window's rank,
+// whose dimensions may be unknown.
+FLOE_MUST_USE floe_status floe_convolution_measure(const floe_window_attrs *attrs,
+                                                   bool is_depthwise, const floe_shape *images,
+                                                   const floe_shape *filter,
+                                                   floe_im2col_conv *conv);
+
+// A convolution that leaves the depth alone, as one of two dimensions over more images.
+floe_conv floe_convolution_planar(const floe_im2col_conv *conv);
+
 // Describes the convolution of images of the op's rank with operand `filter`. Sizes may be unknown.
 FLOE_MUST_USE floe_status floe_convolution_describe(const floe_call *call, const floe_shape *images,
                                                     int filter, floe_im2col_conv *conv);

@@ -1,65 +1,83 @@
 // Einsum. Every label, and every axis that an ellipsis stands for, is an axis of a contraction.
 
+#include "ops/nn/einsum.h"
+
 #include "kernels/gemm/contraction.h"
 #include "kernels/math/copy.h"
 #include "ops/call.h"
 #include "tensor/convert.h"
 
-#define NO_ELLIPSIS (-1)
 // Characters are labels, and so are the axes of the ellipsis, which count from its last.
 #define ELLIPSIS_LABEL 256
 
 typedef struct {
-  unsigned char labels[FLOE_MAX_RANK];
-  int count;
-  int ellipsis; // The number of labels before it.
-} subscript;
-
-typedef struct {
   floe_bytes equation;
-  subscript subscripts[3];
+  floe_equation parsed;
 } einsum_attrs;
 
 static const floe_attr_field einsum_fields[] = {FLOE_FIELD(einsum_attrs, equation), {0}};
 
 // Reads up to a comma, an arrow or the end.
-static floe_status parse_subscript(floe_bytes *text, subscript *term) {
-  term->ellipsis = NO_ELLIPSIS;
+static floe_status parse_subscript(floe_bytes *text, floe_subscript *term) {
+  term->ellipsis = FLOE_NO_ELLIPSIS;
   while (text->size && text->data[0] != ',' && !floe_bytes_starts_with(*text, "->")) {
     size_t length = 1;
     if (text->data[0] == '.') {
-      FLOE_REQUIRE(floe_bytes_starts_with(*text, "...") && term->ellipsis == NO_ELLIPSIS,
+      FLOE_REQUIRE(floe_bytes_starts_with(*text, "...") && term->ellipsis == FLOE_NO_ELLIPSIS,
                    "a subscript may have one ellipsis, and no other dots");
       term->ellipsis = term->count;
       length = 3;
     } else {
       FLOE_REQUIRE(term->count < FLOE_MAX_RANK, "a subscript has more than %d labels",
                    FLOE_MAX_RANK);
-      term->labels[term->count++] = (unsigned char)text->data[0];
+      term->labels[term->count++] = text->data[0];
     }
     *text = floe_bytes_skip(*text, length);
   }
   return FLOE_OK;
 }
 
-static floe_status parse_equation(floe_bytes text, int operands, subscript subscripts[3]) {
-  FLOE_REQUIRE(operands <= 2, "there must be 1 or 2 inputs, not %d", operands);
-  for (int i = 0; i < operands; i++) {
-    const char *separator = i + 1 < operands ? "," : "->";
-    FLOE_TRY(parse_subscript(&text, &subscripts[i]));
+floe_status floe_equation_parse(floe_bytes text, int input_count, floe_equation *equation) {
+  FLOE_REQUIRE(input_count <= 2, "there must be 1 or 2 inputs, not %d", input_count);
+  *equation = (floe_equation){0};
+  for (int i = 0; i < input_count; i++) {
+    const char *separator = i + 1 < input_count ? "," : "->";
+    FLOE_TRY(parse_subscript(&text, &equation->inputs[i]));
     FLOE_REQUIRE(floe_bytes_starts_with(text, separator),
                  "'%s' must follow the subscript of input %d", separator, i);
     text = floe_bytes_skip(text, strlen(separator));
   }
-  subscript *result = &subscripts[FLOE_RESULT];
+  floe_subscript *result = &equation->result;
   FLOE_TRY(parse_subscript(&text, result));
   FLOE_REQUIRE(!text.size, "there must be one subscript after the arrow");
   for (int i = 0; i < result->count; i++) {
-    FLOE_REQUIRE(memchr(subscripts[0].labels, result->labels[i], (size_t)subscripts[0].count) ||
-                     memchr(subscripts[1].labels, result->labels[i], (size_t)subscripts[1].count),
+    FLOE_REQUIRE(floe_subscript_find(&equation->inputs[0], result->labels[i]) >= 0 ||
+                     floe_subscript_find(&equation->inputs[1], result->labels[i]) >= 0,
                  "label %d of the output is in no input", i);
   }
   return FLOE_OK;
+}
+
+static bool is_plain(const floe_subscript *term) {
+  bool is = term->ellipsis <= 0;
+  for (int i = 0; i < term->count; i++) {
+    is &= floe_subscript_find(term, term->labels[i]) == i;
+  }
+  return is;
+}
+
+bool floe_node_product_equation(const floe_node *node, floe_equation *equation) {
+  const floe_attr_value *text = floe_node_attr_of(node, "equation", FLOE_ATTR_STRING);
+  if (!text || !floe_node_is(node, "Einsum") || node->input_count != 2) {
+    return false;
+  }
+  floe_status refusal = floe_equation_parse(text->string, 2, equation);
+  if (refusal) {
+    floe_status_free(refusal);
+    return false;
+  }
+  return is_plain(&equation->inputs[0]) && is_plain(&equation->inputs[1]) &&
+         is_plain(&equation->result);
 }
 
 static floe_status prepare_einsum(floe_kernel *kernel) {
@@ -68,18 +86,18 @@ static floe_status prepare_einsum(floe_kernel *kernel) {
   if (!floe_dtype_is(dtype, FLOE_KIND_FLOAT | FLOE_KIND_INTEGER | FLOE_KIND_COMPLEX)) {
     return floe_fail_type(dtype);
   }
-  FLOE_TRY_IN(parse_equation(attrs->equation, kernel->in_count, attrs->subscripts),
+  FLOE_TRY_IN(floe_equation_parse(attrs->equation, kernel->in_count, &attrs->parsed),
               "equation '%.*s'", FLOE_SHOW(attrs->equation));
   return FLOE_OK;
 }
 
-static int label_at(const subscript *term, int rank, int axis) {
+static int label_at(const floe_subscript *term, int rank, int axis) {
   int spread = rank - term->count;
-  if (term->ellipsis == NO_ELLIPSIS || axis < term->ellipsis) {
-    return term->labels[axis];
+  if (term->ellipsis == FLOE_NO_ELLIPSIS || axis < term->ellipsis) {
+    return (unsigned char)term->labels[axis];
   }
   int from_end = term->ellipsis + spread - 1 - axis;
-  return from_end >= 0 ? ELLIPSIS_LABEL + from_end : term->labels[axis - spread];
+  return from_end >= 0 ? ELLIPSIS_LABEL + from_end : (unsigned char)term->labels[axis - spread];
 }
 
 // The size of a label, on which all axes that have it must agree.
@@ -91,7 +109,7 @@ static floe_status measure_label(const floe_call *call, int label, int64_t *size
     const floe_shape *shape = floe_call_shape(call, operand);
     for (int axis = 0; axis < shape->rank; axis++) {
       int64_t dim = shape->dims[axis];
-      if (label_at(&attrs->subscripts[operand], shape->rank, axis) != label ||
+      if (label_at(&attrs->parsed.inputs[operand], shape->rank, axis) != label ||
           (broadcasts && dim == 1)) {
         continue;
       }
@@ -109,9 +127,9 @@ static floe_status einsum_shape(floe_call *call) {
   const einsum_attrs *attrs = call->attrs;
   int spread = 0;
   for (int i = 0; i < call->in_count; i++) {
-    const subscript *term = &attrs->subscripts[i];
+    const floe_subscript *term = &attrs->parsed.inputs[i];
     int extra = floe_call_shape(call, i)->rank - term->count;
-    FLOE_REQUIRE(extra == 0 || (extra > 0 && term->ellipsis != NO_ELLIPSIS),
+    FLOE_REQUIRE(extra == 0 || (extra > 0 && term->ellipsis != FLOE_NO_ELLIPSIS),
                  "input %d, of shape %s, does not fit the equation '%.*s'", i,
                  floe_shape_show(floe_call_shape(call, i)).text, FLOE_SHOW(attrs->equation));
     spread = FLOE_MAX(spread, extra);
@@ -120,11 +138,11 @@ static floe_status einsum_shape(floe_call *call) {
   for (int i = 0; i < call->in_count; i++) {
     int rank = floe_call_shape(call, i)->rank;
     for (int axis = 0; axis < rank; axis++) {
-      FLOE_TRY(measure_label(call, label_at(&attrs->subscripts[i], rank, axis), &size));
+      FLOE_TRY(measure_label(call, label_at(&attrs->parsed.inputs[i], rank, axis), &size));
     }
   }
-  const subscript *result = &attrs->subscripts[FLOE_RESULT];
-  FLOE_REQUIRE(!spread || result->ellipsis != NO_ELLIPSIS,
+  const floe_subscript *result = &attrs->parsed.result;
+  FLOE_REQUIRE(!spread || result->ellipsis != FLOE_NO_ELLIPSIS,
                "an ellipsis stands for %d axes, but the output has none", spread);
   call->shapes[0].rank = 0;
   for (int axis = 0; axis < result->count + spread; axis++) {
@@ -143,6 +161,7 @@ static void describe(const floe_call *call, floe_contraction *contraction) {
   for (int i = -1; i < call->in_count; i++) {
     int side = i < 0 ? FLOE_RESULT : i;
     const floe_tensor *tensor = i < 0 ? call->out[0] : call->in[i];
+    const floe_subscript *term = i < 0 ? &attrs->parsed.result : &attrs->parsed.inputs[i];
     int64_t strides[FLOE_MAX_RANK];
     floe_shape_strides(&tensor->shape, strides);
     contraction->data[side] = tensor->data;
@@ -150,7 +169,7 @@ static void describe(const floe_call *call, floe_contraction *contraction) {
       if (tensor->shape.dims[axis] == 1) {
         continue;
       }
-      int label = label_at(&attrs->subscripts[side], tensor->shape.rank, axis);
+      int label = label_at(term, tensor->shape.rank, axis);
       int found = 0;
       while (found < contraction->axis_count && labels[found] != label) {
         found++;

@@ -2,6 +2,7 @@
 
 #include "kernels/math/copy.h"
 #include "ops/data_format.h"
+#include "ops/kernel.h"
 
 const floe_attr_field floe_window_fields[] = {
     FLOE_FIELD(floe_window_attrs, ksize),
@@ -53,13 +54,27 @@ static floe_status check_paddings(const floe_window_attrs *attrs) {
   return FLOE_OK;
 }
 
+static bool puts_channels_first(const char *format) {
+  return floe_bytes_starts_with(floe_bytes_of(format), "NC") ||
+         floe_text_equal(format, "CHANNELS_FIRST");
+}
+
+bool floe_node_has_channels_first(const floe_node *node) {
+  return puts_channels_first(floe_node_text(node, "data_format", "NHWC"));
+}
+
+const floe_window_attrs *floe_node_window(const floe_node *node, floe_arena *arena) {
+  const floe_op *op = floe_op_of(node);
+  return op && op->fields == floe_window_fields ? floe_node_decode(node, arena) : NULL;
+}
+
 floe_status floe_window_prepare(floe_window_attrs *attrs, int rank) {
   const char *format = attrs->data_format ? attrs->data_format : "NHWC";
   if (floe_text_equal(format, "NCHW_VECT_C")) {
     return floe_fail(FLOE_UNSUPPORTED, "the format %s is only for GPUs", format);
   }
   attrs->rank = rank;
-  attrs->is_channels_first = format[1] == 'C' || floe_text_equal(format, "CHANNELS_FIRST");
+  attrs->is_channels_first = puts_channels_first(format);
   attrs->is_same = floe_text_equal(attrs->padding, "SAME");
   if (attrs->rates.count) {
     attrs->dilations = attrs->rates;
@@ -105,7 +120,7 @@ floe_status floe_window_measure(const floe_window_attrs *attrs, const floe_shape
         .input = images->dims[index],
         .filter = filter[i],
         .stride = attrs->strides.items[index],
-        .dilation = attrs->dilations.count ? attrs->dilations.items[index] : 1,
+        .dilation = floe_window_dilation(attrs, index),
     };
     FLOE_TRY(measure_axis(attrs, index, axis));
   }

@@ -30,6 +30,18 @@ extern const floe_attr_field floe_window_fields[];
 // Checks the attributes for images of this rank, which is 3, 4 or 5.
 FLOE_MUST_USE floe_status floe_window_prepare(floe_window_attrs *attrs, int rank);
 
+// For passes: the attributes of a convolution or a pooling, read and checked just as the op does
+// it. They live in `arena`. NULL for any other node, and for one that its op would refuse.
+const floe_window_attrs *floe_node_window(const floe_node *node, floe_arena *arena);
+
+// Whether the `data_format` of any node, such as a BiasAdd, puts the channels before the pixels.
+bool floe_node_has_channels_first(const floe_node *node);
+
+// Along an axis of the images.
+static inline int64_t floe_window_dilation(const floe_window_attrs *attrs, int axis) {
+  return attrs->dilations.count ? attrs->dilations.items[axis] : 1;
+}
+
 // Fails unless the list has a positive item for each axis, and 1 for the batch and the channels.
 FLOE_MUST_USE floe_status floe_window_check_list(const floe_window_attrs *attrs, floe_ints list,
                                                  const char *name);

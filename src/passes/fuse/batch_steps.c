@@ -8,7 +8,7 @@
 // Needs: nodes that own their functions, with constants moved into them. Runs before products are
 // fused.
 
-#include "ops/array/row.h"
+#include "ir/fused_ops.h"
 #include "passes/pass.h"
 #include "rewrite/caller_edit.h"
 #include "rewrite/peephole.h"
@@ -18,11 +18,9 @@
 #define MAX_GROWTH 32
 
 static floe_status become_row(floe_node *node, floe_value *whole, floe_value *index) {
-  floe_dtype dtype = whole->dtype;
-  FLOE_TRY(floe_node_become(node, &(floe_node_spec){FLOE_ROW_OP, FLOE_INPUTS(whole, index)}));
-  FLOE_TRY(floe_node_resize_outputs(node, 1));
-  node->outputs[0].dtype = dtype;
-  return FLOE_OK;
+  floe_node_spec spec = {FLOE_ROW_OP, FLOE_INPUTS(whole, index),
+                         FLOE_ATTRS({"T", floe_attr_type(whole->dtype)})};
+  return floe_node_become(node, &spec);
 }
 
 // The constant that a node applies to each row of its first operand alike, or NULL. `width` is that

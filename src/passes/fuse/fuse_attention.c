@@ -3,11 +3,17 @@
 //
 //   y = BatchMatMul(Softmax(BatchMatMul(q, Transpose(k)) * s + m), v)
 //   =>   y = _FloeAttention(q, k, v, m)
+//
+// The pass starts at a softmax, and steps back to the query and the key, and on to the result. Each
+// product is read as an Einsum, whose labels tell which axis of an operand is its batch, its heads,
+// its rows and its columns.
+//
+// Is best run after canonicalize-attention.
 
 #include <math.h>
 
-#include "kernels/nn/attention.h"
 #include "ops/fused/attention.h"
+#include "ops/nn/einsum.h"
 #include "passes/pass.h"
 #include "rewrite/fusion/fusion.h"
 
@@ -23,51 +29,70 @@ typedef struct {
   int64_t axes[MATRICES][FLOE_ATTENTION_AXES];
   double scale;
   double filler;
+  bool clears_masked_weights; // They are set to 0 after the softmax.
 } attention;
 
 static void take(attention *self, floe_node *node) {
-  self->fusion.nodes[self->fusion.count++] = node;
+  floe_fusion_take(&self->fusion, node);
 }
 
-static bool read_product(const floe_node *node, int rank, floe_bytes terms[3]) {
+// The last `rank` of four labels.
+static floe_subscript last_labels(const char *labels, int rank) {
+  floe_subscript term = {.count = rank, .ellipsis = FLOE_NO_ELLIPSIS};
+  memcpy(term.labels, labels + FLOE_ATTENTION_AXES - rank, (size_t)rank);
+  return term;
+}
+
+// False unless the node is a product whose operands and result are all float32 of this rank.
+static bool read_product(const floe_node *node, int rank, floe_equation *equation) {
   if (floe_node_is_of_family(node, "BatchMatMul")) {
-    const char *spelled[] = {floe_node_flag(node, "adj_x", false) ? "abki" : "abik",
-                             floe_node_flag(node, "adj_y", false) ? "abjk" : "abkj", "abij"};
-    for (int i = 0; i < 3; i++) {
-      terms[i] = floe_bytes_skip(floe_bytes_of(spelled[i]), (size_t)(FLOE_ATTENTION_AXES - rank));
-    }
-  } else if (!floe_node_subscripts(node, terms)) {
+    equation->inputs[0] = last_labels(floe_node_flag(node, "adj_x", false) ? "abki" : "abik", rank);
+    equation->inputs[1] = last_labels(floe_node_flag(node, "adj_y", false) ? "abjk" : "abkj", rank);
+    equation->result = last_labels("abij", rank);
+  } else if (!floe_node_product_equation(node, equation) || floe_equation_has_ellipsis(equation)) {
     return false;
   }
   bool fits = node->input_count == 2 && floe_node_is_pure(node);
   for (int i = 0; fits && i < 3; i++) {
     const floe_value *value = i < 2 ? floe_node_input(node, i) : node->outputs;
-    fits = terms[i].size == (size_t)rank && terms[i].data[0] != '.' &&
-           value->dtype == FLOE_FLOAT32 && floe_value_shape(value)->rank == rank;
+    const floe_subscript *term = i < 2 ? &equation->inputs[i] : &equation->result;
+    fits = term->count == rank && value->dtype == FLOE_FLOAT32 &&
+           floe_value_shape(value)->rank == rank;
   }
   return fits;
 }
 
+static char query_label(const floe_subscript *scores) {
+  return scores->labels[scores->count - 2];
+}
+
+static char key_label(const floe_subscript *scores) {
+  return scores->labels[scores->count - 1];
+}
+
 // Finds the axes of a matrix whose rows have label `row`, and which shares its leading labels with
 // `scores`. Returns the label of its columns, which is none of the scores', or 0.
-static char place_axes(attention *self, int matrix, floe_bytes term, floe_bytes scores, char row) {
-  int column = self->rank * (self->rank - 1) / 2;
+static char place_axes(attention *self, int matrix, const floe_subscript *term,
+                       const floe_subscript *scores, char row) {
+  bool is_taken[FLOE_ATTENTION_AXES] = {0};
   for (int axis = 0; axis < self->rank - 1; axis++) {
-    const char *found =
-        memchr(term.data, axis < self->rank - 2 ? scores.data[axis] : row, term.size);
-    if (!found) {
+    int place = floe_subscript_find(term, axis < self->rank - 2 ? scores->labels[axis] : row);
+    if (place < 0) {
       return 0;
     }
-    self->axes[matrix][axis] = found - term.data;
-    column -= (int)(found - term.data);
+    self->axes[matrix][axis] = place;
+    is_taken[place] = true;
+  }
+  int column = 0;
+  while (is_taken[column]) {
+    column++;
   }
   self->axes[matrix][self->rank - 1] = column;
-  return memchr(scores.data, term.data[column], scores.size) ? 0 : term.data[column];
+  return floe_subscript_find(scores, term->labels[column]) < 0 ? term->labels[column] : 0;
 }
 
 static bool is_dense(const attention *self, int matrix, const int64_t *axes) {
-  int last = self->rank - 1;
-  return axes[last] == last || (matrix == FLOE_ATTENTION_KEY && axes[last - 1] == last);
+  return floe_attention_takes_axes(matrix, axes, self->rank);
 }
 
 static bool is_moderate(double scale) {
@@ -120,16 +145,18 @@ static bool take_matrix(attention *self, int matrix, floe_value *value) {
 static bool take_scores(attention *self, floe_value *value) {
   attention tried = *self;
   floe_node *node = take_scale(&tried, value)->node;
-  floe_bytes terms[3];
-  if (!floe_node_sole_use(node) || !read_product(node, self->rank, terms)) {
+  floe_equation product;
+  if (!floe_node_sole_use(node) || !read_product(node, self->rank, &product)) {
     return false;
   }
-  const char *labels = terms[2].data + self->rank - 2;
-  int side = !memchr(terms[0].data, labels[0], terms[0].size);
-  char depth = place_axes(&tried, FLOE_ATTENTION_QUERY, terms[side], terms[2], labels[0]);
+  const floe_subscript *scores = &product.result;
+  int side = floe_subscript_find(&product.inputs[0], query_label(scores)) >= 0 ? 0 : 1;
+  char query_depth =
+      place_axes(&tried, FLOE_ATTENTION_QUERY, &product.inputs[side], scores, query_label(scores));
+  char key_depth =
+      place_axes(&tried, FLOE_ATTENTION_KEY, &product.inputs[!side], scores, key_label(scores));
   take(&tried, node);
-  if (!depth ||
-      depth != place_axes(&tried, FLOE_ATTENTION_KEY, terms[!side], terms[2], labels[1]) ||
+  if (!query_depth || query_depth != key_depth ||
       !take_matrix(&tried, FLOE_ATTENTION_QUERY, floe_node_input(node, side)) ||
       !take_matrix(&tried, FLOE_ATTENTION_KEY, floe_node_input(node, !side))) {
     return false;
@@ -181,46 +208,70 @@ static bool take_result(attention *self, floe_node *product) {
   return is_dense(self, FLOE_ATTENTION_OUTPUT, axes);
 }
 
+// Whether the use is by SelectV2(keep, weights, 0), with the mask of the scores. That is a product
+// with the mask: a row of weights holds a NaN only if one that is kept is a NaN too.
+static bool clears_masked_weights(const attention *self, const floe_use *use) {
+  double number;
+  return floe_node_is(use->user, "SelectV2") && floe_use_index(use) == 1 &&
+         floe_node_input(use->user, 0) == self->operands[FLOE_ATTENTION_KEEP] &&
+         floe_value_number(floe_node_input(use->user, 2), self->rank, &number) && number == 0;
+}
+
 // Steps on from the softmax.
 static bool take_weighted_sum(attention *self, const floe_use *use) {
+  self->clears_masked_weights = use && clears_masked_weights(self, use);
   if (use && floe_node_is(use->user, "Mul")) {
     self->operands[FLOE_ATTENTION_FACTOR] = floe_node_input(use->user, !floe_use_index(use));
+  }
+  if (self->clears_masked_weights || self->operands[FLOE_ATTENTION_FACTOR]) {
     take(self, use->user);
     use = floe_node_sole_use(use->user);
   }
-  floe_bytes terms[3];
-  if (!use || !read_product(use->user, self->rank, terms)) {
+  floe_equation product;
+  if (!use || !read_product(use->user, self->rank, &product)) {
     return false;
   }
   int side = floe_use_index(use);
-  const char *labels = terms[side].data + self->rank - 2;
-  char width = place_axes(self, FLOE_ATTENTION_VALUE, terms[!side], terms[side], labels[1]);
-  return width &&
-         width == place_axes(self, FLOE_ATTENTION_OUTPUT, terms[2], terms[side], labels[0]) &&
+  const floe_subscript *scores = &product.inputs[side];
+  char value_width =
+      place_axes(self, FLOE_ATTENTION_VALUE, &product.inputs[!side], scores, key_label(scores));
+  char output_width =
+      place_axes(self, FLOE_ATTENTION_OUTPUT, &product.result, scores, query_label(scores));
+  return value_width && value_width == output_width &&
          take_matrix(self, FLOE_ATTENTION_VALUE, floe_node_input(use->user, !side)) &&
          take_result(self, use->user);
 }
 
-static floe_status commit(floe_module *module, const attention *self) {
-  static const char *const masks[] = {"bias", "keep", "factor"};
-  int64_t axes[MATRICES * FLOE_ATTENTION_AXES];
-  for (int i = 0; i < MATRICES * self->rank; i++) {
-    axes[i] = self->axes[i / self->rank][i % self->rank];
+static floe_status build_factor_from_mask(attention *self) {
+  floe_node_spec spec = {
+      "Cast", FLOE_INPUTS(self->operands[FLOE_ATTENTION_KEEP]),
+      FLOE_ATTRS({"SrcT", floe_attr_type(FLOE_BOOL)}, {"DstT", floe_attr_type(FLOE_FLOAT32)})};
+  floe_node *cast;
+  FLOE_TRY(floe_build_beside(floe_fusion_last(&self->fusion), "factor", &spec, &cast));
+  self->operands[FLOE_ATTENTION_FACTOR] = cast->outputs;
+  return FLOE_OK;
+}
+
+static floe_status commit(floe_module *module, attention *self) {
+  static const char *const axes_names[] = {"query_axes", "key_axes", "value_axes", "output_axes"};
+  if (self->clears_masked_weights) {
+    FLOE_TRY(build_factor_from_mask(self));
   }
-  floe_attr attrs[6] = {{"axes"},
-                        {"scale", floe_attr_float((float)self->scale)},
-                        {"filler", floe_attr_float((float)self->filler)}};
-  FLOE_TRY(floe_attr_ints(&module->arena, axes, MATRICES * (size_t)self->rank, &attrs[0].value));
-  floe_value *operands[6] = {self->operands[0], self->operands[1], self->operands[2]};
-  size_t count = 3;
-  for (size_t i = 0; i < FLOE_COUNT(masks); i++) {
-    if (self->operands[FLOE_ATTENTION_BIAS + i]) {
-      attrs[count] = (floe_attr){masks[i], floe_attr_int((int64_t)count)};
-      operands[count++] = self->operands[FLOE_ATTENTION_BIAS + i];
-    }
+  floe_fused_op op = {FLOE_ATTENTION_OP};
+  for (int matrix = 0; matrix < MATRICES; matrix++) {
+    floe_attr_value axes;
+    FLOE_TRY(floe_attr_ints(&module->arena, self->axes[matrix], (size_t)self->rank, &axes));
+    floe_fused_op_add_attr(&op, axes_names[matrix], axes);
   }
-  return floe_fusion_commit(
-      &self->fusion, &(floe_node_spec){FLOE_ATTENTION_OP, {operands, count}, {attrs, count}});
+  floe_fused_op_add_attr(&op, "scale", floe_attr_float((float)self->scale));
+  floe_fused_op_add_attr(&op, "filler", floe_attr_float((float)self->filler));
+  floe_fused_op_add_operand(&op, self->operands[FLOE_ATTENTION_QUERY]);
+  floe_fused_op_add_operand(&op, self->operands[FLOE_ATTENTION_KEY]);
+  floe_fused_op_add_operand(&op, self->operands[FLOE_ATTENTION_VALUE]);
+  floe_fused_op_add_optional(&op, "has_bias", self->operands[FLOE_ATTENTION_BIAS]);
+  floe_fused_op_add_optional(&op, "has_keep", self->operands[FLOE_ATTENTION_KEEP]);
+  floe_fused_op_add_optional(&op, "has_factor", self->operands[FLOE_ATTENTION_FACTOR]);
+  return floe_fusion_commit(&self->fusion, &op);
 }
 
 static floe_status fuse_around(floe_compilation *compilation, floe_node *node) {

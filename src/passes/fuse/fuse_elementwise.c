@@ -6,8 +6,8 @@
 // fused. A group is what fusible edges connect within one stage, so no path leaves a group and
 // comes back. An op that is known to be smaller than its reader stays apart from it.
 //
-// Runs last, since shapes are not inferred through a program. Keeps: pinned names, control edges,
-// and which values are dead.
+// Is best run last, since shapes are not inferred through a program. Keeps: pinned names, control
+// edges, and which values are dead.
 
 #include "ir/order.h"
 #include "ops/control/branch.h"

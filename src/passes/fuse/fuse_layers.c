@@ -1,225 +1,224 @@
-// Makes each convolution and product with constant weights a layer (ops/fused/linear.h), together
-// with as much of what follows it as its epilogue can do.
+// Makes each convolution and product with constant weights one op together with what follows it: a
+// bias, a reshape, a residual and an activation. The kernel does those to its results while they
+// are still in registers.
 //
-//   y = Relu(AddV2(BiasAdd(Conv2D(x, w), b), r))   =>   y = _FloeConvolution(x, r)
+//   y = Relu(AddV2(BiasAdd(Conv2D(x, w), b), r))   =>   y = _FloeConvolution(x, w, b, r) {relu}
 //
-// Needs: scales folded, which stay apart from the weights again here.
+// Weights that fold-scales has scaled are taken apart again, into the original weights and a scale.
+// Scaling results costs nothing, the weights can be read where they lie, and plans can share them.
 
-#include "ir/order.h"
 #include <math.h>
 
-#include "ops/fused/linear.h"
+#include "ops/fused/layer.h"
+#include "ops/nn/einsum.h"
 #include "passes/pass.h"
 #include "rewrite/algebra/affine.h"
 #include "rewrite/algebra/scaled_weights.h"
 #include "rewrite/fusion/activation.h"
 
-#define MAX_ATTRS 10
-#define MAX_OPERANDS 4
-
-// What decides how weights are packed. Its bytes are a key.
-typedef struct {
-  floe_tensor *tensor;
-  int64_t depth;
-  int64_t channels;
-  int64_t groups; // 0 for a product.
-  int64_t is_transposed;
-} packing;
-
 typedef struct {
   floe_compilation *compilation;
-  floe_map *weights; // By their packing.
   floe_fusion fusion;
-  const char *op;
-  floe_layer *layer;
-  packing packing;
-  floe_attr attrs[MAX_ATTRS];
-  size_t attr_count;
-  floe_value *operands[MAX_OPERANDS];
-  size_t operand_count;
-  bool has_residual;
-} draft;
+  floe_fused_op op; // Gets its attributes as they are found, and its operands in the end.
+  int64_t channels;
+  int64_t channel_run; // How many weights in a row belong to one channel.
+  floe_value *weights;
+  floe_value *scale; // These may be NULL.
+  floe_value *bias;
+  floe_value *shape;
+  floe_value *residual;
+  bool residual_broadcasts;
+} match;
 
-static void add_attr(draft *self, const char *name, floe_attr_value value) {
-  self->attrs[self->attr_count++] = (floe_attr){name, value};
+static const floe_shape *weights_shape(const match *self) {
+  return &floe_value_constant(self->weights)->shape;
 }
 
-static void add_operand(draft *self, const char *name, floe_value *value) {
-  add_attr(self, name, floe_attr_int((int64_t)self->operand_count));
-  self->operands[self->operand_count++] = value;
-}
-
-static void read_list(const floe_node *node, const char *name, int64_t *items, size_t count,
-                      int64_t otherwise) {
-  const floe_attr_value *list = floe_node_attr(node, name);
-  for (size_t i = 0; i < count; i++) {
-    items[i] = i < list->list.count ? list->list.items[i].integer : otherwise;
-  }
-}
-
-static bool start_convolution(draft *self, const floe_node *node) {
+static bool start_convolution(match *self, const floe_node *node) {
+  static const char *const window_attrs[] = {"strides", "dilations", "padding",
+                                             "explicit_paddings"};
   bool is_depthwise = floe_node_is(node, "DepthwiseConv2dNative");
-  const floe_shape *filter = &self->packing.tensor->shape;
-  const floe_shape *images = floe_value_shape(floe_node_input(node, 0));
-  // Inference knows a result's rank only where the node passed all checks.
-  if (!(is_depthwise || floe_node_is(node, "Conv2D")) || filter->rank != 4 ||
-      floe_value_shape(node->outputs)->rank != 4 ||
-      !floe_text_equal(floe_node_text(node, "data_format", ""), "NHWC") ||
-      (!is_depthwise && (images->rank != 4 || images->dims[3] < 0))) {
+  if (!is_depthwise && !floe_node_is(node, "Conv2D")) {
     return false;
   }
-  floe_layer *made = self->layer;
-  read_list(node, "strides", made->strides, FLOE_COUNT(made->strides), 1);
-  read_list(node, "dilations", made->dilations, FLOE_COUNT(made->dilations), 1);
-  read_list(node, "explicit_paddings", made->paddings, FLOE_COUNT(made->paddings), 0);
-  made->is_same = floe_text_equal(floe_node_text(node, "padding", ""), "SAME");
-  made->is_depthwise = is_depthwise;
-  made->is_exact = self->compilation->is_exact;
-  self->packing.depth = floe_shape_span(filter, 0, is_depthwise ? 2 : 3);
-  self->op = FLOE_CONVOLUTION_OP;
-  self->packing.channels = floe_shape_span(filter, is_depthwise ? 2 : 3, 4);
-  self->packing.groups = is_depthwise ? filter->dims[2] : images->dims[3] / filter->dims[2];
+  const floe_shape *filter = weights_shape(self);
+  // Inference knows a result's rank only where the node passed all checks.
+  bool is_valid = filter->rank == 4 && floe_value_shape(node->outputs)->rank == 4;
+  if (!is_valid || floe_node_has_channels_first(node)) {
+    return false;
+  }
+  self->op.name = FLOE_CONVOLUTION_OP;
+  self->channels = floe_shape_span(filter, is_depthwise ? 2 : 3, 4);
+  self->channel_run = 1;
+  for (size_t i = 0; i < FLOE_COUNT(window_attrs); i++) {
+    const floe_attr_value *value = floe_attrs_find(node->attrs, window_attrs[i]);
+    if (value) {
+      floe_fused_op_add_attr(&self->op, window_attrs[i], *value);
+    }
+  }
+  floe_fused_op_add_attr(&self->op, "depthwise", floe_attr_bool(is_depthwise));
+  floe_fused_op_add_attr(&self->op, "exact", floe_attr_bool(self->compilation->is_exact));
   return true;
 }
 
+// The attributes of a _FloeProduct; see ops/fused/linear.h.
 typedef struct {
-  int summed; // Axes.
-  int least_rank;
-  int most_rank;
-  int first_axis; // Those of the weights before it have size 1.
+  int unit_axes;
+  int summed_axes;
+  int min_rank;
+  int max_rank;
   bool is_transposed;
 } product;
 
 static bool read_matmul(const floe_node *node, const floe_shape *weights, product *form) {
-  if (floe_node_is(node, "MatMul")) {
-    *form = (product){1, 2, 2, 0, floe_node_flag(node, "transpose_b", false)};
-    return weights->rank == 2 && !floe_node_flag(node, "transpose_a", false);
-  }
-  *form = (product){1, weights->rank, FLOE_MAX_RANK, weights->rank - 2,
+  *form = (product){0, 1, 2, 2, floe_node_flag(node, "transpose_b", false)};
+  return floe_node_is(node, "MatMul") && weights->rank == 2 &&
+         !floe_node_flag(node, "transpose_a", false);
+}
+
+static bool read_batch_matmul(const floe_node *node, const floe_shape *weights, product *form) {
+  *form = (product){weights->rank - 2, 1, weights->rank, FLOE_MAX_RANK,
                     floe_node_flag(node, "adj_y", false)};
   return (floe_node_is(node, "BatchMatMulV2") || floe_node_is(node, "BatchMatMulV3")) &&
-         weights->rank >= 2 && floe_shape_span(weights, 0, form->first_axis) == 1 &&
+         weights->rank >= 2 && floe_shape_span(weights, 0, form->unit_axes) == 1 &&
          floe_value_shape(floe_node_input(node, 0))->rank >= weights->rank &&
          !floe_node_flag(node, "adj_x", false);
 }
 
-static bool is_joined(floe_bytes whole, floe_bytes head, floe_bytes tail) {
-  return whole.size == head.size + tail.size && !memcmp(whole.data, head.data, head.size) &&
-         !memcmp(whole.data + head.size, tail.data, tail.size);
+static floe_bytes labels_of(const floe_subscript *term, int begin, int end) {
+  return (floe_bytes){term->labels + begin, (size_t)(end - begin)};
 }
 
-// "LS,SC->LC" or "LS,CS->LC", for any runs of labels L, S and C. L may start with an ellipsis.
+static bool is_joined(const floe_subscript *whole, floe_bytes head, floe_bytes tail) {
+  return (size_t)whole->count == head.size + tail.size &&
+         floe_bytes_equal(labels_of(whole, 0, (int)head.size), head) &&
+         floe_bytes_equal(labels_of(whole, (int)head.size, whole->count), tail);
+}
+
+// "LS,SC->LC" or "LS,CS->LC", for any runs of leading, summed and channel labels. L may start with
+// an ellipsis.
 static bool read_einsum(const floe_node *node, const floe_shape *weights, product *form) {
-  floe_bytes terms[3];
-  if (!floe_node_subscripts(node, terms) || terms[1].size != (size_t)weights->rank) {
+  floe_equation equation;
+  if (!floe_node_product_equation(node, &equation)) {
     return false;
   }
-  int dots = floe_bytes_starts_with(terms[0], "...") ? 3 : 0;
-  for (size_t count = 1; count < terms[1].size && count + dots <= terms[0].size; count++) {
-    floe_bytes leading = {terms[0].data, terms[0].size - count};
-    floe_bytes summed = floe_bytes_skip(terms[0], leading.size);
-    floe_bytes columns = floe_bytes_skip(terms[2], FLOE_MIN(leading.size, terms[2].size));
-    bool is_plain = is_joined(terms[1], summed, columns);
-    if (is_joined(terms[2], leading, columns) &&
-        (is_plain || is_joined(terms[1], columns, summed))) {
-      int rank = (int)terms[0].size - dots;
-      *form = (product){(int)count, rank, dots ? FLOE_MAX_RANK : rank, 0, !is_plain};
+  const floe_subscript *left = &equation.inputs[0];
+  const floe_subscript *right = &equation.inputs[1];
+  const floe_subscript *result = &equation.result;
+  if (right->ellipsis != FLOE_NO_ELLIPSIS || right->count != weights->rank ||
+      left->ellipsis != result->ellipsis) {
+    return false;
+  }
+  for (int count = 1; count < right->count && count <= left->count; count++) {
+    int cut = left->count - count;
+    floe_bytes leading = labels_of(left, 0, cut);
+    floe_bytes summed = labels_of(left, cut, left->count);
+    floe_bytes channels = labels_of(result, FLOE_MIN(cut, result->count), result->count);
+    bool is_plain = is_joined(right, summed, channels);
+    if (is_joined(result, leading, channels) && (is_plain || is_joined(right, channels, summed))) {
+      int max_rank = left->ellipsis == FLOE_NO_ELLIPSIS ? left->count : FLOE_MAX_RANK;
+      *form = (product){0, count, left->count, max_rank, !is_plain};
       return true;
     }
   }
   return false;
 }
 
-static floe_status add_axes(draft *self, const char *name, int begin, int end) {
-  floe_shape shape = {0};
-  floe_attr_value value;
-  FLOE_TRY(floe_shape_extend(&shape, self->packing.tensor->shape.dims + begin, end - begin));
-  FLOE_TRY(floe_attr_shape(&self->compilation->module->arena, &shape, &value));
-  add_attr(self, name, value);
-  return FLOE_OK;
-}
-
-static floe_status start_product(draft *self, const floe_node *node) {
-  const floe_shape *weights = &self->packing.tensor->shape;
+static bool start_product(match *self, const floe_node *node) {
+  const floe_shape *weights = weights_shape(self);
   product form;
-  if (!read_matmul(node, weights, &form) && !read_einsum(node, weights, &form)) {
-    return FLOE_OK;
-  }
-  int cut = form.is_transposed ? weights->rank - form.summed : form.first_axis + form.summed;
-  FLOE_TRY(add_axes(self, form.is_transposed ? "columns" : "summed", form.first_axis, cut));
-  FLOE_TRY(add_axes(self, form.is_transposed ? "summed" : "columns", cut, weights->rank));
-  add_attr(self, "least_rank", floe_attr_int(form.least_rank));
-  add_attr(self, "most_rank", floe_attr_int(form.most_rank));
-  int64_t before = floe_shape_span(weights, 0, cut);
-  int64_t after = floe_shape_span(weights, cut, weights->rank);
-  self->op = FLOE_PRODUCT_OP;
-  self->packing.depth = form.is_transposed ? after : before;
-  self->packing.channels = form.is_transposed ? before : after;
-  self->packing.is_transposed = form.is_transposed;
-  return FLOE_OK;
-}
-
-// Scaling results costs nothing, and lets the weights be read where they lie.
-static floe_status add_weights(draft *self) {
-  floe_arena *scratch = &self->compilation->scratch;
-  packing *key;
-  floe_layer *made = self->layer;
-  floe_scaling scaling;
-  int64_t channels = self->packing.channels;
-  if (floe_tensor_scaling(self->packing.tensor, &scaling) && scaling.count == channels &&
-      scaling.run == (self->packing.is_transposed ? self->packing.depth : 1) &&
-      floe_shape_equal(&scaling.weights->shape, &self->packing.tensor->shape)) {
-    FLOE_TRY(floe_tensor_from(FLOE_FLOAT32, FLOE_SHAPE(channels), scaling.factors, &made->scale));
-    self->packing.tensor = scaling.weights;
-  }
-  void **slot;
-  FLOE_TRY(FLOE_NEW(scratch, key, 1));
-  *key = self->packing;
-  FLOE_TRY(floe_map_slot(scratch, self->weights, (floe_bytes){(char *)key, sizeof *key}, &slot));
-  made->depth = key->depth;
-  made->channels = channels;
-  made->is_transposed = key->is_transposed;
-  *slot = made->weights = *slot ? floe_object_retain(*slot) : floe_layer_weights_new(key->tensor);
-  return made->weights ? FLOE_OK : floe_no_memory();
-}
-
-static const floe_shape *shape_so_far(const draft *self) {
-  return floe_value_shape(floe_fusion_last(&self->fusion)->outputs);
-}
-
-static void take(draft *self, const floe_use *use) {
-  self->fusion.nodes[self->fusion.count++] = use->user;
-}
-
-static bool take_view(draft *self) {
-  const floe_use *use = floe_node_sole_use(floe_fusion_last(&self->fusion));
-  if (!use) {
+  if (!read_matmul(node, weights, &form) && !read_batch_matmul(node, weights, &form) &&
+      !read_einsum(node, weights, &form)) {
     return false;
   }
-  const floe_attr_value *axes = floe_node_attr_of(use->user, "squeeze_dims", FLOE_ATTR_LIST);
-  int rank = shape_so_far(self)->rank;
-  if (floe_node_is(use->user, "Reshape")) {
-    add_operand(self, "shape", floe_node_input(use->user, 1));
-  } else if (floe_node_is(use->user, "Squeeze") && axes && axes->list.count && rank > 0 &&
-             floe_value_shape(use->user->outputs)->rank >= 0) {
-    int64_t mask = 0;
-    for (size_t i = 0; i < axes->list.count; i++) {
-      mask |= 1 << (axes->list.items[i].integer % rank + rank) % rank;
-    }
-    add_attr(self, "squeezed", floe_attr_int(mask));
+  self->op.name = FLOE_PRODUCT_OP;
+  if (form.is_transposed) {
+    int first_summed = weights->rank - form.summed_axes;
+    self->channels = floe_shape_span(weights, 0, first_summed);
+    self->channel_run = floe_shape_span(weights, first_summed, weights->rank);
   } else {
-    return false;
+    self->channels = floe_shape_span(weights, form.unit_axes + form.summed_axes, weights->rank);
+    self->channel_run = 1;
   }
-  take(self, use);
+  floe_fused_op_add_attr(&self->op, "transpose_weights", floe_attr_bool(form.is_transposed));
+  floe_fused_op_add_attr(&self->op, "unit_axes", floe_attr_int(form.unit_axes));
+  floe_fused_op_add_attr(&self->op, "summed_axes", floe_attr_int(form.summed_axes));
+  floe_fused_op_add_attr(&self->op, "min_rank", floe_attr_int(form.min_rank));
+  floe_fused_op_add_attr(&self->op, "max_rank", floe_attr_int(form.max_rank));
   return true;
 }
 
-// The other operand of the addition that alone reads the layer so far, or NULL.
-static floe_value *find_addend(const draft *self, const floe_use **use) {
-  *use = floe_node_sole_use(floe_fusion_last(&self->fusion));
-  bool adds = *use && floe_node_is_broadcast_addition((*use)->user) &&
-              floe_value_shape((*use)->user->outputs)->rank >= 0;
-  return adds ? floe_node_input((*use)->user, !floe_use_index(*use)) : NULL;
+static floe_status separate_scale(match *self, floe_node *node) {
+  floe_scaling scaling;
+  if (!floe_tensor_scaling(floe_value_constant(self->weights), &scaling) ||
+      scaling.count != self->channels || scaling.run != self->channel_run ||
+      !floe_shape_equal(&scaling.weights->shape, weights_shape(self))) {
+    return FLOE_OK;
+  }
+  FLOE_SCOPED_TENSOR(scale);
+  FLOE_TRY(floe_tensor_from(FLOE_FLOAT32, FLOE_SHAPE(self->channels), scaling.factors, &scale));
+  FLOE_TRY(floe_build_operand(node, "scale", scale, &self->scale));
+  return floe_build_operand(node, "weights", scaling.weights, &self->weights);
+}
+
+static const floe_shape *shape_so_far(const match *self) {
+  return floe_value_shape(floe_fusion_last(&self->fusion)->outputs);
+}
+
+// The use of the layer so far, if it is the only one and is by `op`; else NULL.
+static const floe_use *sole_use_by(const match *self, const char *op) {
+  const floe_use *use = floe_node_sole_use(floe_fusion_last(&self->fusion));
+  return use && floe_node_is(use->user, op) ? use : NULL;
+}
+
+static bool take_reshape(match *self) {
+  const floe_use *use = sole_use_by(self, "Reshape");
+  self->shape = use ? floe_node_input(use->user, 1) : NULL;
+  if (use) {
+    floe_fusion_take(&self->fusion, use->user);
+  }
+  return use != NULL;
+}
+
+static floe_status take_squeeze(match *self, bool *is_taken) {
+  const floe_use *use = sole_use_by(self, "Squeeze");
+  const floe_attr_value *listed =
+      use ? floe_node_attr_of(use->user, "squeeze_dims", FLOE_ATTR_LIST) : NULL;
+  int rank = shape_so_far(self)->rank;
+  *is_taken =
+      listed && listed->list.count && rank > 0 && floe_value_shape(use->user->outputs)->rank >= 0;
+  if (!*is_taken) {
+    return FLOE_OK;
+  }
+  int64_t axes[FLOE_MAX_RANK];
+  size_t count = 0;
+  for (int axis = 0; axis < rank; axis++) {
+    bool is_listed = false;
+    for (size_t i = 0; i < listed->list.count; i++) {
+      int64_t item = listed->list.items[i].integer;
+      is_listed |= item == axis || item == axis - rank;
+    }
+    if (is_listed) {
+      axes[count++] = axis;
+    }
+  }
+  floe_attr_value list;
+  FLOE_TRY(floe_attr_ints(&self->compilation->module->arena, axes, count, &list));
+  floe_fused_op_add_attr(&self->op, "squeeze_dims", list);
+  floe_fusion_take(&self->fusion, use->user);
+  return FLOE_OK;
+}
+
+static floe_value *other_operand(const floe_use *use) {
+  return floe_node_input(use->user, !floe_use_index(use));
+}
+
+// The use of the layer so far, if it is the only one and is by a valid addition; else NULL.
+static const floe_use *sole_use_by_addition(const match *self) {
+  const floe_use *use = floe_node_sole_use(floe_fusion_last(&self->fusion));
+  bool adds = use && floe_node_is_broadcast_addition(use->user) &&
+              floe_value_shape(use->user->outputs)->rank >= 0;
+  return adds ? use : NULL;
 }
 
 static bool is_epsilon(const floe_tensor *bias) {
@@ -230,99 +229,112 @@ static bool is_epsilon(const floe_tensor *bias) {
   return largest > 0 && largest * FLOE_EPSILON_RATIO < 1;
 }
 
-// The epilogue adds the bias before the residual. That would lose the epsilon of (p + r) + 1e-9.
-static bool take_bias(draft *self) {
-  const floe_use *use;
-  const floe_value *addend = find_addend(self, &use);
-  floe_tensor *bias = addend ? floe_value_constant(addend) : NULL;
-  if (!bias || bias->count != self->packing.channels ||
-      !floe_shape_ends_with(shape_so_far(self), &bias->shape) || !floe_value_floats(addend) ||
-      (self->has_residual && is_epsilon(bias))) {
-    return false;
+static void take_bias(match *self) {
+  const floe_use *use = self->bias ? NULL : sole_use_by_addition(self);
+  const floe_tensor *bias = use ? floe_value_constant(other_operand(use)) : NULL;
+  if (!bias || bias->count != self->channels ||
+      !floe_shape_ends_with(shape_so_far(self), &bias->shape) ||
+      !floe_value_floats(other_operand(use))) {
+    return;
   }
-  self->layer->bias = floe_tensor_retain(bias);
-  take(self, use);
-  return true;
+  // The kernel adds the bias before the residual. That would lose the epsilon of (p + r) + 1e-9.
+  if (self->residual && is_epsilon(bias)) {
+    return;
+  }
+  self->bias = other_operand(use);
+  floe_fusion_take(&self->fusion, use->user);
 }
 
-static void take_residual(draft *self) {
-  const floe_use *use;
-  floe_value *addend = find_addend(self, &use);
-  bool is_pair = use && floe_node_is(use->user, "AddN") && use->user->input_count == 2;
-  addend = is_pair ? floe_node_input(use->user, !floe_use_index(use)) : addend;
-  if (addend && (is_pair || floe_node_is_addition(use->user)) &&
-      floe_value_shape(addend)->rank >= 0 &&
-      floe_shape_compatible(shape_so_far(self), floe_value_shape(addend))) {
-    add_attr(self, "is_alike", floe_attr_int(is_pair));
-    add_operand(self, "residual", addend);
-    self->has_residual = true;
-    take(self, use);
+static void take_residual(match *self) {
+  const floe_use *use = sole_use_by_addition(self);
+  self->residual_broadcasts = use != NULL;
+  if (!use) {
+    use = sole_use_by(self, "AddN");
+  }
+  if (!use || use->user->input_count != 2 || floe_node_is(use->user, "BiasAdd")) {
+    return;
+  }
+  const floe_shape *shape = floe_value_shape(other_operand(use));
+  if (shape->rank >= 0 && floe_shape_compatible(shape_so_far(self), shape)) {
+    self->residual = other_operand(use);
+    floe_fusion_take(&self->fusion, use->user);
   }
 }
 
-static void take_tail(draft *self) {
-  bool has_bias = take_bias(self);
-  bool has_view = take_view(self);
-  if (has_view && !has_bias) {
-    take_bias(self);
+static floe_status take_activation(match *self) {
+  floe_epilogue epilogue = {0};
+  if (!floe_fusion_take_activation(&self->fusion, shape_so_far(self)->rank, &epilogue)) {
+    return FLOE_OK;
   }
+  float args[2];
+  size_t count;
+  floe_attr_value *items;
+  const char *name = floe_activation_spell(&epilogue, args, &count);
+  FLOE_TRY(FLOE_NEW(&self->compilation->module->arena, items, count));
+  for (size_t i = 0; i < count; i++) {
+    items[i] = floe_attr_float(args[i]);
+  }
+  floe_fused_op_add_attr(&self->op, "activation", floe_attr_string(name));
+  floe_fused_op_add_attr(&self->op, "activation_args", floe_attr_list(items, count));
+  return FLOE_OK;
+}
+
+// The bias may come before the reshape, after it, or in a recurrent cell after the residual.
+static floe_status take_tail(match *self) {
+  take_bias(self);
+  bool reshapes = take_reshape(self);
+  if (!reshapes) {
+    FLOE_TRY(take_squeeze(self, &reshapes));
+  }
+  take_bias(self);
   take_residual(self);
-  if (!has_view && !has_bias) {
+  if (!reshapes) {
     take_bias(self);
   }
-  floe_fusion_take_activation(&self->fusion, shape_so_far(self)->rank, &self->layer->epilogue);
+  return take_activation(self);
 }
 
-static floe_status fuse_layer(floe_compilation *compilation, floe_map *weights_by_key,
-                              floe_node *node) {
+static floe_status commit(match *self, const floe_node *node) {
+  floe_fused_op *op = &self->op;
+  floe_fused_op_add_operand(op, floe_node_input(node, 0));
+  floe_fused_op_add_operand(op, self->weights);
+  floe_fused_op_add_optional(op, "has_scale", self->scale);
+  floe_fused_op_add_optional(op, "has_bias", self->bias);
+  floe_fused_op_add_optional(op, "has_shape", self->shape);
+  if (self->shape) {
+    floe_fused_op_add_attr(op, "Tshape", floe_attr_type(floe_dtype_base(self->shape->dtype)));
+  }
+  if (self->residual) {
+    floe_fused_op_add_residual(op, self->residual, self->residual_broadcasts);
+  }
+  return floe_fusion_commit(&self->fusion, op);
+}
+
+static bool is_linear_in_constant_floats(const floe_node *node) {
   static const char *const linear_ops[] = {"Conv2D",        "DepthwiseConv2dNative", "MatMul",
                                            "BatchMatMulV2", "BatchMatMulV3",         "Einsum"};
   if (!floe_node_is_one_of(node, linear_ops, FLOE_COUNT(linear_ops)) || node->input_count != 2) {
-    return FLOE_OK;
+    return false;
   }
-  floe_tensor *weights = floe_value_constant(floe_node_input(node, 1));
-  if (!weights || weights->dtype != FLOE_FLOAT32 || !weights->count || !floe_node_is_pure(node) ||
-      node->outputs[0].dtype != FLOE_FLOAT32 || floe_node_input(node, 0)->dtype != FLOE_FLOAT32) {
+  const floe_tensor *weights = floe_value_constant(floe_node_input(node, 1));
+  return weights && weights->dtype == FLOE_FLOAT32 && weights->count && floe_node_is_pure(node) &&
+         node->outputs[0].dtype == FLOE_FLOAT32 && floe_node_input(node, 0)->dtype == FLOE_FLOAT32;
+}
+
+static floe_status fuse_layer(floe_compilation *compilation, floe_node *node) {
+  if (!is_linear_in_constant_floats(node)) {
     return FLOE_OK;
   }
   FLOE_TRY(floe_compilation_infer(compilation));
-  draft self = {compilation,          weights_by_key,
-                {{node}, 1},          .layer = floe_layer_new(),
-                .packing = {weights}, .operands = {floe_node_input(node, 0)},
-                .operand_count = 1};
-  FLOE_SCOPED_TENSOR(handle);
-  if (self.layer) {
-    FLOE_TRY(floe_arena_own(&compilation->scratch, self.layer, floe_object_release));
-  } else {
-    FLOE_TRY(floe_no_memory());
-  }
-  FLOE_TRY(floe_tensor_handle(FLOE_VARIANT, &self.layer->object, &handle));
-  add_attr(&self, "layer", floe_attr_tensor(handle));
-  if (!start_convolution(&self, node)) {
-    FLOE_TRY(start_product(&self, node));
-  }
-  if (!self.op) {
+  match self = {compilation, {{node}, 1}, .weights = floe_node_input(node, 1)};
+  if (!start_convolution(&self, node) && !start_product(&self, node)) {
     return FLOE_OK;
   }
-  FLOE_TRY(add_weights(&self));
-  take_tail(&self);
-  floe_node_spec spec = {
-      self.op, {self.operands, self.operand_count}, {self.attrs, self.attr_count}};
-  return floe_fusion_commit(&self.fusion, &spec);
+  FLOE_TRY(separate_scale(&self, node));
+  FLOE_TRY(take_tail(&self));
+  return commit(&self, node);
 }
 
 floe_status floe_fuse_layers(floe_compilation *compilation) {
-  floe_map weights = {0};
-  floe_graphs graphs;
-  FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
-  for (size_t i = 0; i < graphs.count; i++) {
-    floe_nodes order;
-    FLOE_TRY(floe_graph_order(graphs.items[i], &compilation->scratch, &order));
-    for (size_t k = 0; k < order.count; k++) {
-      if (!order.items[k]->is_erased) {
-        FLOE_TRY(fuse_layer(compilation, &weights, order.items[k]));
-      }
-    }
-  }
-  return FLOE_OK;
+  return floe_each_node(compilation, fuse_layer);
 }

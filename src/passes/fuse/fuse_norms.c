@@ -1,22 +1,26 @@
 // Makes one op of a layer norm or a root-mean-square norm over the last axis.
 //
 //   m = Mean(x); y = (x - m) * Rsqrt(Mean(SquaredDifference(x, m)) + e) * g + b
-//   =>   y = _FloeLayerNorm(x)
+//   =>   y = _FloeLayerNorm(x, g, b)
 //
-// Libraries multiply this out in many ways, so each value is brought into a normal form. Keras 2
-// also spells it as a batch norm in training mode, between two reshapes.
+// Libraries multiply this out in many ways, so each value that follows from x is brought into a
+// normal form (see floe_region). Keras 2 also spells it as a batch norm in training mode, between
+// two reshapes. tf.nn.moments takes the variance as Maximum(Mean(d * d) - Mean(d)^2, 0) for d = x -
+// m, where Mean(d) is nothing but the rounding error of m.
 
-#include "ops/fused/layer_norm.h"
+#include "ops/nn/window.h"
 #include "passes/pass.h"
 #include "rewrite/fusion/fusion.h"
 
 typedef enum {
-  LINEAR,    // (x * of_input + mean * of_mean + of_one) * inverse deviation * gain + offset
-  SQUARE,    // Of x * of_input + mean * of_mean.
-  VARIANCE,  // Plus epsilon. Around 0 unless it is centered.
-  DEVIATION, // The root of that.
-  FOLDED,    // x as [1, rows, length, 1].
-  NORMED,    // That, normalized.
+  LINEAR,       // (x * of_input + mean * of_mean + of_one) * inverse deviation * gain + offset
+  SQUARE,       // Of x * of_input + mean * of_mean.
+  VARIANCE,     // Plus epsilon. Around 0 unless it is centered.
+  DEVIATION,    // The root of that.
+  ERROR,        // The mean of x - mean.
+  ERROR_SQUARE, // Its square.
+  RESHAPED,     // x as [1, rows, length, 1].
+  NORMALIZED,   // That, after a batch norm.
 } kind;
 
 typedef struct {
@@ -25,8 +29,8 @@ typedef struct {
   int of_mean;
   int of_one;
   int deviation; // The value that the inverse deviation comes from, or 0 for no such factor.
-  floe_tensor *gain;
-  floe_tensor *offset;
+  floe_value *gain;
+  floe_value *offset;
   bool is_centered;
   float epsilon;
 } form;
@@ -86,20 +90,33 @@ static bool multiply(form a, form b, form *product) {
 }
 
 static bool square(form value, form *result) {
+  if (value.kind == ERROR) {
+    *result = (form){ERROR_SQUARE};
+    return true;
+  }
   int sign = value.of_input < 0 ? -1 : 1;
   *result = (form){SQUARE, sign * value.of_input, sign * value.of_mean};
   return is_sum(&value, LINEAR, value.of_input, value.of_mean);
 }
 
-static bool derive_mean(const formulas *self, const floe_node *node, form value, form *result) {
+static bool reduces_last_axis(const formulas *self, const floe_node *node) {
   floe_indices axes;
-  bool is_centered = is_sum(&value, SQUARE, 1, -1);
-  *result =
-      value.kind == LINEAR ? (form){LINEAR, 0, 1} : (form){VARIANCE, .is_centered = is_centered};
   return floe_node_flag(node, "keep_dims", false) &&
          floe_value_indices(floe_node_input(node, 1), &axes) && axes.count == 1 &&
-         (axes.items[0] == -1 || axes.items[0] == self->shape->rank - 1) &&
-         (is_centered || is_sum(&value, LINEAR, 1, 0) || is_sum(&value, SQUARE, 1, 0));
+         (axes.items[0] == -1 || axes.items[0] == self->shape->rank - 1);
+}
+
+static bool derive_mean(form value, form *result) {
+  if (is_sum(&value, LINEAR, 1, 0)) {
+    *result = (form){LINEAR, .of_mean = 1};
+  } else if (is_sum(&value, LINEAR, 1, -1)) {
+    *result = (form){ERROR};
+  } else if (is_sum(&value, SQUARE, 1, 0) || is_sum(&value, SQUARE, 1, -1)) {
+    *result = (form){VARIANCE, .is_centered = value.of_mean != 0};
+  } else {
+    return false;
+  }
+  return true;
 }
 
 static bool derive_reshape(const formulas *self, const floe_node *node, const int *operands,
@@ -107,13 +124,13 @@ static bool derive_reshape(const formulas *self, const floe_node *node, const in
   const floe_shape *shape = floe_value_shape(node->outputs);
   int64_t length = self->shape->dims[self->shape->rank - 1];
   if (operands[0] == 0) {
-    *result = (form){FOLDED};
+    *result = (form){RESHAPED};
     return shape->rank == 4 && shape->dims[0] == 1 && shape->dims[3] == 1 && length > 0 &&
            shape->dims[2] == length;
   }
   const floe_node *measure = floe_value_made_by(floe_node_input(node, 1), "Shape");
   *result = (form){LINEAR, 1, -1, .deviation = operands[0]};
-  return self->forms[operands[0]].kind == NORMED &&
+  return self->forms[operands[0]].kind == NORMALIZED &&
          ((measure && floe_node_input(measure, 0) == self->input) ||
           (floe_shape_equal(shape, self->shape) && floe_shape_can_be_spelled(shape)));
 }
@@ -134,10 +151,10 @@ static bool is_batch_norm(const floe_node *node) {
 
 static bool derive_batch_norm(const floe_node *node, form value, form *result) {
   const floe_attr_value *epsilon = floe_node_attr_of(node, "epsilon", FLOE_ATTR_FLOAT);
-  *result = (form){NORMED, .is_centered = true, .epsilon = epsilon ? epsilon->real : 0};
-  return value.kind == FOLDED && floe_node_flag(node, "is_training", false) &&
-         floe_text_equal(floe_node_text(node, "data_format", ""), "NCHW") &&
-         is_uniform(floe_node_input(node, 1), 1) && is_uniform(floe_node_input(node, 2), 0);
+  *result = (form){NORMALIZED, .is_centered = true, .epsilon = epsilon ? epsilon->real : 0};
+  return value.kind == RESHAPED && floe_node_flag(node, "is_training", false) &&
+         floe_node_has_channels_first(node) && is_uniform(floe_node_input(node, 1), 1) &&
+         is_uniform(floe_node_input(node, 2), 0);
 }
 
 static bool derive_unary(const floe_node *node, form value, int index, form *result) {
@@ -161,6 +178,9 @@ static bool derive_with_number(const formulas *self, const floe_node *node, int 
     return side == 0 && number == 2 && square(value, result);
   }
   *result = value;
+  if (floe_node_is(node, "Maximum")) {
+    return value.kind == VARIANCE && number == 0 && value.epsilon >= 0;
+  }
   result->epsilon = (float)number;
   return floe_node_is_addition(node) && value.kind == VARIANCE && value.epsilon == 0;
 }
@@ -171,9 +191,9 @@ static bool read_operand(const formulas *self, const floe_node *node, const int 
     *value = self->forms[operands[side]];
     return true;
   }
-  const floe_value *operand = floe_node_input(node, side);
-  floe_tensor *vector = floe_value_constant(operand);
-  *value = (form){LINEAR, .offset = vector};
+  floe_value *operand = floe_node_input(node, side);
+  const floe_tensor *vector = floe_value_constant(operand);
+  *value = (form){LINEAR, .offset = operand};
   return vector && vector->count == self->shape->dims[self->shape->rank - 1] &&
          floe_shape_ends_with(self->shape, &vector->shape) && floe_value_floats(operand);
 }
@@ -185,7 +205,7 @@ static bool derive_binary(const floe_node *node, form a, form b, form *result) {
   if (floe_node_is(node, "Sub") && a.kind == VARIANCE) {
     *result = a;
     result->is_centered = true;
-    return !a.is_centered && is_sum(&b, SQUARE, 0, 1);
+    return a.is_centered ? b.kind == ERROR_SQUARE : is_sum(&b, SQUARE, 0, 1);
   }
   if (floe_node_is(node, "Sub") || floe_node_is(node, "SquaredDifference")) {
     return negate(b, &b) && add(a, b, result) &&
@@ -209,7 +229,8 @@ static bool derive(void *state, const floe_node *node, const int *operands, int 
     return operands[0] >= 0 && derive_batch_norm(node, self->forms[operands[0]], result);
   }
   if (floe_node_is(node, "Mean")) {
-    return operands[0] >= 0 && derive_mean(self, node, self->forms[operands[0]], result);
+    return operands[0] >= 0 && reduces_last_axis(self, node) &&
+           derive_mean(self->forms[operands[0]], result);
   }
   if (floe_node_is(node, "Reshape")) {
     return operands[0] >= 0 && derive_reshape(self, node, operands, result);
@@ -228,17 +249,19 @@ static bool derive(void *state, const floe_node *node, const int *operands, int 
 
 static floe_status commit(const formulas *self, const floe_fusion *fusion, const form *norm) {
   const form *variance = &self->forms[norm->deviation];
-  floe_attr attrs[4] = {{"is_centered", floe_attr_bool(variance->is_centered)},
-                        {"epsilon", floe_attr_float(variance->epsilon)}};
-  size_t count = 2;
-  if (norm->gain) {
-    attrs[count++] = (floe_attr){"gain", floe_attr_tensor(norm->gain)};
-  }
-  if (norm->offset) {
-    attrs[count++] = (floe_attr){"offset", floe_attr_tensor(norm->offset)};
-  }
-  return floe_fusion_commit(
-      fusion, &(floe_node_spec){FLOE_LAYER_NORM_OP, FLOE_INPUTS(self->input), {attrs, count}});
+  floe_fused_op op = {FLOE_LAYER_NORM_OP};
+  floe_fused_op_add_operand(&op, self->input);
+  floe_fused_op_add_optional(&op, "has_gain", norm->gain);
+  floe_fused_op_add_optional(&op, "has_offset", norm->offset);
+  floe_fused_op_add_attr(&op, "is_centered", floe_attr_bool(variance->is_centered));
+  floe_fused_op_add_attr(&op, "epsilon", floe_attr_float(variance->epsilon));
+  return floe_fusion_commit(fusion, &op);
+}
+
+// Whether the value is (x - mean) / deviation * gain + offset, or the same without any mean.
+static bool is_norm(const formulas *self, const form *value) {
+  return value->kind == LINEAR && value->deviation && value->of_input == 1 && !value->of_one &&
+         value->of_mean == (self->forms[value->deviation].is_centered ? -1 : 0);
 }
 
 static floe_status fuse_around(floe_value *input, bool *is_done) {
@@ -251,9 +274,7 @@ static floe_status fuse_around(floe_value *input, bool *is_done) {
   for (int end = region.count - 1; end > 0; end--) {
     const form *norm = &self.forms[end];
     floe_fusion fusion = {0};
-    if (norm->kind == LINEAR && norm->deviation && norm->of_input == 1 && !norm->of_one &&
-        norm->of_mean == -self.forms[norm->deviation].is_centered &&
-        floe_region_close(&region, end, false, &fusion)) {
+    if (is_norm(&self, norm) && floe_region_close(&region, end, false, &fusion)) {
       *is_done = true;
       return commit(&self, &fusion, norm);
     }

@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+#include "ops/nn/window.h"
 #include "passes/pass.h"
 #include "rewrite/algebra/affine.h"
 #include "rewrite/algebra/linear.h"
@@ -65,8 +66,7 @@ static bool read_broadcast(const chain *self, const floe_value *value, numbers *
 // An operand of an op that finds the channels by its data format.
 static bool read_vector(const chain *self, const floe_node *node, int index, numbers *result) {
   floe_tensor *tensor = floe_value_constant(floe_node_input(node, index));
-  bool wants_first =
-      floe_bytes_starts_with(floe_bytes_of(floe_node_text(node, "data_format", "")), "NC");
+  bool wants_first = floe_node_has_channels_first(node);
   return tensor && floe_shape_equal(&tensor->shape, FLOE_SHAPE(self->linear.count)) &&
          (wants_first ? self->linear.comes_first : self->linear.channels.rank == 1) &&
          read_floats(tensor, result);

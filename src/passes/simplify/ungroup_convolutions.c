@@ -7,6 +7,7 @@
 // Grappler would fuse the first pair into an op that has no groups, and Conv3D has none. Safe where
 // the channels are known and come last.
 
+#include "ops/nn/window.h"
 #include "passes/pass.h"
 #include "rewrite/peephole.h"
 
@@ -16,8 +17,7 @@
 static floe_status count_groups(floe_compilation *compilation, const floe_node *node,
                                 const char *op, int64_t *groups) {
   *groups = 1;
-  if (!floe_node_is(node, op) || node->is_fed ||
-      floe_node_text(node, "data_format", "NC")[1] == 'C') {
+  if (!floe_node_is(node, op) || node->is_fed || floe_node_has_channels_first(node)) {
     return FLOE_OK;
   }
   FLOE_TRY(floe_compilation_infer_trusting(compilation, FLOE_TRUST_VARIABLES));
@@ -30,7 +30,7 @@ static floe_status count_groups(floe_compilation *compilation, const floe_node *
 }
 
 static floe_status detach_bias(floe_compilation *compilation, floe_node *node) {
-  if (!floe_node_is(node, "BiasAdd") || floe_node_text(node, "data_format", "NC")[1] == 'C') {
+  if (!floe_node_is(node, "BiasAdd") || floe_node_has_channels_first(node)) {
     return FLOE_OK;
   }
   floe_value *input = floe_node_input(node, 0);

@@ -1,6 +1,8 @@
 #include "rewrite/algebra/linear.h"
 
 #include "analysis/effects.h"
+#include "ops/nn/einsum.h"
+#include "ops/nn/window.h"
 
 // The channels are axes [begin, end) of the weights.
 static void take_axes(floe_linear *linear, int begin, int end) {
@@ -14,12 +16,12 @@ static void take_axes(floe_linear *linear, int begin, int end) {
 
 static bool describe_convolution(const floe_node *node, int rank, int begin, int end,
                                  floe_linear *linear) {
-  const char *format = floe_node_text(node, "data_format", "");
-  bool comes_first = floe_text_equal(format, rank == 4 ? "NCHW" : "NCDHW");
-  if (linear->weights->shape.rank != rank ||
-      (!comes_first && !floe_text_equal(format, rank == 4 ? "NHWC" : "NDHWC"))) {
+  FLOE_SCOPED_ARENA(scratch);
+  const floe_window_attrs *window = floe_node_window(node, &scratch);
+  if (!window || linear->weights->shape.rank != rank) {
     return false;
   }
+  bool comes_first = window->is_channels_first;
   take_axes(linear, begin, end);
   linear->comes_first = comes_first;
   while (comes_first && linear->channels.rank < rank - 1) {
@@ -37,41 +39,34 @@ static bool describe_product(const floe_node *node, const char *flag, floe_linea
   return rank >= 2;
 }
 
-static bool is_sole(const char *equation, char label) {
-  int count = 0;
-  for (; *equation; equation++) {
-    count += *equation == label;
-  }
-  return count == 2;
-}
-
 // The channels are the last labels of the result, as far as they come in that order from the
 // weights alone: "de" in "abc,cde->abde".
 static bool describe_einsum(const floe_node *node, floe_linear *linear) {
-  const char *equation = floe_node_text(node, "equation", "");
-  const char *comma = strchr(equation, ',');
-  const char *arrow = comma ? strstr(comma, "->") : NULL;
-  int rank = linear->weights->shape.rank;
-  if (!arrow || strchr(equation, ' ') || arrow - comma - 1 != rank ||
-      memchr(comma, '.', (size_t)rank + 1)) {
+  floe_equation equation;
+  if (!floe_node_product_equation(node, &equation)) {
     return false;
   }
-  const char *result = arrow + 2;
-  const char *labels = comma + 1;
-  int length = (int)strnlen(result, FLOE_MAX_RANK + 4);
-  const char *last =
-      length && !result[length] ? memchr(labels, result[length - 1], (size_t)rank) : NULL;
-  int end = last ? (int)(last - labels) + 1 : 0;
+  const floe_subscript *weights = &equation.inputs[1];
+  const floe_subscript *result = &equation.result;
+  if (weights->ellipsis != FLOE_NO_ELLIPSIS || weights->count != linear->weights->shape.rank ||
+      result->count == 0) {
+    return false;
+  }
+  int end = floe_subscript_find(weights, result->labels[result->count - 1]) + 1;
   int count = 0;
-  while (count < FLOE_MIN(end, length) && labels[end - 1 - count] == result[length - 1 - count] &&
-         is_sole(equation, labels[end - 1 - count])) {
+  while (count < FLOE_MIN(end, result->count)) {
+    char label = weights->labels[end - 1 - count];
+    if (label != result->labels[result->count - 1 - count] ||
+        floe_subscript_find(&equation.inputs[0], label) >= 0) {
+      break;
+    }
     count++;
   }
   take_axes(linear, end - count, end);
   linear->channels.rank = count;
   floe_copy(linear->channels.dims, linear->weights->shape.dims + end - count,
             (size_t)count * sizeof(int64_t));
-  linear->rank = length - (strchr(result, '.') ? 3 : 0);
+  linear->rank = result->count;
   return count > 0;
 }
 
@@ -97,7 +92,7 @@ static bool describe(const floe_node *node, floe_linear *linear) {
   if (floe_node_is(node, "BatchMatMul") || floe_node_is(node, "BatchMatMulV2")) {
     return describe_product(node, "adj_y", linear);
   }
-  return floe_node_is(node, "Einsum") && describe_einsum(node, linear);
+  return describe_einsum(node, linear);
 }
 
 bool floe_linear_describe(const floe_node *node, floe_linear *linear) {

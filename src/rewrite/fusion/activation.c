@@ -240,7 +240,8 @@ bool floe_fusion_take_activation(floe_fusion *fusion, int rank, floe_epilogue *e
     const form *value = &self.forms[end];
     floe_activation activation = identify(*value);
     if (activation && floe_region_close(&region, end, true, fusion)) {
-      epilogue->activation = activation;
+      bool is_relu = activation == FLOE_ACTIVATION_CLAMP && value->low == 0 && isinf(value->high);
+      epilogue->activation = is_relu ? FLOE_ACTIVATION_RELU : activation;
       epilogue->slope = epilogue->low = (float)value->low;
       epilogue->high = (float)value->high;
       return true;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "ops/nn/window.h"
 #include "tensor/deferred.h"
 
 // No more uses of a value are looked at, which keeps passes linear.
@@ -29,12 +30,37 @@ static bool holds(floe_node *const *nodes, int count, const floe_node *node) {
   return is_held;
 }
 
-// An operand that goes may have stood for a branch or a loop frame.
-static floe_status wait_for_operand(const floe_fusion *fusion, const floe_node_spec *spec,
+void floe_fused_op_add_operand(floe_fused_op *op, floe_value *operand) {
+  assert(op->operand_count < FLOE_COUNT(op->operands));
+  op->operands[op->operand_count++] = operand;
+}
+
+void floe_fused_op_add_attr(floe_fused_op *op, const char *name, floe_attr_value value) {
+  const floe_attr_def *def = floe_op_def_attr(floe_fused_op_def(op->name), name);
+  assert(def && op->attr_count < FLOE_COUNT(op->attrs));
+  if (!def->default_value || !floe_attr_equal(def->default_value, &value)) {
+    op->attrs[op->attr_count++] = (floe_attr){name, value};
+  }
+}
+
+void floe_fused_op_add_optional(floe_fused_op *op, const char *presence, floe_value *operand) {
+  if (operand) {
+    floe_fused_op_add_operand(op, operand);
+    floe_fused_op_add_attr(op, presence, floe_attr_int(1));
+  }
+}
+
+void floe_fused_op_add_residual(floe_fused_op *op, floe_value *residual, bool broadcasts) {
+  floe_fused_op_add_optional(op, "has_residual", residual);
+  floe_fused_op_add_attr(op, "residual_broadcasts", floe_attr_bool(broadcasts));
+}
+
+// An operand that the fused op does not read may still have placed it in a branch or a loop frame.
+static floe_status wait_for_operand(const floe_fusion *fusion, const floe_fused_op *op,
                                     floe_value *operand) {
   bool is_kept = holds(fusion->nodes, fusion->count, operand->node);
-  for (size_t i = 0; i < spec->inputs.count; i++) {
-    is_kept |= spec->inputs.items[i] == operand;
+  for (size_t i = 0; i < op->operand_count; i++) {
+    is_kept |= op->operands[i] == operand;
   }
   if (is_kept) {
     return FLOE_OK;
@@ -44,7 +70,7 @@ static floe_status wait_for_operand(const floe_fusion *fusion, const floe_node_s
              : floe_node_wait_for_value(floe_fusion_last(fusion), operand);
 }
 
-floe_status floe_fusion_commit(const floe_fusion *fusion, const floe_node_spec *spec) {
+static floe_status inherit_waits(const floe_fusion *fusion, const floe_fused_op *op) {
   floe_node *last = floe_fusion_last(fusion);
   for (int i = 0; i < fusion->count; i++) {
     const floe_node *node = fusion->nodes[i];
@@ -52,16 +78,31 @@ floe_status floe_fusion_commit(const floe_fusion *fusion, const floe_node_spec *
       FLOE_TRY(floe_node_inherit_controls(last, node));
     }
     for (int k = 0; k < node->input_count; k++) {
-      FLOE_TRY(wait_for_operand(fusion, spec, floe_node_input(node, k)));
-    }
-  }
-  FLOE_TRY(floe_node_become(last, spec));
-  for (int i = fusion->count - 2; i >= 0; i--) {
-    if (!fusion->nodes[i]->is_erased) {
-      floe_node_sweep(fusion->nodes[i]);
+      FLOE_TRY(wait_for_operand(fusion, op, floe_node_input(node, k)));
     }
   }
   return floe_node_unique_controls(last);
+}
+
+floe_status floe_fusion_commit(const floe_fusion *fusion, const floe_fused_op *op) {
+  floe_node *last = floe_fusion_last(fusion);
+  FLOE_TRY(inherit_waits(fusion, op));
+  floe_node *sources[FLOE_COUNT(op->operands)];
+  int source_count = last->input_count;
+  assert(source_count <= (int)FLOE_COUNT(sources));
+  for (int i = 0; i < source_count; i++) {
+    sources[i] = floe_node_input(last, i)->node;
+  }
+  floe_node_spec spec = {
+      op->name, {op->operands, op->operand_count}, {(floe_attr *)op->attrs, op->attr_count}};
+  FLOE_TRY(floe_node_become(last, &spec));
+  // All the other nodes led only to the last, so this erases them, and their constants.
+  for (int i = 0; i < source_count; i++) {
+    if (!sources[i]->is_erased) {
+      floe_node_sweep(sources[i]);
+    }
+  }
+  return FLOE_OK;
 }
 
 floe_tensor *floe_value_floats(const floe_value *value) {
@@ -104,33 +145,9 @@ bool floe_node_is_one_of(const floe_node *node, const char *const *ops, size_t c
   return is;
 }
 
-bool floe_node_subscripts(const floe_node *node, floe_bytes terms[3]) {
-  static const char *const separators[] = {",", "->", ""};
-  const floe_attr_value *equation = floe_node_attr_of(node, "equation", FLOE_ATTR_STRING);
-  if (!equation || !floe_node_is(node, "Einsum") || node->input_count != 2) {
-    return false;
-  }
-  floe_bytes rest = equation->string;
-  for (int i = 0; i < 3; i++) {
-    size_t size = floe_bytes_starts_with(rest, "...") ? 3 : 0;
-    while (size < rest.size && (uint8_t)((rest.data[size] | ' ') - 'a') < 26 &&
-           !memchr(rest.data, rest.data[size], size)) {
-      size++;
-    }
-    terms[i] = (floe_bytes){rest.data, size};
-    if (size > FLOE_MAX_RANK ||
-        !floe_bytes_starts_with(floe_bytes_skip(rest, size), separators[i])) {
-      return false;
-    }
-    rest = floe_bytes_skip(rest, size + strlen(separators[i]));
-  }
-  return !rest.size;
-}
-
 bool floe_node_is_broadcast_addition(const floe_node *node) {
   return floe_node_is_addition(node) ||
-         (floe_node_is(node, "BiasAdd") &&
-          floe_text_equal(floe_node_text(node, "data_format", ""), "NHWC"));
+         (floe_node_is(node, "BiasAdd") && !floe_node_has_channels_first(node));
 }
 
 static int index_of(const floe_region *region, const floe_value *value) {
@@ -198,7 +215,7 @@ bool floe_region_close(const floe_region *region, int end, bool takes_root, floe
     return false;
   }
   while (count) {
-    fusion->nodes[fusion->count++] = nodes[--count];
+    floe_fusion_take(fusion, nodes[--count]);
   }
   return true;
 }

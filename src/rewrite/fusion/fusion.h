@@ -1,7 +1,14 @@
-// Finding a few neighbouring nodes that one op of floe's own can stand for, and putting it there.
+// What the fuse passes share.
+//
+// Such a pass starts at one node, such as a convolution, and gathers the neighbours that a fused op
+// can do as well into a floe_fusion. It describes that op in a floe_fused_op, and commits: the last
+// of the nodes turns into the fused op, and the others are erased.
 
 #pragma once
 
+#include <assert.h>
+
+#include "ir/fused_ops.h"
 #include "rewrite/peephole.h"
 
 #define FLOE_FUSION_NODES 48
@@ -15,6 +22,11 @@ typedef struct floe_fusion {
   int count;
 } floe_fusion;
 
+static inline void floe_fusion_take(floe_fusion *fusion, floe_node *node) {
+  assert(fusion->count < FLOE_FUSION_NODES);
+  fusion->nodes[fusion->count++] = node;
+}
+
 static inline floe_node *floe_fusion_last(const floe_fusion *fusion) {
   return fusion->nodes[fusion->count - 1];
 }
@@ -25,8 +37,28 @@ bool floe_node_can_vanish(const floe_node *node);
 // The one use of the node's result, if the node can vanish and its user is pure. Else NULL.
 floe_use *floe_node_sole_use(const floe_node *node);
 
-// The last node becomes `spec`, with one float32 result, and waits for all that the others did.
-FLOE_MUST_USE floe_status floe_fusion_commit(const floe_fusion *fusion, const floe_node_spec *spec);
+// One of ir/fused_ops.h, while it is being put together. Starts as {name}.
+typedef struct floe_fused_op {
+  const char *name;
+  floe_value *operands[20];
+  size_t operand_count;
+  floe_attr attrs[40];
+  size_t attr_count;
+} floe_fused_op;
+
+// Operands are added in the order of the op's signature.
+void floe_fused_op_add_operand(floe_fused_op *op, floe_value *operand);
+
+// Leaves out an attribute that has its default value.
+void floe_fused_op_add_attr(floe_fused_op *op, const char *name, floe_attr_value value);
+
+// Adds an operand unless it is NULL, and sets the attribute `presence` that says so.
+void floe_fused_op_add_optional(floe_fused_op *op, const char *presence, floe_value *operand);
+
+void floe_fused_op_add_residual(floe_fused_op *op, floe_value *residual, bool broadcasts);
+
+// The last node becomes `op`, and waits for all that the others did.
+FLOE_MUST_USE floe_status floe_fusion_commit(const floe_fusion *fusion, const floe_fused_op *op);
 
 // The loaded tensor of a float32 constant, or NULL.
 floe_tensor *floe_value_floats(const floe_value *value);
@@ -40,10 +72,6 @@ bool floe_shape_ends_with(const floe_shape *shape, const floe_shape *tail);
 
 bool floe_node_is_one_of(const floe_node *node, const char *const *ops, size_t count);
 
-// The subscripts of the operands and the result. False unless the node is an Einsum of two, whose
-// labels are letters that no subscript has twice, after at most one ellipsis.
-bool floe_node_subscripts(const floe_node *node, floe_bytes terms[3]);
-
 static inline bool floe_node_is_addition(const floe_node *node) {
   return floe_node_is(node, "AddV2") || floe_node_is(node, "Add");
 }
@@ -51,8 +79,12 @@ static inline bool floe_node_is_addition(const floe_node *node) {
 // Also BiasAdd, where it adds along the last axis.
 bool floe_node_is_broadcast_addition(const floe_node *node);
 
-// A root, which is value 0, and values that follow from it, each after its operands. A formula can
-// be written in many ways, so a pass works out what each value is in terms of the root.
+// Libraries spell one formula, such as a layer norm, with many different graphs. So a pass does not
+// match a graph. It grows a region from a root value, and works out for each value in the region
+// what it is in terms of the root. If one of them is the formula, the nodes that lead to it are
+// fused.
+//
+// The root is value 0, and each other value comes after its operands.
 typedef struct floe_region {
   floe_value *values[FLOE_REGION_VALUES];
   int count;
