@@ -88,7 +88,9 @@ floe_status floe_compilation_graphs_and_callees(floe_compilation *compilation,
   }
   for (size_t i = 0; module->functions.count && i < graphs->count; i++) {
     FLOE_EACH_NODE (node, graphs->items[i]) {
-      FLOE_TRY(node->opcode->function ? add_callee(&self, node->opcode->function) : FLOE_OK);
+      if (node->opcode->function) {
+        FLOE_TRY(add_callee(&self, node->opcode->function));
+      }
       for (size_t k = 0; k < node->attrs.count; k++) {
         FLOE_TRY(add_callees(&self, module, &node->attrs.items[k].value));
       }
@@ -112,7 +114,9 @@ static floe_status visit_nodes(floe_compilation *compilation, floe_graph *graph,
   FLOE_TRY(floe_graph_order(graph, &compilation->scratch, &order));
   for (size_t i = 0; i < order.count; i++) {
     floe_node *node = order.items[i];
-    FLOE_TRY(node->is_erased ? FLOE_OK : visit(compilation, node));
+    if (!node->is_erased) {
+      FLOE_TRY(visit(compilation, node));
+    }
   }
   return FLOE_OK;
 }
@@ -125,8 +129,11 @@ static floe_status visit_all(floe_compilation *compilation, floe_graph_visitor *
     floe_graph *graph = graphs.items[i];
     floe_graphs_prefetch_ahead(graphs, i);
     if (!is_abandoned(graph)) {
-      FLOE_TRY(visit_graph ? visit_graph(compilation, graph)
-                           : visit_nodes(compilation, graph, visit_node));
+      if (visit_graph) {
+        FLOE_TRY(visit_graph(compilation, graph));
+      } else {
+        FLOE_TRY(visit_nodes(compilation, graph, visit_node));
+      }
     }
   }
   return FLOE_OK;
