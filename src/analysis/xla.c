@@ -2,6 +2,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/shapes.h"
+#include "ops/nn/window.h"
 
 // An op that is in none of these lists is taken to differ.
 
@@ -164,24 +165,21 @@ static bool is_dilated(const floe_node *node) {
   return is_dilated;
 }
 
-static bool has_channels_first(const floe_node *node) {
-  return floe_bytes_starts_with(floe_bytes_of(floe_node_text(node, "data_format", "")), "NC");
-}
-
 static bool has_known_channels(const floe_node *node) {
   const floe_shape *images = floe_value_shape(floe_node_input(node, 0));
-  return images->rank > 2 && images->dims[has_channels_first(node) ? 1 : images->rank - 1] >= 0 &&
+  return images->rank > 2 &&
+         images->dims[floe_node_has_channels_first(node) ? 1 : images->rank - 1] >= 0 &&
          floe_shape_is_known(floe_value_shape(floe_node_input(node, 1)));
 }
 
 static bool has_equal_strides(const floe_node *node) {
-  size_t height = has_channels_first(node) ? 2 : 1;
+  size_t height = floe_node_has_channels_first(node) ? 2 : 1;
   return item_of(node, "strides", height) == item_of(node, "strides", height + 1);
 }
 
 static bool pools_only_over_space(const floe_node *node) {
   size_t last = floe_bytes_ends_with(floe_bytes_of(floe_node_op(node)), "3D") ? 4 : 3;
-  size_t channels = has_channels_first(node) ? 1 : last;
+  size_t channels = floe_node_has_channels_first(node) ? 1 : last;
   return item_of(node, "ksize", 0) == 1 && item_of(node, "strides", 0) == 1 &&
          item_of(node, "ksize", channels) == 1 && item_of(node, "strides", channels) == 1;
 }

@@ -134,41 +134,74 @@ static floe_status find_target(const char *output, const floe_options *options,
   return FLOE_OK;
 }
 
+// A call of floe_freeze, which has a path, or of floe_session_freeze, which has a session.
+typedef struct {
+  const char *path;
+  floe_session *session; // Locked.
+  const char *output;
+  const floe_options *options;
+  floe_target target;
+  floe_selection selection;
+  floe_report **report;
+} request;
+
+static floe_status open_unit(const request *job, floe_unit **unit, const floe_cancel *cancel) {
+  if (!job->session) {
+    return floe_unit_open(job->path, job->options, job->target, unit);
+  }
+  FLOE_TRY(floe_unit_derive(job->session->source, job->target, unit));
+  (*unit)->environment.cancel = cancel;
+  (*unit)->environment.progress = job->options->progress;
+  return FLOE_OK;
+}
+
+static floe_status attempt(const request *job, atomic_bool *has_unfit_weights) {
+  freezer self = {.selection = job->selection};
+  floe_cancel cancel = floe_cancel_flag_of(job->options->cancel);
+  FLOE_TRY(open_unit(job, &self.unit, &cancel));
+  self.unit->compilation.has_unfit_weights = has_unfit_weights;
+  const char *path = job->session ? self.unit->files.model_file : job->path;
+  floe_status status = freeze(&self, path, job->output, job->options, job->report);
+  floe_unit_destroy(self.unit);
+  return status;
+}
+
+// Weights are read just once, as they are written. If one then turns out to overflow or vanish
+// under the scale that was folded into it, a second attempt reads them before it folds.
+static floe_status carry_out(const request *job) {
+  atomic_bool has_unfit_weights = false;
+  floe_status status = attempt(job, &has_unfit_weights);
+  if (!status || !has_unfit_weights) {
+    return status;
+  }
+  floe_status_free(status);
+  return attempt(job, NULL);
+}
+
 floe_status floe_freeze(const char *path, const char *output, const floe_options *options,
                         floe_report **report) {
   options = options ? options : &(floe_options){0};
-  floe_target target;
-  FLOE_TRY(find_target(output, options, &target));
-  freezer self = {.selection = floe_selection_of(options)};
-  self.selection.keeps_all_signatures = target == FLOE_TARGET_SAVED_MODEL;
-  FLOE_TRY(floe_unit_open(path, options, target, &self.unit));
-  floe_status status = freeze(&self, path, output, options, report);
-  floe_unit_destroy(self.unit);
-  return status;
+  request job = {path, NULL, output, options, .report = report};
+  FLOE_TRY(find_target(output, options, &job.target));
+  job.selection = floe_selection_of(options);
+  job.selection.keeps_all_signatures = job.target == FLOE_TARGET_SAVED_MODEL;
+  return carry_out(&job);
 }
 
 floe_status floe_session_freeze(floe_session *session, const char *output,
                                 const floe_options *options, floe_report **report) {
   options = options ? options : &(floe_options){0};
   FLOE_REQUIRE(!options->verify, "a session's present state has no source to be verified against");
-  floe_target target;
-  FLOE_TRY(find_target(output, options, &target));
-  freezer self = {.selection = session->defaults};
-  floe_selection *selection = &self.selection;
+  request job = {NULL, session, output, options, .selection = session->defaults, .report = report};
+  FLOE_TRY(find_target(output, options, &job.target));
+  floe_selection *selection = &job.selection;
   bool is_tailored =
       selection->inputs || selection->outputs || selection->shapes || selection->values;
-  if (target == FLOE_TARGET_SAVED_MODEL && !is_tailored) {
+  if (job.target == FLOE_TARGET_SAVED_MODEL && !is_tailored) {
     *selection = (floe_selection){.keeps_all_signatures = true};
   }
-  floe_cancel cancel = floe_cancel_flag_of(options->cancel);
   pthread_mutex_lock(&session->lock);
-  floe_status status = floe_unit_derive(session->source, target, &self.unit);
-  if (!status) {
-    self.unit->environment.cancel = &cancel;
-    self.unit->environment.progress = options->progress;
-    status = freeze(&self, self.unit->files.model_file, output, options, report);
-  }
-  floe_unit_destroy(self.unit);
+  floe_status status = carry_out(&job);
   pthread_mutex_unlock(&session->lock);
   return status;
 }

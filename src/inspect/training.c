@@ -4,6 +4,7 @@
 #include "inspect/inspector.h"
 #include "ir/order.h"
 #include "ops/control/branch.h"
+#include "ops/nn/window.h"
 #include "tensor/convert.h"
 #include "tensor/deferred.h"
 
@@ -37,8 +38,7 @@ static bool read_first(const floe_value *value, double *number) {
 
 // Keras computes a layer norm as a batch norm of its input, reshaped so that each row is a channel.
 static bool is_layer_norm(const floe_node *node) {
-  return floe_text_equal(floe_node_text(node, "data_format", ""), "NCHW") &&
-         floe_node_is(operand(node, 0), "Reshape");
+  return floe_node_has_channels_first(node) && floe_node_is(operand(node, 0), "Reshape");
 }
 
 // Other statistics over a first axis look the same, so the name must say what it is.

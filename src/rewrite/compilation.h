@@ -58,6 +58,9 @@ struct floe_compilation {
   uint64_t model_size;             // Of its file.
   size_t fold_growth;              // What folds have spent so far.
   double fold_work;
+  // If this is given, fold-scales does not read large weights to see whether they can take a scale.
+  // One that cannot makes reading them fail and sets this, and the caller starts anew without it.
+  atomic_bool *has_unfit_weights;
   // Called after each pass. May be NULL.
   floe_status (*observe)(const floe_compilation *compilation, const floe_pass *pass,
                          void *argument);

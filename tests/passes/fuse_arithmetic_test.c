@@ -158,10 +158,47 @@ static void check_example(void **state) {
   check_model(&arena, frozen, test);
 }
 
+// Weights of this many columns are not read until they are written.
+#define WIDE 4096
+
+// The first row of the weights is 0.3 throughout, and so is the second but for its last.
+static void check_wide_weights(const char *last, const char *scale, example test) {
+  FLOE_SCOPED_ARENA(arena);
+  FLOE_SCOPED_BUFFER(text);
+  floe_buffer_append_text(&text, "tfg.graph {\n"
+                                 "%x = Placeholder {dtype = f32, shape = #tf_type.shape<1x2>}\n"
+                                 "%w = Const {value = dense<[[");
+  for (int i = 1; i < 2 * WIDE; i++) {
+    floe_buffer_append_text(&text, i == WIDE ? "0.3], [" : "0.3, ");
+  }
+  floe_buffer_printf(&text,
+                     "%s]]> : tensor<2x%dxf32>}\n%%s = Const {value = dense<%s> : tensor<f32>}\n"
+                     "%%axis = Const {value = dense<1> : tensor<i32>}\n"
+                     "%%p = MatMul(%%x, %%w)\n%%t = Mul(%%p, %%s)\n%%y = Min(%%t, %%axis)\n}\n",
+                     last, WIDE, scale);
+  const char *folder = scratch_folder(&arena);
+  const char *source = path_in(&arena, folder, "source.mlir");
+  floe_options options = {.outputs = LIST("y")};
+  write_file(source, floe_buffer_bytes(&text));
+  check_model(&arena, source, &test);
+  for (const char *const *name = LIST("frozen.pb", "frozen"); *name; name++) {
+    const char *frozen = path_in(&arena, folder, *name);
+    assert_ok(floe_freeze(source, frozen, &options, NULL));
+    check_model(&arena, frozen, &test);
+  }
+}
+
+static void large_weights_are_neither_overflowed_nor_flushed(void **state) {
+  check_wide_weights("1.0e38", "8.0", (example){.x = {1, 0}, .y = 8 * 0.3F});
+  check_wide_weights("1.0e-37", "0.0009765625",
+                     (example){.x = {0, 0x1p100F}, .y = 1e-37F * 0x1p90F});
+}
+
 int main(void) {
-  struct CMUnitTest tests[FLOE_COUNT(examples)];
+  struct CMUnitTest tests[1 + FLOE_COUNT(examples)] = {
+      cmocka_unit_test(large_weights_are_neither_overflowed_nor_flushed)};
   for (size_t i = 0; i < FLOE_COUNT(examples); i++) {
-    tests[i] =
+    tests[1 + i] =
         (struct CMUnitTest){examples[i].name, check_example, .initial_state = (void *)&examples[i]};
   }
   return cmocka_run_group_tests(tests, NULL, NULL);

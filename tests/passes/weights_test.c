@@ -43,7 +43,7 @@ static void scaling_keeps_its_place_from_chunk_to_chunk(void **state) {
   floe_tensor *weights = weights_ending_in(&arena, 999);
   for (int run = 1; run <= 7; run += 6) {
     floe_tensor *scaled;
-    assert_ok(floe_tensor_scale(weights, factors, 3, run, &scaled));
+    assert_ok(floe_tensor_scale(weights, factors, 3, run, (floe_scaling_checks){0}, &scaled));
     assert_ok(floe_tensor_load(own(&arena, scaled)));
     for (int i = 0; i < COUNT; i++) {
       assert_true(((const float *)scaled->data)[i] == i % 1000 * factors[i / run % 3]);
@@ -58,7 +58,7 @@ static bool can_scale(floe_arena *arena, const floe_tensor *weights, double scal
   assert_ok(floe_affine_create(arena, 1, &whole));
   assert_ok(floe_affine_create(arena, 1, &step));
   step.scale[0] = scale;
-  return floe_affine_append(&whole, &step) && floe_affine_suits_weights(&whole, weights);
+  return floe_affine_append(&whole, &step) && floe_affine_suits_weights(&whole, weights, NULL);
 }
 
 static void large_weights_are_judged_to_their_end(void **state) {
@@ -71,11 +71,34 @@ static void large_weights_are_judged_to_their_end(void **state) {
   assert_false(can_scale(&arena, weights_ending_in(&arena, 1e-30F), 0x1p-30));
 }
 
-static void a_weight_that_overflows_as_it_is_read_is_an_error(void **state) {
-  FLOE_SCOPED_ARENA(arena);
+static floe_tensor *scale_all(floe_arena *arena, floe_tensor *weights, double factor,
+                              floe_scaling_checks checks) {
   floe_tensor *scaled;
-  assert_ok(floe_tensor_scale(weights_ending_in(&arena, 3e38F), &(double){2}, 1, 1, &scaled));
-  assert_error(floe_tensor_load(own(&arena, scaled)), "a weight overflows");
+  assert_ok(floe_tensor_scale(weights, &factor, 1, 1, checks, &scaled));
+  return own(arena, scaled);
+}
+
+static void a_weight_that_leaves_the_range_as_it_is_read_is_an_error(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  floe_tensor *huge = weights_ending_in(&arena, 3e38F);
+  floe_tensor *tiny = weights_ending_in(&arena, 0x1p-125F);
+  floe_scaling_checks both = {true, true};
+  assert_error(floe_tensor_load(scale_all(&arena, huge, 2, both)), "leaves the range");
+  assert_error(floe_tensor_load(scale_all(&arena, tiny, 0.25, both)), "leaves the range");
+  assert_ok(floe_tensor_load(scale_all(&arena, tiny, 0.5, both)));
+  assert_ok(floe_tensor_load(scale_all(&arena, tiny, 0.25, (floe_scaling_checks){true, false})));
+}
+
+static void weights_that_are_scaled_twice_come_from_the_original(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  floe_tensor *weights = weights_ending_in(&arena, 5);
+  floe_tensor *once = scale_all(&arena, weights, 3, (floe_scaling_checks){0});
+  floe_tensor *twice = scale_all(&arena, once, 7, (floe_scaling_checks){0});
+  floe_scaling scaling;
+  assert_true(floe_tensor_scaling(twice, &scaling));
+  assert_ptr_equal(scaling.weights, weights);
+  assert_ok(floe_tensor_load(twice));
+  assert_true(((const float *)twice->data)[COUNT - 1] == 105);
 }
 
 static void weights_merge_only_if_equal_to_the_end(void **state) {
@@ -102,7 +125,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(scaling_keeps_its_place_from_chunk_to_chunk),
       cmocka_unit_test(large_weights_are_judged_to_their_end),
-      cmocka_unit_test(a_weight_that_overflows_as_it_is_read_is_an_error),
+      cmocka_unit_test(a_weight_that_leaves_the_range_as_it_is_read_is_an_error),
+      cmocka_unit_test(weights_that_are_scaled_twice_come_from_the_original),
       cmocka_unit_test(weights_merge_only_if_equal_to_the_end),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

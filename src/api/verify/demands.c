@@ -3,6 +3,7 @@
 #include "analysis/callers.h"
 #include "analysis/effects.h"
 #include "api/verify/reach.h"
+#include "ops/nn/window.h"
 #include "tensor/deferred.h"
 
 // Consumers that say anything are near. This keeps a model with many inputs from costing their
@@ -171,7 +172,7 @@ static void note_layer(search *self, const visit *at, const floe_node *node) {
   if (self->demands->channels < 0) {
     self->demands->channels = channels;
   }
-  bool has_channels_first = floe_node_text(node, "data_format", "NHWC")[1] == 'C';
+  bool has_channels_first = floe_node_has_channels_first(node);
   for (int axis = 0; axis < shape.rank; axis++) {
     shape.dims[axis] = FLOE_UNKNOWN;
   }

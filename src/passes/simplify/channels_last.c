@@ -11,6 +11,7 @@
 
 #include "ir/order.h"
 #include "ops/math/fusion.h"
+#include "ops/nn/window.h"
 #include "passes/pass.h"
 #include "rewrite/peephole.h"
 
@@ -224,14 +225,17 @@ static floe_status finish_twin(converter *self, const twin *made, int result_ran
 
 // The rank of a node's images if their channels come first, else 0.
 static int channels_first_rank(const floe_node *node) {
-  const char *format = floe_node_text(node, "data_format", "");
-  if (floe_text_equal(format, "NCHW") || floe_text_equal(format, "NCDHW")) {
-    return (int)strlen(format);
+  if (!floe_node_has_channels_first(node)) {
+    return 0;
   }
-  const floe_attr_value *strides = floe_node_attr_of(node, "strides", FLOE_ATTR_LIST);
-  bool is_generic = floe_text_equal(format, "CHANNELS_FIRST") && strides &&
-                    floe_node_int(node, "batch_dims", 1) == 1;
-  return is_generic && strides->list.count <= 5 ? (int)strides->list.count : 0;
+  // The one op whose format does not tell its rank is Conv.
+  FLOE_SCOPED_ARENA(scratch);
+  if (floe_node_is(node, "Conv")) {
+    const floe_window_attrs *window = floe_node_window(node, &scratch);
+    return window && window->batch_dims == 1 ? window->rank : 0;
+  }
+  const char *format = floe_node_text(node, "data_format", "");
+  return floe_text_equal(format, "NCHW") ? 4 : floe_text_equal(format, "NCDHW") ? 5 : 0;
 }
 
 // NULL for a node that is no layer with its channels first.

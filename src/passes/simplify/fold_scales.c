@@ -28,6 +28,8 @@
 typedef struct {
   floe_linear linear;
   bool may_scale;
+  bool puts_off_checks;
+  floe_scaling_checks checks;
   floe_affine whole;          // Of the steps so far.
   floe_affine step;           // The one that is being tried.
   floe_use *steps[MAX_STEPS]; // The input by which each reads the value before it.
@@ -199,8 +201,8 @@ static floe_status scale_weights(const chain *self, floe_node *node) {
   const floe_linear *linear = &self->linear;
   floe_value *weights = floe_node_input(node, 1);
   FLOE_SCOPED_TENSOR(scaled);
-  FLOE_TRY(
-      floe_tensor_scale(linear->weights, self->whole.scale, linear->count, linear->run, &scaled));
+  FLOE_TRY(floe_tensor_scale(linear->weights, self->whole.scale, linear->count, linear->run,
+                             self->checks, &scaled));
   if (floe_node_is_private(weights->node)) {
     return floe_node_become_constant(weights->node, scaled);
   }
@@ -263,6 +265,14 @@ static bool may_scale(const floe_compilation *compilation, const floe_node *node
   return size <= FLOE_MAX(floe_tensor_file_size(weights), FLOE_MAX_FOLD_GROWTH);
 }
 
+// In a plan, fuse-layers takes the scale out of the weights of most such ops again, and applies it
+// to their results. Then no weight is scaled, so reading them all would only slow loading down.
+static bool is_usually_fused(const floe_node *node) {
+  return floe_node_is(node, "Conv2D") || floe_node_is(node, "DepthwiseConv2dNative") ||
+         floe_node_is(node, "BatchMatMulV2") || floe_node_is(node, "Einsum") ||
+         (floe_node_is(node, "MatMul") && !floe_node_flag(node, "transpose_a", false));
+}
+
 static floe_status fold_chain(floe_arena *scratch, chain *self, floe_node *node) {
   FLOE_TRY(floe_affine_create(scratch, self->linear.count, &self->whole));
   FLOE_TRY(floe_affine_create(scratch, self->linear.count, &self->step));
@@ -272,7 +282,9 @@ static floe_status fold_chain(floe_arena *scratch, chain *self, floe_node *node)
       break;
     }
   }
-  if (!self->whole.steps || !floe_affine_suits_weights(&self->whole, self->linear.weights)) {
+  floe_scaling_checks *put_off = self->puts_off_checks ? &self->checks : NULL;
+  if (!self->whole.steps ||
+      !floe_affine_suits_weights(&self->whole, self->linear.weights, put_off)) {
     return FLOE_OK;
   }
   return carry_out(self, node);
@@ -286,6 +298,10 @@ static floe_status fold_after(floe_compilation *compilation, floe_node *node) {
   floe_arena *scratch = &compilation->context->scratch;
   floe_arena mark = *scratch;
   self.may_scale = may_scale(compilation, node, self.linear.weights);
+  self.puts_off_checks = compilation->target == FLOE_TARGET_RUNTIME
+                             ? is_usually_fused(node)
+                             : compilation->has_unfit_weights != NULL;
+  self.checks = (floe_scaling_checks){.has_failed = compilation->has_unfit_weights};
   floe_status status = fold_chain(scratch, &self, node);
   floe_arena_rewind(scratch, &mark);
   return status;

@@ -14,8 +14,8 @@
 // have such weights in the channels that they have switched off.
 #define DOMINANT_SHIFT 0x1p-40
 
-// Reading all weights would slow freezing down. Larger ones are read only for a scale outside this
-// range, or if their first elements are all round.
+// Checks are put off only for weights above this size, whose scales are within this range, and
+// whose first elements are not all round.
 #define ALWAYS_READ_BYTES ((size_t)16 << 10)
 #define USUAL_SCALE_RANGE 0x1p16
 #define SAMPLED_ELEMENTS 64
@@ -167,7 +167,8 @@ static void measure_scales(const floe_affine *whole, double *least, double *larg
   }
 }
 
-bool floe_affine_suits_weights(const floe_affine *whole, const floe_tensor *weights) {
+bool floe_affine_suits_weights(const floe_affine *whole, const floe_tensor *weights,
+                               floe_scaling_checks *put_off) {
   if (whole->steps == 1 && !floe_affine_scales(whole)) {
     return true;
   }
@@ -176,8 +177,10 @@ bool floe_affine_suits_weights(const floe_affine *whole, const floe_tensor *weig
   measure_scales(whole, &least_scale, &largest_scale);
   bool has_usual_scales =
       least_scale >= 1 / USUAL_SCALE_RANGE && largest_scale <= USUAL_SCALE_RANGE;
-  if (has_usual_scales && floe_tensor_size(weights) > ALWAYS_READ_BYTES &&
+  if (put_off && has_usual_scales && floe_tensor_size(weights) > ALWAYS_READ_BYTES &&
       !(whole->rounds && may_be_round(weights))) {
+    put_off->overflow = largest_scale > 1;
+    put_off->underflow = least_scale < 1;
     return true;
   }
   survey found = start_survey();

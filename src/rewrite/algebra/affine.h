@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "tensor/tensor.h"
+#include "rewrite/algebra/scaled_weights.h"
 
 // The largest shift that may be scaled or merged. Rounding it costs about 1e-5, however small the
 // result. The batch norms of trained networks shift by 60 at most.
@@ -36,6 +36,8 @@ bool floe_affine_shifts(const floe_affine *affine);
 // Makes `whole` also do `step`, after all else. False, with `whole` as it was, if that is not safe.
 bool floe_affine_append(floe_affine *whole, const floe_affine *step);
 
-// Whether the float32 `weights` may take the place of all that was appended to `whole`. Reads them
-// if they are small or seem unusual.
-bool floe_affine_suits_weights(const floe_affine *whole, const floe_tensor *weights);
+// Whether the float32 `weights` may take the place of all that was appended to `whole`. This reads
+// them. Given `put_off`, it reads only weights that are small or seem unusual, and for the others
+// sets the checks that scaling them must make.
+bool floe_affine_suits_weights(const floe_affine *whole, const floe_tensor *weights,
+                               floe_scaling_checks *put_off);

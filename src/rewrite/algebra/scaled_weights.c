@@ -1,8 +1,10 @@
 #include "rewrite/algebra/scaled_weights.h"
 
 #include <fenv.h>
+#include <math.h>
 
 #include "base/arena.h"
+#include "platform/float_mode.h"
 #include "tensor/deferred.h"
 
 // A short cycle of factors is repeated up to about this length, for the loop over it to be long.
@@ -14,6 +16,7 @@ typedef struct {
   size_t run;
   size_t count; // A multiple of `channels`.
   int64_t channels;
+  floe_scaling_checks checks;
   float factors[];
 } scaled_source;
 
@@ -41,12 +44,26 @@ static void scale_all(float *restrict target, const misaligned_float *source, fl
   }
 }
 
+static floe_status refuse_scale(const floe_scaling_checks *checks) {
+  if (checks->has_failed) {
+    *checks->has_failed = true;
+  }
+  return floe_advise(
+      floe_fail(FLOE_UNSUPPORTED, "a weight leaves the range of float32 when a scale is folded in"),
+      "pass {exact}");
+}
+
+// The processor's flags tell of an overflow or an underflow at no cost. Subnormal numbers are
+// flushed here as they are in a run, so that each of them counts as an underflow.
 static floe_status scale_chunk(floe_sink *sink, const void *data, size_t size) {
   scaler *self = (scaler *)sink;
   const scaled_source *source = self->source;
   const misaligned_float *elements = data;
   size_t total = size / sizeof(float);
-  feclearexcept(FE_OVERFLOW);
+  int faults =
+      (source->checks.overflow ? FE_OVERFLOW : 0) | (source->checks.underflow ? FE_UNDERFLOW : 0);
+  floe_float_mode callers_mode = floe_flush_subnormals();
+  feclearexcept(faults);
   for (size_t done = 0, count; done < total; done += count, self->position += count) {
     size_t channel = self->position / source->run % source->count;
     if (source->run == 1) {
@@ -57,9 +74,11 @@ static floe_status scale_chunk(floe_sink *sink, const void *data, size_t size) {
       scale_all(self->chunk + done, elements + done, source->factors[channel], count);
     }
   }
-  // Large weights are first read here, long after the fold was decided.
-  FLOE_REQUIRE(!fetestexcept(FE_OVERFLOW),
-               "a weight overflows when the scale after it is folded in: use the option 'exact'");
+  bool has_fault = fetestexcept(faults) != 0;
+  floe_float_mode_set(callers_mode);
+  if (has_fault) {
+    return refuse_scale(&source->checks);
+  }
   return self->target->write(self->target, self->chunk, size);
 }
 
@@ -76,21 +95,48 @@ static void destroy_scaled(floe_object *object) {
 
 static const floe_class scaled_class = {"scaled weights", destroy_scaled};
 
+// NULL for a tensor that floe_tensor_scale did not make.
+static const scaled_source *scaled_source_of(const floe_tensor *tensor) {
+  const floe_source *source = floe_tensor_deferred_source(tensor);
+  return source && source->stream == stream_scaled ? (const scaled_source *)source : NULL;
+}
+
+// Whether the factors of `earlier` are for the same channels, and a float holds each product.
+static bool can_combine(const scaled_source *earlier, const double *factors, int64_t count,
+                        int64_t run) {
+  bool can = earlier->channels == count && (int64_t)earlier->run == run;
+  for (int64_t i = 0; can && i < count; i++) {
+    double product = earlier->factors[i] * factors[i];
+    can = product == 0 || isnormal((float)product);
+  }
+  return can;
+}
+
 floe_status floe_tensor_scale(floe_tensor *weights, const double *factors, int64_t count,
-                              int64_t run, floe_tensor **scaled) {
+                              int64_t run, floe_scaling_checks checks, floe_tensor **scaled) {
   size_t length = (size_t)(count * floe_divide_up(LONG_CYCLE, count));
   scaled_source *self = floe_object_new(&scaled_class, sizeof *self + length * sizeof(float));
   if (!self) {
     return floe_no_memory();
   }
+  const scaled_source *earlier = scaled_source_of(weights);
+  bool combines = earlier && can_combine(earlier, factors, count, run);
   self->source.size = floe_tensor_size(weights);
   self->source.stream = stream_scaled;
-  self->weights = floe_tensor_retain(weights);
+  self->weights = floe_tensor_retain(combines ? earlier->weights : weights);
   self->run = (size_t)run;
   self->count = length;
   self->channels = count;
-  for (size_t i = 0; i < length; i++) {
-    self->factors[i] = i < (size_t)count ? (float)factors[i] : self->factors[i - (size_t)count];
+  self->checks = checks;
+  if (combines) {
+    self->checks.overflow |= earlier->checks.overflow;
+    self->checks.underflow |= earlier->checks.underflow;
+  }
+  for (int64_t i = 0; i < count; i++) {
+    self->factors[i] = (float)(combines ? earlier->factors[i] * factors[i] : factors[i]);
+  }
+  for (size_t i = (size_t)count; i < length; i++) {
+    self->factors[i] = self->factors[i - (size_t)count];
   }
   floe_status status = floe_tensor_defer(FLOE_FLOAT32, &weights->shape, &self->source, scaled);
   floe_object_release(self);
@@ -98,8 +144,8 @@ floe_status floe_tensor_scale(floe_tensor *weights, const double *factors, int64
 }
 
 bool floe_tensor_scaling(const floe_tensor *tensor, floe_scaling *scaling) {
-  const scaled_source *self = (const scaled_source *)floe_tensor_deferred_source(tensor);
-  if (!self || self->source.stream != stream_scaled) {
+  const scaled_source *self = scaled_source_of(tensor);
+  if (!self) {
     return false;
   }
   *scaling = (floe_scaling){self->weights, self->factors, self->channels, (int64_t)self->run};
