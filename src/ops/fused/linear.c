@@ -16,11 +16,65 @@ static const floe_attr_field product_fields[] = {
     {0},
 };
 
+// Up to this many weights, a product of one row costs less than the checks around an evaluation.
+#define FEW_WEIGHTS 16384
+
+// The shortcut for a plain dense layer on one row. Once its weights are packed, a full evaluation
+// has checked and loaded all operands but the input.
+static bool multiply_one_row(const floe_kernel *kernel, floe_context *context,
+                             floe_tensor *const *in, floe_tensor **result) {
+  floe_layer *layer = &((floe_linear_attrs *)kernel->attrs)->layer;
+  const floe_tensor *input = in[0];
+  const int64_t *dims = layer->constant->shape.dims;
+  bool is_one_row = input->shape.rank == 2 && input->shape.dims[0] == 1 && input->count == dims[0];
+  floe_cached_weights *cached = atomic_load_explicit(&layer->slot, memory_order_acquire);
+  floe_call call = {.kernel = kernel, .context = context, .in = (floe_tensor **)in};
+  if (!is_one_row || input->dtype != FLOE_FLOAT32 || !floe_tensor_is_loaded(input) ||
+      !floe_layer_has_constant_weights(&call, layer) || !floe_weights_packed(cached)) {
+    return false;
+  }
+  floe_layer_matrix matrix = {layer->constant, cached, dims[0], dims[1]};
+  floe_status status = floe_layer_epilogue(&call, layer, &matrix.epilogue);
+  if (!status) {
+    status = floe_pool_new(&context->pool, FLOE_FLOAT32, FLOE_SHAPE(1, dims[1]), result);
+  }
+  if (!status) {
+    status = floe_layer_multiply(&matrix, &context->machine, 1, input->data, (*result)->data);
+  }
+  if (status) {
+    // The full evaluation meets the same failure, and reports it.
+    floe_status_free(status);
+    floe_tensor_clear(result);
+  }
+  return status == FLOE_OK;
+}
+
+// Whether the product is a small matrix product of constants, with nothing after its epilogue.
+static bool is_small_dense_layer(const floe_kernel *kernel) {
+  const floe_linear_attrs *attrs = kernel->attrs;
+  const floe_tensor *weights = attrs->layer.constant;
+  for (int i = 1; i < kernel->in_count; i++) {
+    const floe_value *operand = floe_node_input(kernel->node, i);
+    if (!operand || !floe_value_constant(operand) || operand->node->is_fed) {
+      return false;
+    }
+  }
+  bool has_tail =
+      attrs->tail.has_shape || attrs->tail.has_residual || attrs->tail.squeeze_dims.count;
+  return !has_tail && weights->shape.rank == 2 && weights->count <= FEW_WEIGHTS &&
+         !attrs->layer.transpose_weights && attrs->unit_axes == 0 && attrs->summed_axes == 1 &&
+         attrs->min_rank <= 2 && attrs->max_rank >= 2;
+}
+
 static floe_status prepare_product(floe_kernel *kernel) {
   floe_linear_attrs *attrs = kernel->attrs;
   FLOE_REQUIRE(attrs->unit_axes <= FLOE_MAX_RANK && attrs->summed_axes <= FLOE_MAX_RANK,
                "its weights cannot have more than %d axes", FLOE_MAX_RANK);
-  return floe_layer_prepare(kernel, &attrs->layer, &(int){1});
+  FLOE_TRY(floe_layer_prepare(kernel, &attrs->layer, &(int){1}));
+  if (is_small_dense_layer(kernel)) {
+    kernel->shortcut = multiply_one_row;
+  }
+  return FLOE_OK;
 }
 
 // Where the two kinds of axes start in a product's weights.

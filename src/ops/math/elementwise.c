@@ -108,6 +108,36 @@ static bool combine_scalars(const floe_kernel *kernel, floe_context *context,
       (floe_element_span){(int)in[0]->dtype, 1, (*result)->data, {in[0]->data, in[1]->data}});
 }
 
+// Up to this many elements, a plain loop is done before a program would have started.
+#define FEW_ELEMENTS 64
+
+// For the sums and products of small networks, such as their residuals and gates.
+static bool combine_few_floats(const floe_kernel *kernel, floe_context *context,
+                               floe_tensor *const *in, floe_tensor **result) {
+  for (int k = 0; k < 2; k++) {
+    if (in[k]->count > FEW_ELEMENTS || in[k]->dtype != FLOE_FLOAT32 ||
+        !floe_tensor_is_loaded(in[k])) {
+      return false;
+    }
+  }
+  if (!floe_shape_equal(&in[0]->shape, &in[1]->shape)) {
+    return false;
+  }
+  floe_status status = floe_pool_new(&context->pool, FLOE_FLOAT32, &in[0]->shape, result);
+  if (status) {
+    floe_status_free(status);
+    return false;
+  }
+  bool adds = ((const floe_elementwise_op *)kernel->op->variant)->operation == FLOE_DO_ADD;
+  const float *x = in[0]->data;
+  const float *y = in[1]->data;
+  float *restrict z = (*result)->data;
+  for (int64_t i = 0; i < in[0]->count; i++) {
+    z[i] = adds ? x[i] + y[i] : x[i] * y[i];
+  }
+  return true;
+}
+
 floe_status floe_elementwise_prepare(floe_kernel *kernel) {
   const floe_elementwise_op *op = kernel->op->variant;
   floe_elementwise_attrs *attrs = kernel->attrs;
@@ -118,6 +148,10 @@ floe_status floe_elementwise_prepare(floe_kernel *kernel) {
   if (counts && from == kernel->in_types[0] && kernel->in_count == 2 && attrs->has_loop &&
       !op->check && floe_kernel_broadcasts(kernel)) {
     kernel->shortcut = combine_scalars;
+  }
+  bool adds_or_multiplies = op->operation == FLOE_DO_ADD || op->operation == FLOE_DO_MULTIPLY;
+  if (adds_or_multiplies && floe_kernel_broadcasts(kernel) && kernel->in_types[0] == FLOE_FLOAT32) {
+    kernel->shortcut = combine_few_floats;
   }
   // By itself, logic is faster on bytes.
   bool is_logic = from == FLOE_BOOL && to == FLOE_BOOL;
