@@ -9,13 +9,15 @@
 typedef FLOE_VECTOR(floe_graph *) floe_graphs;
 
 // For a loop over `graphs` that is at `index`: starts to fetch a graph that comes a little later.
-static inline void floe_graphs_prefetch_ahead(floe_graphs graphs, size_t index) {
+// Unless it is inlined at once, GCC takes it for a function without effects, and drops the calls.
+static inline __attribute__((always_inline)) void floe_graphs_prefetch_ahead(floe_graphs graphs,
+                                                                             size_t index) {
   if (index + 8 >= graphs.count) {
     return;
   }
   // A body is copied in one go, so its first nodes lie just behind it.
   uintptr_t start = (uintptr_t)graphs.items[index + 8];
-  for (uintptr_t offset = 0; offset < 1280; offset += 64) {
+  for (uintptr_t offset = 0; offset < 1536; offset += 64) {
     __builtin_prefetch((const void *)(start + offset));
   }
 }

@@ -47,6 +47,7 @@ floe_status floe_compilation_graphs(floe_compilation *compilation, floe_graphs *
 typedef struct {
   floe_arena *arena;
   floe_graphs *graphs;
+  const floe_module *module;
   floe_map seen;
 } callee_search;
 
@@ -61,38 +62,56 @@ static floe_status add_callee(callee_search *self, floe_function *function) {
   return FLOE_PUSH(self->arena, self->graphs, function->body);
 }
 
-static floe_status add_callees(callee_search *self, const floe_module *module,
+// The body of this name that the node owns, or NULL.
+static floe_graph *find_own_body(const floe_node *node, const char *name) {
+  for (int i = 0; node->bodies && i < node->bodies->count; i++) {
+    if (floe_text_equal(node->bodies->items[i]->function->def.name, name)) {
+      return node->bodies->items[i];
+    }
+  }
+  return NULL;
+}
+
+static floe_status add_callees(callee_search *self, const floe_node *node,
                                const floe_attr_value *value) {
   for (size_t i = 0; value->kind == FLOE_ATTR_LIST && i < value->list.count; i++) {
-    FLOE_TRY(add_callees(self, module, &value->list.items[i]));
+    FLOE_TRY(add_callees(self, node, &value->list.items[i]));
   }
   if (value->kind != FLOE_ATTR_FUNCTION) {
     return FLOE_OK;
   }
   for (size_t i = 0; i < value->function->attrs.count; i++) {
-    FLOE_TRY(add_callees(self, module, &value->function->attrs.items[i].value));
+    FLOE_TRY(add_callees(self, node, &value->function->attrs.items[i].value));
   }
-  floe_function *function = floe_module_find_function(module, value->function->name);
+  // Nothing else refers to an owned body, so it needs no search in the library or in `seen`.
+  floe_graph *own_body = find_own_body(node, value->function->name);
+  if (own_body) {
+    return FLOE_PUSH(self->arena, self->graphs, own_body);
+  }
+  floe_function *function = floe_module_find_function(self->module, value->function->name);
   return function ? add_callee(self, function) : FLOE_OK;
 }
 
 floe_status floe_compilation_graphs_and_callees(floe_compilation *compilation,
                                                 floe_graphs *graphs) {
   const floe_module *module = compilation->module;
-  callee_search self = {&compilation->scratch, graphs};
+  callee_search self = {&compilation->scratch, graphs, module};
   *graphs = (floe_graphs){0};
   FLOE_TRY(FLOE_PUSH(self.arena, graphs, compilation->graph));
-  for (size_t i = 0; compilation->target == FLOE_TARGET_MODULE && i < module->functions.count;
-       i++) {
-    FLOE_TRY(add_callee(&self, module->functions.items[i]));
+  if (compilation->target == FLOE_TARGET_MODULE) {
+    for (size_t i = 0; i < module->functions.count; i++) {
+      FLOE_TRY(add_callee(&self, module->functions.items[i]));
+    }
+    return FLOE_OK;
   }
   for (size_t i = 0; module->functions.count && i < graphs->count; i++) {
+    floe_graphs_prefetch_ahead(*graphs, i);
     FLOE_EACH_NODE (node, graphs->items[i]) {
       if (node->opcode->function) {
         FLOE_TRY(add_callee(&self, node->opcode->function));
       }
       for (size_t k = 0; k < node->attrs.count; k++) {
-        FLOE_TRY(add_callees(&self, module, &node->attrs.items[k].value));
+        FLOE_TRY(add_callees(&self, node, &node->attrs.items[k].value));
       }
     }
   }
