@@ -150,7 +150,8 @@ floe_status floe_elementwise_prepare(floe_kernel *kernel) {
     kernel->shortcut = combine_scalars;
   }
   bool adds_or_multiplies = op->operation == FLOE_DO_ADD || op->operation == FLOE_DO_MULTIPLY;
-  if (adds_or_multiplies && floe_kernel_broadcasts(kernel) && kernel->in_types[0] == FLOE_FLOAT32) {
+  if (adds_or_multiplies && kernel->in_count == 2 && floe_kernel_broadcasts(kernel) &&
+      kernel->in_types[0] == FLOE_FLOAT32) {
     kernel->shortcut = combine_few_floats;
   }
   // By itself, logic is faster on bytes.
