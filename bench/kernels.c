@@ -1,7 +1,7 @@
 // Times the products and convolutions of well-known networks. A network's layers run in order, each
 // on the result of the one before and with weights of its own, so caches are as in the real model.
 //
-//   bench_kernels NETWORK [THREADS [BATCH [packed|unpacked]]]
+//   bench_kernels NETWORK [THREADS [BATCH [packed|unpacked|bfloat16|int8]]]
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +28,7 @@ typedef struct {
   floe_arena arena;
   int64_t batch;
   bool packs;
+  floe_format format; // Of the activations, but for those around a depthwise layer.
   uint64_t seed;
   double packing_time;
   // The shape of the latest result, and the buffer that holds it.
@@ -102,6 +103,12 @@ static floe_conv *convolve(network *net, int filter, int stride, int64_t channel
   conv->filter = noise(net, count, 1.0F / (float)depth);
   conv->epilogue = (floe_epilogue){
       .bias = noise(net, conv->output_channels, 1), .activation = activation, .high = 6};
+  if (channels) {
+    conv->operands = conv->epilogue.output_format = net->format;
+    conv->input_format = net->count > 1 ? added[-1].conv.epilogue.output_format : (floe_format){0};
+  } else {
+    added[-1].conv.epilogue.output_format = (floe_format){0};
+  }
   snprintf(added->name, sizeof added->name, "%dx%d %s%dx%d/%d %d>%d", (int)net->height,
            (int)net->width, channels ? "" : "depthwise ", filter, filter, stride,
            (int)net->channels, (int)conv->output_channels);
@@ -123,6 +130,7 @@ static floe_conv *convolve(network *net, int filter, int stride, int64_t channel
 // Adds the latest convolution's result to the kept one, in place.
 static void close_block(network *net, floe_conv *last) {
   last->epilogue.residual = last->output = net->buffers[net->kept];
+  last->epilogue.residual_format = net->format;
   net->current = net->kept;
   net->kept = -1;
 }
@@ -298,7 +306,12 @@ int main(int count, char **arguments) {
   FLOE_SCOPED_ARENA(scratch);
   net.machine.scratch = &scratch;
   net.batch = count > 3 ? strtol(arguments[3], NULL, 10) : 1;
-  net.packs = count <= 4 || floe_text_equal(arguments[4], "packed");
+  net.packs = count <= 4 || !floe_text_equal(arguments[4], "unpacked");
+  if (count > 4 && floe_text_equal(arguments[4], "bfloat16")) {
+    net.format = (floe_format){FLOE_PRECISION_BFLOAT16};
+  } else if (count > 4 && floe_text_equal(arguments[4], "int8")) {
+    net.format = (floe_format){FLOE_PRECISION_INT8, 0.05F, 20};
+  }
   for (size_t i = 0; count > 1 && net.batch > 0 && i < FLOE_COUNT(networks); i++) {
     if (floe_text_equal(arguments[1], networks[i].name)) {
       check(floe_isa_choose(&net.machine.isa));
@@ -315,7 +328,8 @@ int main(int count, char **arguments) {
       return 0;
     }
   }
-  fputs("usage: bench_kernels NETWORK [THREADS [BATCH [packed|unpacked]]]\nnetworks:", stderr);
+  fputs("usage: bench_kernels NETWORK [THREADS [BATCH [packed|unpacked|bfloat16|int8]]]\nnetworks:",
+        stderr);
   for (size_t i = 0; i < FLOE_COUNT(networks); i++) {
     fprintf(stderr, " %s", networks[i].name);
   }

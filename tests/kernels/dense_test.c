@@ -83,7 +83,8 @@ static double activate(const floe_epilogue *epilogue, double x) {
 static float finish(const floe_epilogue *epilogue, double sum, int64_t channel, int64_t offset) {
   sum *= epilogue->scale ? epilogue->scale[channel] : 1;
   sum += epilogue->bias ? epilogue->bias[channel] : 0;
-  return (float)activate(epilogue, sum + (epilogue->residual ? epilogue->residual[offset] : 0));
+  return (float)activate(
+      epilogue, sum + (epilogue->residual ? ((const float *)epilogue->residual)[offset] : 0));
 }
 
 static void assert_near(const float *got, const float *expected, int64_t count, double tolerance) {
@@ -193,7 +194,7 @@ static double convolve_plainly(const floe_conv *conv, int64_t pixel, int64_t cha
     int64_t start = ((image * height->input + y) * width->input + x) * conv->input_channels;
     for (int64_t k = 0; k < inputs && y >= 0 && y < height->input && x >= 0 && x < width->input;
          k++) {
-      sum += conv->input[start + group * inputs + k] *
+      sum += ((const float *)conv->input)[start + group * inputs + k] *
              filter[(tap * inputs + k) * conv->output_channels + channel];
     }
   }
@@ -248,6 +249,83 @@ static void check_conv(bench *self, floe_conv conv, int method) {
   // 50 * sqrt(depth), and are held to 1e-5 of that.
   bool rounds = method == 4;
   assert_near(conv.output, expected, count, rounds ? 1e-5 * 50 * sqrt((double)depth) : 0);
+}
+
+static floe_format any_format(bench *self) {
+  return (floe_format){pick(self, 0, 2), 0.5F, (int32_t)pick(self, 6, 249)};
+}
+
+// By the definitions, and not by floe's vector code.
+static void *encode(bench *self, const float *values, int64_t count, floe_format format) {
+  void *stored = copy_of(self, values, count, 0);
+  for (int64_t i = 0; i < count; i++) {
+    if (format.precision == FLOE_PRECISION_BFLOAT16) {
+      ((uint16_t *)stored)[i] = floe_float_to_bfloat16(values[i] + 0.0F);
+    } else if (format.precision == FLOE_PRECISION_INT8) {
+      double level = rint(values[i] / (double)format.scale + format.zero_point);
+      ((uint8_t *)stored)[i] = (uint8_t)fmin(fmax(level, 0), 255);
+    }
+  }
+  return stored;
+}
+
+static float decode(const void *stored, int64_t index, floe_format format) {
+  if (format.precision == FLOE_PRECISION_BFLOAT16) {
+    return floe_bfloat16_to_float(((const uint16_t *)stored)[index]);
+  }
+  if (format.precision == FLOE_PRECISION_INT8) {
+    return (float)(((const uint8_t *)stored)[index] - format.zero_point) * format.scale;
+  }
+  return ((const float *)stored)[index];
+}
+
+static void pack_and_convolve(bench *self, floe_conv *conv) {
+  int64_t count = conv->height.filter * conv->width.filter * conv->input_channels / conv->groups *
+                  conv->output_channels;
+  floe_packed *packed;
+  assert_ok(floe_conv_pack(&self->machine, conv, tensor_of(self, conv->filter, count), &packed));
+  conv->packed = keep(self, packed);
+  assert_ok(floe_conv_run(&self->machine, conv));
+}
+
+// Half the time, leaves out the instructions for dot products, so that their stand-ins run.
+static void vary_features(bench *self) {
+  if (pick(self, 0, 1)) {
+    self->machine.isa &= FLOE_ISA_AVX2 | FLOE_ISA_AVX512;
+  }
+}
+
+// Small integers are exact in every format, so only the last rounding, of the output, is not.
+static void check_narrow_conv(bench *self, floe_conv conv) {
+  vary_features(self);
+  int64_t channels = conv.output_channels;
+  int64_t inputs = conv.batch * conv.height.input * conv.width.input * conv.input_channels;
+  int64_t count = conv.batch * conv.height.output * conv.width.output * channels;
+  conv.input = integers(self, inputs);
+  conv.filter =
+      integers(self, conv.height.filter * conv.width.filter * conv.input_channels * channels);
+  conv.output = integers(self, count);
+  conv.epilogue = any_epilogue(self, channels, integers(self, count), count);
+  float *expected = integers(self, count);
+  for (int64_t i = 0; i < count; i++) {
+    expected[i] = finish(&conv.epilogue, convolve_plainly(&conv, i / channels, i % channels),
+                         i % channels, i);
+  }
+  conv.operands = any_format(self);
+  conv.input_format = any_format(self);
+  conv.input = encode(self, conv.input, inputs, conv.input_format);
+  floe_format output = conv.epilogue.output_format = any_format(self);
+  if (conv.epilogue.residual) {
+    conv.epilogue.residual_format = any_format(self);
+    conv.epilogue.residual =
+        encode(self, conv.epilogue.residual, count, conv.epilogue.residual_format);
+  }
+  pack_and_convolve(self, &conv);
+  const void *rounded = encode(self, expected, count, output);
+  for (int64_t i = 0; i < count; i++) {
+    assert_near(&(float){decode(conv.output, i, output)}, &(float){decode(rounded, i, output)}, 1,
+                0);
+  }
 }
 
 static void repeat(void (*check)(bench *), int rounds) {
@@ -314,6 +392,62 @@ static void winograd_conv(bench *self) {
   check_conv(self, conv, pick(self, 0, 1) ? 2 : 4);
 }
 
+static floe_conv pointwise(int64_t pixels, int64_t inputs, int64_t outputs) {
+  return (floe_conv){pixels, FLOE_UNIT_AXIS, FLOE_UNIT_AXIS, inputs, outputs, 1};
+}
+
+static void narrow_product(bench *self) {
+  int64_t rows = pick(self, 0, 9) ? pick(self, 1, 20) : 210;
+  int64_t depth = pick(self, 0, 19) ? pick(self, 1, 40) : 2500;
+  check_narrow_conv(self, pointwise(depth > 40 ? 7 : rows, depth, pick(self, 1, 140)));
+}
+
+static void narrow_conv(bench *self) {
+  int64_t groups = pick(self, 0, 7) ? 1 : 2;
+  int64_t inputs = pick(self, 0, 3) ? pick(self, 1, 9) : pick(self, 60, 70);
+  floe_conv conv = any_conv(self, groups, inputs, pick(self, 1, inputs > 9 ? 5 : 70));
+  conv.height = any_axis(self, pick(self, 1, 6), pick(self, 1, 3), false);
+  check_narrow_conv(self, conv);
+}
+
+// Each image of the batch has another size, sign or flaw. What it loses must follow from its own
+// values: for 8 bits, half a step of its range and of the weights', and else 2^-8 of each term.
+static void hostile_narrow_images(bench *self) {
+  static const float sizes[] = {1, 0, 1e-12F, 1e12F, NAN, -3, INFINITY, 1};
+  vary_features(self);
+  floe_conv conv = pointwise(FLOE_COUNT(sizes), pick(self, 1, 50), pick(self, 1, 70));
+  if (pick(self, 0, 1)) {
+    conv.width = (floe_conv_axis){3, 3, 3, 1, 1, 1};
+  }
+  conv.operands.precision = pick(self, FLOE_PRECISION_BFLOAT16, FLOE_PRECISION_INT8);
+  int64_t depth = conv.width.filter * conv.input_channels;
+  int64_t image = conv.width.input * conv.input_channels;
+  int64_t channels = conv.output_channels;
+  float *input = integers(self, conv.batch * image);
+  float *filter = integers(self, depth * channels);
+  for (int64_t i = 0; i < conv.batch * image; i++) {
+    input[i] = sizes[i / image] * (0.25F + 0.75F * random_float(&self->seed));
+  }
+  for (int64_t i = 0; i < depth * channels; i++) {
+    filter[i] = ldexpf(random_float(&self->seed), -(int)(i % channels % 20));
+  }
+  conv.input = input;
+  conv.filter = filter;
+  int64_t count = conv.batch * conv.width.output * channels;
+  float *output = conv.output = integers(self, count);
+  pack_and_convolve(self, &conv);
+  for (int64_t i = 0; i < count; i++) {
+    float size = sizes[i / channels / conv.width.output];
+    if (!isfinite(size)) {
+      assert_false(isfinite(output[i]));
+      continue;
+    }
+    double largest_term = ldexp(fabsf(size), -(int)(i % channels % 20));
+    float expected = (float)convolve_plainly(&conv, i / channels, i % channels);
+    assert_near(&output[i], &expected, 1, (double)depth * largest_term * (1.5 / 510 + 1.01 / 128));
+  }
+}
+
 static void each_activation(bench *self) {
   enum {
     COUNT = 83
@@ -345,6 +479,15 @@ static void products_are_exact_across_blocks(void **state) {
 
 static void products_of_other_types_are_exact(void **state) {
   repeat(product_of_another_type, 150);
+}
+
+static void narrow_layers_are_exact_on_small_integers(void **state) {
+  repeat(narrow_product, 400);
+  repeat(narrow_conv, 200);
+}
+
+static void a_narrow_row_loses_only_what_its_own_values_cause(void **state) {
+  repeat(hostile_narrow_images, 60);
 }
 
 static void convolutions_are_exact(void **state) {
@@ -379,6 +522,8 @@ int main(void) {
       cmocka_unit_test(products_are_exact_at_every_small_size),
       cmocka_unit_test(products_are_exact_across_blocks),
       cmocka_unit_test(products_of_other_types_are_exact),
+      cmocka_unit_test(narrow_layers_are_exact_on_small_integers),
+      cmocka_unit_test(a_narrow_row_loses_only_what_its_own_values_cause),
       cmocka_unit_test(convolutions_are_exact),
       cmocka_unit_test(depthwise_convolutions_are_exact),
       cmocka_unit_test(winograd_agrees_with_direct_convolution),

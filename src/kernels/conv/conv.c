@@ -10,6 +10,7 @@
 #include "kernels/conv/depthwise.h"
 #include "kernels/conv/winograd.h"
 #include "kernels/gemm/driver.h"
+#include "kernels/gemm/narrow.h"
 
 // With fewer channels than this, a tap is too short a run, and a whole row of taps is read as one.
 #define FEW_CHANNELS 16
@@ -19,6 +20,7 @@ typedef struct {
   const floe_conv_axis *depth;
   int64_t taps;       // In one segment.
   const float *zeros; // A segment of padding.
+  uint8_t zero_byte;  // What that is filled with.
 } windows;
 
 // A segment that starts at `x` in an image row, and lies partly outside it.
@@ -29,7 +31,7 @@ static const float *patch_segment(const windows *self, const float *row, int64_t
   if (first >= end) {
     return self->zeros;
   }
-  memset(patch, 0, self->taps * channels * sizeof *patch);
+  memset(patch, self->zero_byte, self->taps * channels * sizeof *patch);
   memcpy(patch + (first - x) * channels, row + first * channels,
          (end - first) * channels * sizeof *patch);
   return patch;
@@ -78,7 +80,7 @@ static void locate_windows(const floe_gemm_job *job, int64_t batch, int64_t firs
         int64_t row = (image * depth->input + z) * height->input + y;
         for (int64_t j = 0; j < width->filter; j += self->taps, entry += count) {
           if (is_inside) {
-            locate_run(self, conv->input + row * width->input * conv->input_channels,
+            locate_run(self, (const float *)conv->input + row * width->input * conv->input_channels,
                        column * width->stride - width->padding + j * width->dilation, run,
                        table + entry, (float *)patches + entry * patch);
           }
@@ -118,18 +120,19 @@ bool floe_conv_filter_is_finite(const floe_conv *conv, const void *filter) {
   return !non_finite;
 }
 
-floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *conv,
-                                  const floe_conv_axis *depth) {
+// With narrow weights, the input is that of `narrow`, and its channels count words.
+static floe_status run_directly(const floe_machine *machine, const floe_conv *conv,
+                                const floe_conv_axis *depth, const floe_narrow_input *narrow) {
   floe_panels layout = conv->packed ? conv->packed->layout : filter_layout(machine->isa, conv);
   layout.depth *= depth->filter;
   bool joins_taps =
       conv->groups == 1 && conv->width.dilation == 1 && conv->input_channels < FEW_CHANNELS;
   windows self = {conv, depth, joins_taps ? conv->width.filter : 1};
-  self.zeros =
-      floe_arena_allocate(machine->scratch, self.taps * conv->input_channels, sizeof(float));
-  if (!self.zeros) {
-    return floe_no_memory();
-  }
+  bool is_quantized = narrow && narrow->format.precision == FLOE_PRECISION_INT8;
+  self.zero_byte = is_quantized ? (uint8_t)narrow->format.zero_point : 0;
+  float *zeros;
+  FLOE_TRY(FLOE_RESERVE(machine->scratch, zeros, self.taps * conv->input_channels));
+  self.zeros = memset(zeros, self.zero_byte, self.taps * conv->input_channels * sizeof *zeros);
   floe_gemm_job job = {
       .batches = 1,
       .offsets = &(floe_gemm_offsets){0},
@@ -146,8 +149,68 @@ floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *
       .c = conv->output,
       .c_stride = conv->output_channels,
       .epilogue = &conv->epilogue,
+      .dequantization = narrow ? &narrow->dequantization : NULL,
   };
   return floe_gemm_job_run(machine, &job);
+}
+
+floe_status floe_conv_run_volumes(const floe_machine *machine, const floe_conv *conv,
+                                  const floe_conv_axis *depth) {
+  return run_directly(machine, conv, depth, NULL);
+}
+
+static int64_t image_size(const floe_conv *conv) {
+  return conv->height.input * conv->width.input * conv->input_channels;
+}
+
+static int64_t result_size(const floe_conv *conv) {
+  return conv->height.output * conv->width.output * conv->output_channels;
+}
+
+static floe_status run_narrow(const floe_machine *machine, const floe_conv *conv) {
+  floe_conversion conversion = {conv->batch * conv->height.input * conv->width.input,
+                                conv->input_channels,
+                                conv->input,
+                                conv->input_channels,
+                                conv->input_format,
+                                .to = conv->operands};
+  floe_narrow_input input;
+  FLOE_TRY(floe_narrow_input_open(machine, conv->packed, conversion, &input));
+  floe_conv words = *conv;
+  words.input = input.words;
+  words.input_channels = input.stride;
+  return run_directly(machine, &words, &FLOE_UNIT_AXIS, &input);
+}
+
+// A window mixes pixels, so they must share their range. Images do not.
+static floe_status run_with_measured_ranges(const floe_machine *machine, const floe_conv *conv) {
+  floe_arena mark = *machine->scratch;
+  for (int64_t i = 0; i < conv->batch; i++) {
+    floe_conv image = *conv;
+    image.batch = 1;
+    image.input = floe_conv_input_at(conv, conv->input, i * image_size(conv));
+    image.output = floe_conv_output_at(conv, conv->output, i * result_size(conv));
+    image.epilogue = floe_epilogue_at(&conv->epilogue, 0, i * result_size(conv));
+    image.operands = FLOE_PICK_TUNED(machine->isa, floe_measure_range)(
+        conv->input_format, image.input, image_size(conv));
+    FLOE_TRY(run_narrow(machine, &image));
+    floe_arena_rewind(machine->scratch, &mark);
+  }
+  return FLOE_OK;
+}
+
+static floe_status run_widened(const floe_machine *machine, const floe_conv *conv) {
+  floe_widening wide = {conv->input,  conv->batch * image_size(conv),  conv->input_format,
+                        conv->output, conv->batch * result_size(conv), conv->epilogue};
+  FLOE_TRY(floe_widening_open(machine, &wide));
+  floe_conv floats = *conv;
+  floats.input = wide.input;
+  floats.input_format = wide.input_format;
+  floats.output = wide.output;
+  floats.epilogue = wide.epilogue;
+  FLOE_TRY(floe_conv_run(machine, &floats));
+  floe_widening_close(machine, &wide);
+  return FLOE_OK;
 }
 
 // The depthwise kernel skips the taps that fall on padding. A tap that is not finite must give NaN
@@ -182,8 +245,18 @@ floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
                       .packed = is_empty ? NULL : conv->packed,
                       .c = conv->output,
                       .c_stride = conv->output_channels,
-                      .epilogue = conv->epilogue};
+                      .epilogue = conv->epilogue,
+                      .a_format = conv->input_format,
+                      .operands = conv->operands};
     return floe_gemm_run(machine, &gemm);
+  }
+  if (conv->packed && conv->packed->layout.kernels->precision) {
+    bool is_dynamic = floe_format_is_dynamic(conv->operands) &&
+                      conv->input_format.precision != FLOE_PRECISION_INT8;
+    return is_dynamic ? run_with_measured_ranges(machine, conv) : run_narrow(machine, conv);
+  }
+  if (floe_needs_widening(conv->input_format, &conv->epilogue)) {
+    return run_widened(machine, conv);
   }
   if (is_depthwise(conv)) {
     return run_depthwise(machine, conv);
@@ -207,6 +280,12 @@ floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
   }
   floe_packed *made;
   FLOE_TRY(floe_pack(machine, &layout, filter, false, &made));
+  const floe_gemm_kernels *narrow =
+      floe_choose_narrow_kernels(machine->isa, conv->operands.precision, layout.depth);
+  if (narrow && conv->groups == 1) {
+    *packed = made;
+    return floe_packed_narrow(machine, narrow, conv->height.filter * conv->width.filter, packed);
+  }
   int size = floe_winograd_choose(machine->isa, conv);
   floe_status status = size ? floe_winograd_prepare(machine, made, size) : FLOE_OK;
   if (status) {

@@ -1,4 +1,4 @@
-// Float32 convolutions, of images stored as [batch, height, width, channels].
+// Convolutions of images stored as [batch, height, width, channels].
 //
 // floe_conv_run picks the method: a matrix product for a 1x1 filter, depthwise.h where each output
 // channel reads one input channel, winograd.h for a packed 3x3 filter that suits it, and otherwise
@@ -30,14 +30,29 @@ typedef struct floe_conv {
   int64_t input_channels;
   int64_t output_channels;
   int64_t groups; // Divides both numbers of channels.
-  const float *input;
+  const void *input;
   // Floats as [height, width, input_channels / groups, output_channels], which may be misaligned.
   const void *filter;
   const floe_packed *packed; // If set, stands for `filter`.
-  float *output;
+  void *output;
   floe_epilogue epilogue;
   bool is_exact; // Every output is a plain sum of its terms, with no Winograd transform.
+  // As `a_format` and `operands` in floe_gemm. Only a convolution of one group multiplies in a
+  // narrow format. Where its range is dynamic, a filter larger than 1x1 takes that of each whole
+  // image.
+  floe_format input_format;
+  floe_format operands;
 } floe_conv;
+
+// The input and the output from element `offset` on.
+static inline const void *floe_conv_input_at(const floe_conv *conv, const void *input,
+                                             int64_t offset) {
+  return (const char *)input + offset * floe_format_size(conv->input_format);
+}
+
+static inline void *floe_conv_output_at(const floe_conv *conv, void *output, int64_t offset) {
+  return (char *)output + offset * floe_format_size(conv->epilogue.output_format);
+}
 
 // A depthwise convolution is one whose `groups` are its `input_channels`: its filter of
 // [height, width, channels, multiplier] has just the layout above. Fails only for lack of scratch

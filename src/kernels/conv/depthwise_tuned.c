@@ -147,7 +147,7 @@ void FLOE_TUNED(floe_depthwise_rows)(const floe_conv *conv, int64_t begin, int64
     at.filter_rows = FLOE_MIN(fitting, height->filter) - first;
     if (at.filter_rows > 0) {
       int64_t y = line / height->output * height->input + top + first * height->dilation;
-      at.row = conv->input + y * row_size;
+      at.row = (const float *)conv->input + y * row_size;
       at.filter = floe_skip_floats(conv->filter, first * width->filter * at.channels);
     }
     for (int64_t column = 0; column < width->output; column += STRIP) {
@@ -158,7 +158,7 @@ void FLOE_TUNED(floe_depthwise_rows)(const floe_conv *conv, int64_t begin, int64
       loop(&at);
       if (floe_activation_is_costly(&conv->epilogue)) {
         FLOE_TUNED(floe_activate)
-        (conv->output + at.offset, at.channels, at.pixels, at.channels, &conv->epilogue);
+        ((float *)conv->output + at.offset, at.channels, at.pixels, at.channels, &conv->epilogue);
       }
     }
   }

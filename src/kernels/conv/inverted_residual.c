@@ -73,8 +73,9 @@ static floe_status expand(part *self, int64_t begin, int64_t end) {
   }
   self->held_begin = begin;
   self->held_end = end;
-  conv.input = self->block.input + select_rows(&conv, begin + kept, end - begin - kept) *
-                                       conv.width.input * conv.input_channels;
+  int64_t top = select_rows(&conv, begin + kept, end - begin - kept);
+  conv.input =
+      floe_conv_input_at(&conv, self->block.input, top * conv.width.input * conv.input_channels);
   conv.output = self->expanded + kept * size;
   return convolve(self, &conv);
 }
@@ -86,7 +87,8 @@ static floe_status filter(part *self, int64_t first, int64_t count, float *wide)
     FLOE_TRY(expand(self, begin, begin + conv.height.input));
     conv.input = self->expanded;
   } else {
-    conv.input = self->block.input + begin * conv.width.input * conv.input_channels;
+    conv.input = floe_conv_input_at(&conv, self->block.input,
+                                    begin * conv.width.input * conv.input_channels);
   }
   conv.output = wide;
   return convolve(self, &conv);
@@ -96,7 +98,7 @@ static floe_status project(part *self, int64_t first, int64_t count, const float
   floe_conv conv = self->block.stages[FLOE_STAGE_PROJECT];
   select_rows(&conv, first, count);
   conv.input = wide;
-  conv.output = self->block.output + first * row_size(&conv);
+  conv.output = floe_conv_output_at(&conv, self->block.output, first * row_size(&conv));
   conv.epilogue = floe_epilogue_at(&conv.epilogue, 0, first * row_size(&conv));
   return convolve(self, &conv);
 }
@@ -189,14 +191,14 @@ static int64_t choose_band(const floe_inverted_residual *block, int64_t rows) {
 }
 
 static needs measure(const floe_inverted_residual *block, int64_t rows, int64_t band,
-                     bool is_later_slice) {
+                     bool has_own_output) {
   const floe_conv *conv = &block->stages[FLOE_STAGE_DEPTHWISE];
   const floe_conv_axis *height = &conv->height;
   int64_t reach = (band - 1) * height->stride + (height->filter - 1) * height->dilation + 1;
   int64_t expanded = block->first_stage == FLOE_STAGE_EXPAND ? FLOE_MIN(reach, height->input) : 0;
   return (needs){floe_shape_count(FLOE_SHAPE(expanded, conv->width.input, conv->output_channels)),
                  floe_dim_multiply(block->excite ? rows : band, row_size(conv)),
-                 is_later_slice ? rows * row_size(&block->stages[FLOE_STAGE_PROJECT]) : 0};
+                 has_own_output ? rows * row_size(&block->stages[FLOE_STAGE_PROJECT]) : 0};
 }
 
 static floe_status reserve_room(floe_arena *scratch, needs floats, floe_arena *memory) {
@@ -214,20 +216,24 @@ static void free_memory(void *arena) {
   floe_arena_free(arena);
 }
 
-// The part has its block and its rows. One that is alone gets the whole machine.
+// The part has its block and its rows, and no output if it is to have its own. One that is alone
+// gets the whole machine.
 static floe_status open_part(const floe_machine *machine, bool is_alone, part *self) {
   int64_t rows = self->end - self->begin;
   bool shares_bands = is_alone && floe_threads_count(machine->threads) > 1;
   self->band = shares_bands ? rows : choose_band(&self->block, rows);
-  needs floats = measure(&self->block, rows, self->band, self->first_channel);
+  bool has_own_output = !self->block.output;
+  needs floats = measure(&self->block, rows, self->band, has_own_output);
   self->machine = is_alone ? *machine : (floe_machine){machine->isa, NULL, &self->memory};
   if (!is_alone) {
     FLOE_TRY(reserve_room(machine->scratch, floats, &self->memory));
     FLOE_TRY(floe_arena_own(machine->scratch, &self->memory, free_memory));
   }
   floe_arena *memory = self->machine.scratch;
-  if (self->first_channel) {
-    FLOE_TRY(FLOE_RESERVE(memory, self->block.output, floats.output));
+  if (has_own_output) {
+    float *output;
+    FLOE_TRY(FLOE_RESERVE(memory, output, floats.output));
+    self->block.output = output;
   }
   FLOE_TRY(FLOE_RESERVE(memory, self->expanded, floats.expanded));
   FLOE_TRY(FLOE_RESERVE(memory, self->wide, floats.wide));
@@ -235,16 +241,21 @@ static floe_status open_part(const floe_machine *machine, bool is_alone, part *s
   return FLOE_NEW(memory, self->sums, self->block.excite ? 2 * channels : 0);
 }
 
-// Adds the results of the later slices to those of the first.
-static void add_slices(floe_isa isa, const floe_inverted_residual *block, const part *parts,
-                       int64_t count) {
+// Adds the float32 results of the later slices to those of the first, and stores the sums.
+static void add_slices(const floe_machine *machine, const floe_inverted_residual *block,
+                       const part *parts, int64_t count) {
   const floe_conv *conv = &block->stages[FLOE_STAGE_PROJECT];
+  int64_t size = conv->height.output * row_size(conv);
+  float *sums = parts[0].block.output;
   for (int64_t i = 1; i < count; i++) {
     floe_epilogue epilogue = i + 1 < count ? (floe_epilogue){0} : conv->epilogue;
     epilogue.scale = epilogue.bias = NULL;
     epilogue.residual = parts[i].block.output;
-    FLOE_PICK_TUNED(isa, floe_apply_epilogue)
-    (block->output, block->output, conv->height.output * row_size(conv), &epilogue);
+    FLOE_PICK_TUNED(machine->isa, floe_apply_epilogue)(sums, sums, size, &epilogue);
+  }
+  if (sums != block->output) {
+    floe_convert_format(machine, conv->epilogue.output_format, block->output, (floe_format){0},
+                        sums, size);
   }
 }
 
@@ -264,6 +275,10 @@ static floe_status run_image(const floe_machine *machine, const floe_inverted_re
     parts[i] = (part){floe_inverted_residual_slice(block, &slices[i / cuts]),
                       slices[i / cuts].first, last->height.output * (i % cuts) / cuts,
                       last->height.output * (i % cuts + 1) / cuts};
+    bool is_narrow = last->epilogue.output_format.precision != FLOE_PRECISION_FLOAT32;
+    if (parts[i].first_channel || (slice_count > 1 && is_narrow)) {
+      parts[i].block.output = NULL;
+    }
     FLOE_TRY(open_part(machine, count == 1 || threads == 1, &parts[i]));
   }
   FLOE_TRY(run_round(machine, parts, count));
@@ -271,7 +286,7 @@ static floe_status run_image(const floe_machine *machine, const floe_inverted_re
     FLOE_TRY(open_gates(machine, block, parts, count));
     FLOE_TRY(run_round(machine, parts, count));
   }
-  add_slices(machine->isa, block, parts, slice_count);
+  add_slices(machine, block, parts, slice_count);
   return FLOE_OK;
 }
 
@@ -283,8 +298,9 @@ static floe_status run_images(const floe_machine *machine, const floe_inverted_r
   for (int64_t i = begin; i < end; i++) {
     floe_inverted_residual image = *block;
     int64_t offset = i * last->height.output * row_size(last);
-    image.input += i * first->height.input * first->width.input * first->input_channels;
-    image.output += offset;
+    image.input = floe_conv_input_at(
+        first, block->input, i * first->height.input * first->width.input * first->input_channels);
+    image.output = floe_conv_output_at(last, block->output, offset);
     image.stages[FLOE_STAGE_PROJECT].epilogue = floe_epilogue_at(&last->epilogue, 0, offset);
     FLOE_TRY(run_image(machine, &image));
     floe_arena_rewind(machine->scratch, &mark);

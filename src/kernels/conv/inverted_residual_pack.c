@@ -48,6 +48,7 @@ floe_inverted_residual floe_inverted_residual_slice(const floe_inverted_residual
     *last = (floe_epilogue){last->scale};
   } else if (slice->count < block->stages[FLOE_STAGE_PROJECT].input_channels) {
     last->activation = FLOE_ACTIVATION_NONE;
+    last->output_format = (floe_format){0};
   }
   return narrow;
 }

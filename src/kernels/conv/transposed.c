@@ -67,8 +67,9 @@ static floe_status run_phase(const floe_machine *machine, const floe_conv *conv,
   }
   int64_t line = across.axis.output * channels;
   int64_t whole_line = conv->width.input * channels;
-  FLOE_TRY(
-      FLOE_RESERVE(machine->scratch, part.output, (size_t)(conv->batch * down.axis.output * line)));
+  float *pixels;
+  FLOE_TRY(FLOE_RESERVE(machine->scratch, pixels, (size_t)(conv->batch * down.axis.output * line)));
+  part.output = pixels;
   FLOE_TRY(floe_conv_run(machine, &part));
   floe_walk walk;
   floe_walk_start(&walk, sizeof(float));

@@ -154,7 +154,7 @@ static inline const float *find_input(const plan *self, const area *at, int64_t 
     return self->zeros;
   }
   int64_t pixel = (at->image * conv->height.input + y) * conv->width.input + x;
-  return conv->input + pixel * conv->input_channels;
+  return (const float *)conv->input + pixel * conv->input_channels;
 }
 
 // The offset in the output of a pixel of a tile.
@@ -181,7 +181,7 @@ static void transform_output(const plan *self, int64_t tile, const floe_panel *p
   const floe_conv *conv = self->conv;
   area at = area_of(self, tile);
   int64_t offset = find_output(conv, &at, 0, 0) + panel->column;
-  floe_winograd_tile place = {conv->output + offset,
+  floe_winograd_tile place = {(float *)conv->output + offset,
                               at.rows,
                               at.columns,
                               conv->width.output * conv->output_channels,
@@ -245,7 +245,7 @@ static void convolve_pixels(const plan *self, int64_t panel_index, const pixel_l
     int64_t offset = pixels->offsets[i] + panel.column;
     floe_epilogue epilogue = floe_epilogue_at(&conv->epilogue, panel.column, offset);
     FLOE_PICK_TUNED(conv->packed->isa, floe_apply_epilogue)
-    (conv->output + offset, sums + i * panel.stride, panel.columns, &epilogue);
+    ((float *)conv->output + offset, sums + i * panel.stride, panel.columns, &epilogue);
   }
 }
 

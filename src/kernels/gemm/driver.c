@@ -26,6 +26,7 @@ typedef struct {
   const floe_gemm_job *job;
   int64_t blocks; // Per batch.
   int64_t panels;
+  int64_t result_size;
   // The depth is cut into stretches: several whole segments, or part of one.
   int64_t stretch_segments;
   int64_t stretch_length;
@@ -150,13 +151,19 @@ static void multiply_stretch(const plan *self, const block *rows, int64_t segmen
     floe_panel panel = floe_panel_at(&job->layout, index);
     piece.columns = panel.columns;
     piece.a_offset = panel.group * job->length + start;
-    piece.c = (char *)job->c + (origin + panel.column) * job->layout.kernels->result_size;
+    piece.c = (char *)job->c + (origin + panel.column) * self->result_size;
     piece.epilogue = floe_epilogue_at(job->epilogue, panel.column, origin + panel.column);
     if (k > 0) {
       piece.epilogue.bias = NULL;
     }
     if (k + piece.segments * piece.length < job->layout.depth) {
       piece.epilogue.activation = FLOE_ACTIVATION_NONE;
+    }
+    if (job->dequantization) {
+      piece.dequantization = *job->dequantization;
+      piece.dequantization.column_scales += panel.column;
+      piece.dequantization.column_sums += panel.column;
+      piece.dequantization.formats += piece.dequantization.is_by_row ? rows->first_row : 0;
     }
     supply_weights(self, rows, &panel, k, &piece);
     look_ahead(self, rows, index, k, &piece);
@@ -222,6 +229,8 @@ static void plan_depth(plan *self) {
   int64_t most = operand_size > 4 ? FLOE_LONGEST_SUM / 2 : FLOE_LONGEST_SUM;
   if (self->reads_in_place && weights > 32 * SMALL_WEIGHTS && self->panels > 1) {
     most = STREAMS;
+  } else if (layout->kernels->precision) {
+    most = layout->depth;
   }
   self->stretch_length = even_part(job->length, most);
   self->stretch_segments = 1;
@@ -257,6 +266,8 @@ floe_status floe_gemm_job_run(const floe_machine *machine, const floe_gemm_job *
   plan self;
   self.job = job;
   self.panels = layout->groups * floe_panels_per_group(layout);
+  self.result_size = layout->kernels->precision ? floe_format_size(job->epilogue->output_format)
+                                                : layout->kernels->result_size;
   plan_depth(&self);
   int64_t most = plan_scratch(&self);
   // A single row waits for its weights about as long as two take, and storing counts too.

@@ -38,6 +38,7 @@ struct floe_gemm_job {
   void *c;
   int64_t c_stride;
   const floe_epilogue *epilogue;
+  const floe_dequantization *dequantization; // Only for narrow kernels.
 };
 
 // There is at least one batch, row and column.

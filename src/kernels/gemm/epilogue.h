@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "kernels/machine.h"
+#include "kernels/gemm/format.h"
 
 typedef enum floe_activation {
   FLOE_ACTIVATION_NONE,
@@ -23,13 +23,16 @@ typedef enum floe_activation {
 
 // {0} does nothing. A channel is a column of a product.
 typedef struct floe_epilogue {
-  const float *scale;    // One per channel, or NULL.
-  const float *bias;     // One per channel, or NULL.
-  const float *residual; // Laid out as the output, which it may be; or NULL.
+  const float *scale; // One per channel, or NULL.
+  const float *bias;  // One per channel, or NULL.
+  const void
+      *residual; // Laid out as the output, which it may be if their precisions agree; or NULL.
   floe_activation activation;
   float low;
   float high;
   float slope;
+  floe_format residual_format;
+  floe_format output_format;
 } floe_epilogue;
 
 // The epilogue of the part of an output that starts at `channel`, and `offset` elements in.
@@ -38,11 +41,14 @@ static inline floe_epilogue floe_epilogue_at(const floe_epilogue *whole, int64_t
   floe_epilogue part = *whole;
   part.scale = part.scale ? part.scale + channel : NULL;
   part.bias = part.bias ? part.bias + channel : NULL;
-  part.residual = part.residual ? part.residual + offset : NULL;
+  part.residual =
+      part.residual ? (const char *)part.residual + offset * floe_format_size(part.residual_format)
+                    : NULL;
   return part;
 }
 
-// target = epilogue(source), for one row of `count` channels. The two may be the same.
+// target = epilogue(source), for one row of `count` channels, all in float32. The two may be the
+// same.
 typedef void floe_epilogue_loop(float *target, const float *source, int64_t count,
                                 const floe_epilogue *epilogue);
 FLOE_DECLARE_TUNED(floe_epilogue_loop, floe_apply_epilogue);

@@ -63,7 +63,7 @@ FLOE_INLINE floe_finisher floe_finisher_of(const floe_epilogue *epilogue, floe_b
       epilogue->scale ? floe_load_lanes(epilogue->scale + channel, count) : floe_splat(1),
       epilogue->bias ? floe_load_lanes(epilogue->bias + channel, count) : floe_splat(0),
       bounds,
-      epilogue->residual ? epilogue->residual + channel : NULL,
+      epilogue->residual ? (const float *)epilogue->residual + channel : NULL,
       output + channel,
       count};
 }

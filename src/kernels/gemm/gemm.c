@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "kernels/gemm/driver.h"
+#include "kernels/gemm/narrow.h"
 #include "kernels/gemm/plain.h"
 
 // Up to this many rows, dot products beat transposing `b`.
@@ -168,7 +169,7 @@ static void multiply_one_row(void *argument, int64_t begin, int64_t end, int wor
     floe_epilogue epilogue = floe_epilogue_at(&gemm->epilogue, column, offset);
     // A recurrent step's residual was made long ago, perhaps on another core.
     for (int64_t i = 0; epilogue.residual && i < count; i += FLOE_ALIGNMENT / sizeof(float)) {
-      __builtin_prefetch(epilogue.residual + i, 0, 2);
+      __builtin_prefetch((const float *)epilogue.residual + i, 0, 2);
     }
     FLOE_PICK_TUNED(self->isa, floe_gemv)
     (sums, floe_skip_floats(gemm->a, self->offsets->a), gemm->packed, column, count);
@@ -203,7 +204,7 @@ static floe_task *choose_dots(const floe_gemm *gemm) {
 
 static floe_status run_driver(const floe_machine *machine, const floe_gemm_kernels *kernels,
                               const floe_gemm *gemm, const floe_gemm_offsets *offsets,
-                              int64_t count) {
+                              int64_t count, const floe_dequantization *dequantization) {
   floe_gemm_job job = {
       .batches = count,
       .offsets = offsets,
@@ -220,6 +221,7 @@ static floe_status run_driver(const floe_machine *machine, const floe_gemm_kerne
       .c = gemm->c,
       .c_stride = gemm->c_stride,
       .epilogue = &gemm->epilogue,
+      .dequantization = dequantization,
   };
   return floe_gemm_job_run(machine, &job);
 }
@@ -251,11 +253,47 @@ floe_status floe_gemm_run_batch(const floe_machine *machine, floe_dtype dtype,
     run_one_row(machine, &(batch){gemm, offsets, isa});
     return FLOE_OK;
   }
-  return run_driver(machine, kernels, gemm, offsets, count);
+  return run_driver(machine, kernels, gemm, offsets, count, NULL);
+}
+
+static const floe_gemm_offsets origin = {0};
+
+static floe_status run_narrow(const floe_machine *machine, const floe_gemm *gemm) {
+  if (gemm->rows == 0 || gemm->columns == 0) {
+    return FLOE_OK;
+  }
+  floe_conversion conversion = {gemm->rows,     gemm->depth,    gemm->a,
+                                gemm->a_stride, gemm->a_format, .to = gemm->operands};
+  floe_narrow_input input;
+  FLOE_TRY(floe_narrow_input_open(machine, gemm->packed, conversion, &input));
+  floe_gemm words = *gemm;
+  words.depth = gemm->packed->layout.depth;
+  words.a = input.words;
+  words.a_stride = input.stride;
+  return run_driver(machine, gemm->packed->layout.kernels, &words, &origin, 1,
+                    &input.dequantization);
+}
+
+static floe_status run_widened(const floe_machine *machine, const floe_gemm *gemm) {
+  floe_widening wide = {gemm->a, gemm->rows * gemm->depth,   gemm->a_format,
+                        gemm->c, gemm->rows * gemm->columns, gemm->epilogue};
+  FLOE_TRY(floe_widening_open(machine, &wide));
+  floe_gemm floats = *gemm;
+  floats.a = wide.input;
+  floats.c = wide.output;
+  floats.epilogue = wide.epilogue;
+  FLOE_TRY(floe_gemm_run_batch(machine, FLOE_FLOAT32, &floats, &origin, 1));
+  floe_widening_close(machine, &wide);
+  return FLOE_OK;
 }
 
 floe_status floe_gemm_run(const floe_machine *machine, const floe_gemm *gemm) {
-  static const floe_gemm_offsets origin = {0};
+  if (gemm->packed && gemm->packed->layout.kernels->precision) {
+    return run_narrow(machine, gemm);
+  }
+  if (floe_needs_widening(gemm->a_format, &gemm->epilogue)) {
+    return run_widened(machine, gemm);
+  }
   return floe_gemm_run_batch(machine, FLOE_FLOAT32, gemm, &origin, 1);
 }
 
@@ -263,5 +301,8 @@ floe_status floe_gemm_pack(const floe_machine *machine, const floe_gemm *gemm, c
                            floe_packed **packed) {
   floe_panels layout = {floe_gemm_kernels_for(machine->isa, FLOE_FLOAT32), gemm->depth, 1,
                         gemm->columns};
-  return floe_pack(machine, &layout, b, gemm->transpose_b, packed);
+  FLOE_TRY(floe_pack(machine, &layout, b, gemm->transpose_b, packed));
+  const floe_gemm_kernels *narrow =
+      floe_choose_narrow_kernels(machine->isa, gemm->operands.precision, gemm->depth);
+  return narrow ? floe_packed_narrow(machine, narrow, 1, packed) : FLOE_OK;
 }

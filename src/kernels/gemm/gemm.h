@@ -34,9 +34,14 @@ typedef struct floe_gemm {
   void *c;
   int64_t c_stride;
   floe_epilogue epilogue;
+  // The rest, and narrow formats in the epilogue, are only for floe_gemm_run on dense matrices.
+  floe_format a_format;
+  // The format to multiply in, which takes packed weights. For 8 bits, it has the range that `a` is
+  // quantized with, unless `a` has 8 bits already.
+  floe_format operands;
 } floe_gemm;
 
-// One product of float32 matrices. Fails only for lack of scratch memory. Packed and unpacked
+// One product of real numbers. Fails only for lack of scratch memory. Packed and unpacked
 // weights may round differently.
 FLOE_MUST_USE floe_status floe_gemm_run(const floe_machine *machine, const floe_gemm *gemm);
 
@@ -54,7 +59,7 @@ FLOE_MUST_USE floe_status floe_gemm_run_batch(const floe_machine *machine, floe_
                                               const floe_gemm_offsets *offsets, int64_t count);
 
 // Packs the float32 tensor `b`, of gemm->depth * gemm->columns elements, for products with the same
-// `depth`, `columns` and `transpose_b`; no other field is read. A deferred tensor is streamed, not
-// loaded. The caller frees the result.
+// `depth`, `columns`, `transpose_b` and precision of `operands`; no other field is read. A deferred
+// tensor is streamed, not loaded. The caller frees the result.
 FLOE_MUST_USE floe_status floe_gemm_pack(const floe_machine *machine, const floe_gemm *gemm,
                                          const floe_tensor *b, floe_packed **packed);

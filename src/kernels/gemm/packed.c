@@ -46,6 +46,8 @@ floe_status floe_packed_new(floe_isa isa, const floe_panels *layout, floe_packed
   made->winograd_size = 0;
   made->winograd = NULL;
   made->is_finite = false;
+  made->column_scales = NULL;
+  made->column_sums = NULL;
   *packed = made;
   return FLOE_OK;
 }

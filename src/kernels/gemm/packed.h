@@ -27,6 +27,9 @@ struct floe_packed {
   floe_packed *winograd; // Or NULL.
   int winograd_size;     // The side of that copy's output tiles.
   bool is_finite;        // Set only for a depthwise filter: no tap is infinite or NaN.
+  // Of narrow weights (see narrow.h), whose `data` are words.
+  float *column_scales;
+  int32_t *column_sums;
   _Alignas(64) float data[];
 };
 

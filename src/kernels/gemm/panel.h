@@ -22,6 +22,14 @@
 // total.
 #define FLOE_LONGEST_SUM 512
 
+// What turns the integer sums of an 8-bit product into real numbers (see narrow.h).
+typedef struct floe_dequantization {
+  const float *column_scales;
+  const int32_t *column_sums;
+  const floe_format *formats; // Of `a`: one for all rows, or one for each.
+  bool is_by_row;
+} floe_dequantization;
+
 // c = epilogue(a * b), for one panel `b`. Offsets, lengths and strides count elements.
 //
 // A row of `a` need not lie in one place. It is made of `segments` runs of `length` elements, and a
@@ -43,6 +51,7 @@ typedef struct floe_panel_product {
   // The `b` of the product that follows, to be fetched from memory meanwhile; or NULL.
   const void *next;
   int64_t next_stride;
+  floe_dequantization dequantization; // Only for 8 bits.
 } floe_panel_product;
 
 typedef void floe_panel_loop(const floe_panel_product *product);
@@ -55,12 +64,16 @@ typedef void floe_panel_copy(void *target, int64_t target_stride, const void *so
 // The loops for one element type on one instruction set, and the sizes that they work in.
 typedef struct floe_gemm_kernels {
   int64_t operand_size; // Bytes of an element of `a` or `b`.
-  int64_t result_size;  // Bytes of an element of `c`.
+  int64_t result_size;  // Bytes of an element of `c`, or 0 if the epilogue's format says.
   int64_t lanes;        // The columns in a vector: a power of two.
   int64_t panel_width;  // The columns in a full panel: a power of two.
   floe_panel_loop *multiply;
   floe_panel_copy *fill;
   floe_panel_copy *fill_transposed; // The source has the target's columns as its rows.
+  // Narrow kernels have words as their elements, take only packed weights, and need the whole depth
+  // in one stretch.
+  floe_precision precision;
+  int32_t largest_weight; // Of 8 bits.
 } floe_gemm_kernels;
 
 FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_float32_kernels);
@@ -82,6 +95,15 @@ static inline const floe_gemm_kernels *floe_gemm_kernels_for(floe_isa isa, floe_
   default:
     return NULL;
   }
+}
+
+typedef const floe_gemm_kernels *floe_narrow_kernel_finder(floe_isa isa, floe_precision precision);
+FLOE_DECLARE_TUNED(floe_narrow_kernel_finder, floe_find_narrow_kernels);
+
+// NULL for float32, and where the processor has no instruction that gains by the precision.
+static inline const floe_gemm_kernels *floe_narrow_kernels_for(floe_isa isa,
+                                                               floe_precision precision) {
+  return FLOE_PICK_TUNED(isa, floe_find_narrow_kernels)(isa, precision);
 }
 
 // Two of the float32 kernels, for the file that holds the third.

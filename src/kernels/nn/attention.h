@@ -1,11 +1,11 @@
-// Scaled dot-product attention in float32. A few rows of scores exist at a time, in the cache.
+// Scaled dot-product attention. A few rows of scores exist at a time, in the cache.
 //
 //   scores = keep ? query . key * scale + bias : filler
 //   output = (softmax(scores) * factor) . value
 
 #pragma once
 
-#include "kernels/machine.h"
+#include "kernels/gemm/format.h"
 
 // The axes of each operand.
 enum {
@@ -46,7 +46,14 @@ typedef struct floe_attention {
   float scale;
   float filler;
   floe_attention_operand operands[FLOE_ATTENTION_OPERANDS];
+  bool allows_bfloat16; // As the operands of the two products. The softmax is in float32.
+  // Float32 or, only where floe_attention_is_narrow, bfloat16.
+  floe_format input_format; // Of the query, the key and the value.
+  floe_format output_format;
 } floe_attention;
+
+// Whether the products will take bfloat16 operands.
+bool floe_attention_is_narrow(floe_isa isa, const floe_attention *attention);
 
 // Fails only for lack of scratch memory.
 FLOE_MUST_USE floe_status floe_attention_run(const floe_machine *machine,

@@ -8,7 +8,7 @@
 #include "ops/fused/attention.h"
 
 #include "ir/fused_ops.h"
-#include "ops/call.h"
+#include "ops/fused/layer.h"
 
 typedef struct {
   floe_ints query_axes;
@@ -20,14 +20,21 @@ typedef struct {
   int64_t has_bias;
   int64_t has_keep;
   int64_t has_factor;
+  const char *precision;
 } attention_attrs;
 
 static const floe_attr_field attention_fields[] = {
-    FLOE_FIELD(attention_attrs, query_axes), FLOE_FIELD(attention_attrs, key_axes),
-    FLOE_FIELD(attention_attrs, value_axes), FLOE_FIELD(attention_attrs, output_axes),
-    FLOE_FIELD(attention_attrs, scale),      FLOE_FIELD(attention_attrs, filler),
-    FLOE_FIELD(attention_attrs, has_bias),   FLOE_FIELD(attention_attrs, has_keep),
-    FLOE_FIELD(attention_attrs, has_factor), {0},
+    FLOE_FIELD(attention_attrs, query_axes),
+    FLOE_FIELD(attention_attrs, key_axes),
+    FLOE_FIELD(attention_attrs, value_axes),
+    FLOE_FIELD(attention_attrs, output_axes),
+    FLOE_FIELD(attention_attrs, scale),
+    FLOE_FIELD(attention_attrs, filler),
+    FLOE_FIELD(attention_attrs, has_bias),
+    FLOE_FIELD(attention_attrs, has_keep),
+    FLOE_FIELD(attention_attrs, has_factor),
+    FLOE_FIELD(attention_attrs, precision),
+    {0},
 };
 
 static floe_ints axes_of(const attention_attrs *attrs, int matrix) {
@@ -138,6 +145,29 @@ static void lay_out(const floe_call *call, int operand, const floe_tensor *tenso
   }
 }
 
+// For bfloat16 tensors where the products are in float32.
+static floe_status attend_widened(const floe_call *call, floe_attention attention) {
+  const floe_machine *machine = floe_call_machine(call);
+  const floe_format float32 = {0};
+  for (int matrix = 0; matrix <= FLOE_ATTENTION_OUTPUT; matrix++) {
+    bool is_input = matrix < FLOE_ATTENTION_OUTPUT;
+    const floe_tensor *tensor = is_input ? call->in[matrix] : call->out[0];
+    float *floats;
+    FLOE_TRY(FLOE_RESERVE(machine->scratch, floats, tensor->count));
+    if (is_input) {
+      floe_convert_format(machine, float32, floats, attention.input_format, tensor->data,
+                          tensor->count);
+    }
+    attention.operands[matrix].data = floats;
+  }
+  floe_format output_format = attention.output_format;
+  attention.input_format = attention.output_format = float32;
+  FLOE_TRY(floe_attention_run(machine, &attention));
+  floe_convert_format(machine, output_format, call->out[0]->data, float32,
+                      attention.operands[FLOE_ATTENTION_OUTPUT].data, call->out[0]->count);
+  return FLOE_OK;
+}
+
 static floe_status attend(floe_call *call) {
   const attention_attrs *attrs = call->attrs;
   floe_attention attention = {.scale = attrs->scale, .filler = attrs->filler};
@@ -161,6 +191,13 @@ static floe_status attend(floe_call *call) {
     if (has_mask[i]) {
       lay_out(call, FLOE_ATTENTION_BIAS + i, *next_mask++, &attention);
     }
+  }
+  attention.allows_bfloat16 = attrs->precision && !floe_text_equal(attrs->precision, "float32");
+  attention.input_format.precision = floe_precision_of(call->in[0]->dtype);
+  attention.output_format.precision = floe_precision_of(call->out[0]->dtype);
+  bool has_narrow_tensors = attention.input_format.precision || attention.output_format.precision;
+  if (has_narrow_tensors && !floe_attention_is_narrow(floe_call_machine(call)->isa, &attention)) {
+    return attend_widened(call, attention);
   }
   return floe_attention_run(floe_call_machine(call), &attention);
 }

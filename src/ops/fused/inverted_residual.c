@@ -36,9 +36,18 @@ static const floe_attr_field block_fields[] = {
     FLOE_NAMED_FIELD("excite_transpose_weights", BOOL, block_attrs, excite.transpose_weights),
     FLOE_FIELD(block_attrs, gate_factor),
     FLOE_LAYER_FIELDS("project_", block_attrs, stages[FLOE_STAGE_PROJECT]),
+    FLOE_PRECISION_FIELD("expand_", block_attrs, stages[FLOE_STAGE_EXPAND]),
+    FLOE_RANGE_FIELDS("input_", block_attrs, stages[FLOE_STAGE_EXPAND].input),
+    FLOE_PRECISION_FIELD("project_", block_attrs, stages[FLOE_STAGE_PROJECT]),
+    FLOE_RANGE_FIELDS("project_input_", block_attrs, stages[FLOE_STAGE_PROJECT].input),
     FLOE_RESIDUAL_FIELDS(block_attrs),
     {0},
 };
+
+// That of operand 0, with or without an expansion.
+static floe_range_attrs input_range(const block_attrs *attrs) {
+  return attrs->stages[FLOE_STAGE_EXPAND].input;
+}
 
 static bool has_vectors(const floe_layer *layer) {
   return layer->has_scale || layer->has_bias;
@@ -53,6 +62,7 @@ static floe_status prepare_block(floe_kernel *kernel) {
                "it has a scale or a bias for a gate that it lacks");
   stages[FLOE_STAGE_DEPTHWISE].depthwise = true;
   stages[FLOE_STAGE_PROJECT].window.padding = "VALID";
+  FLOE_TRY(floe_tail_prepare(kernel, &attrs->tail, input_range(attrs)));
 
   int operand = 1;
   if (attrs->has_expand) {
@@ -143,7 +153,9 @@ static floe_status apply_gate(const void *argument, const floe_machine *machine,
 static floe_status find_cached(const floe_call *call, int first_stage,
                                floe_cached_weights **cached) {
   block_attrs *attrs = call->attrs;
-  floe_packing packing = {.layout = FLOE_LAYOUT_INVERTED_RESIDUAL, .precision = FLOE_FLOAT32};
+  floe_packing packing = {.layout = FLOE_LAYOUT_INVERTED_RESIDUAL,
+                          .precision = floe_layer_packed_type(&attrs->stages[FLOE_STAGE_PROJECT]),
+                          .division = attrs->stages[FLOE_STAGE_EXPAND].operands.precision};
   *cached = NULL;
   for (int i = first_stage; i < FLOE_STAGE_COUNT; i++) {
     if (!floe_layer_has_constant_weights(call, &attrs->stages[i])) {
@@ -171,19 +183,25 @@ static floe_status run_and_give_back(const floe_call *call, const floe_inverted_
 static floe_status run_unpacked(const floe_call *call, floe_cached_weights *cached,
                                 floe_inverted_residual *block) {
   const block_attrs *attrs = call->attrs;
+  bool must_pack = false;
   for (int i = block->first_stage; i < FLOE_STAGE_COUNT; i++) {
-    FLOE_TRY(floe_weights_borrow(weights_of(call, &attrs->stages[i]), floe_call_scratch(call),
-                                 &block->stages[i].filter));
+    const floe_tensor *given = weights_of(call, &attrs->stages[i]);
+    const floe_tensor *floats;
+    FLOE_TRY(floe_weights_as_float32(given, floe_call_scratch(call), &floats));
+    FLOE_TRY(floe_weights_borrow(floats, floe_call_scratch(call), &block->stages[i].filter));
+    must_pack |= block->stages[i].operands.precision != FLOE_PRECISION_FLOAT32;
   }
   const floe_conv *last = &block->stages[FLOE_STAGE_PROJECT];
-  if (!floe_weights_claim_packing(cached, last->batch * last->height.output * last->width.output)) {
+  int64_t pixels = last->batch * last->height.output * last->width.output;
+  bool is_claimed = floe_weights_claim_packing(cached, must_pack ? INT64_MAX : pixels);
+  if (!is_claimed && !must_pack) {
     return run_and_give_back(call, block);
   }
   floe_packed_inverted_residual *packed;
   FLOE_TRY(floe_inverted_residual_pack(floe_call_machine(call), block, &packed));
   block->packed = packed;
   floe_status status = run_and_give_back(call, block);
-  if (status) {
+  if (status || !is_claimed) {
     floe_packed_inverted_residual_free(packed);
   } else {
     floe_weights_publish(cached, packed, free_packed);
@@ -221,6 +239,8 @@ static floe_status run_block(floe_call *call) {
   FLOE_TRY(floe_tail_begin(call, &attrs->tail, project, &shape, &target));
   if (call->out[0]->count) {
     block.input = call->in[0]->data;
+    block.stages[block.first_stage].input_format =
+        floe_format_of(call->in[0]->dtype, input_range(attrs));
     block.output = target.tensor->data;
     block.stages[FLOE_STAGE_PROJECT].epilogue = target.epilogue;
     FLOE_TRY(run_stages(call, block));

@@ -1,6 +1,9 @@
 #include "ops/fused/layer.h"
 
+#include <math.h>
+
 #include "ops/nn/convolution.h"
+#include "tensor/convert.h"
 
 static const struct {
   const char *name;
@@ -41,12 +44,46 @@ static floe_status read_activation(floe_layer *layer) {
   return FLOE_OK;
 }
 
+floe_status floe_range_check(floe_range_attrs range, floe_dtype dtype, const char *name) {
+  bool may_be_zero = dtype != FLOE_UINT8;
+  FLOE_REQUIRE((range.scale > 0 && range.scale < INFINITY) || (range.scale == 0 && may_be_zero),
+               "'%s_scale' must be a positive number, not %g", name, range.scale);
+  FLOE_REQUIRE(range.zero_point >= 0 && range.zero_point <= UINT8_MAX,
+               "'%s_zero_point' must be from 0 to 255, not %" PRId64, name, range.zero_point);
+  return FLOE_OK;
+}
+
+static const struct {
+  const char *name;
+  floe_dtype dtype;
+} precisions[] = {
+    [FLOE_PRECISION_FLOAT32] = {"float32", FLOE_FLOAT32},
+    [FLOE_PRECISION_BFLOAT16] = {"bfloat16", FLOE_BFLOAT16},
+    [FLOE_PRECISION_INT8] = {"int8", FLOE_UINT8},
+};
+
+floe_dtype floe_layer_packed_type(const floe_layer *layer) {
+  return precisions[layer->operands.precision].dtype;
+}
+
+static floe_status read_precision(floe_layer *layer) {
+  FLOE_TRY(floe_range_check(layer->input, FLOE_FLOAT32, "input"));
+  for (size_t i = 0; i < FLOE_COUNT(precisions); i++) {
+    if (!layer->precision || floe_text_equal(precisions[i].name, layer->precision)) {
+      layer->operands = floe_format_of(precisions[i].dtype, layer->input);
+      return FLOE_OK;
+    }
+  }
+  return floe_fail(FLOE_INVALID, "there is no precision '%s'", layer->precision);
+}
+
 floe_status floe_layer_prepare(floe_kernel *kernel, floe_layer *layer, int *operand) {
   layer->weights = *operand;
   *operand += floe_layer_operand_count(layer);
   const floe_value *weights = floe_node_input(kernel->node, layer->weights);
   layer->constant = weights ? floe_value_constant(weights) : NULL;
   FLOE_TRY(read_activation(layer));
+  FLOE_TRY(read_precision(layer));
   return floe_weights_slot_prepare(kernel, &layer->slot);
 }
 
@@ -82,6 +119,7 @@ floe_status floe_layer_measure_convolution(const floe_call *call, const floe_lay
                                     floe_call_shape(call, layer->weights), &sizes));
   *conv = floe_convolution_planar(&sizes);
   conv->is_exact = layer->exact;
+  conv->operands = layer->operands;
   *shape = floe_window_shape(&layer->window, &sizes.window, sizes.output_channels);
   return floe_layer_check_vectors(call, layer, sizes.output_channels);
 }
@@ -107,8 +145,43 @@ static floe_status find_cached(const floe_call *call, floe_layer *layer, floe_we
   if (!floe_layer_has_constant_weights(call, layer)) {
     return FLOE_OK;
   }
-  floe_packing packing = {{call->in[layer->weights]}, layout, division, FLOE_FLOAT32};
+  floe_packing packing = {
+      {call->in[layer->weights]}, layout, division, floe_layer_packed_type(layer)};
   return floe_weights_find(call, &layer->slot, &packing, cached);
+}
+
+floe_status floe_weights_as_float32(const floe_tensor *weights, floe_arena *scratch,
+                                    const floe_tensor **floats) {
+  *floats = weights;
+  if (weights->dtype == FLOE_FLOAT32) {
+    return FLOE_OK;
+  }
+  const void *elements;
+  floe_tensor *made;
+  char *aligned;
+  FLOE_TRY(floe_weights_borrow(weights, scratch, &elements));
+  FLOE_TRY(FLOE_RESERVE(scratch, aligned, floe_tensor_size(weights)));
+  floe_copy(aligned, elements, floe_tensor_size(weights));
+  FLOE_TRY(floe_weights_give_back(weights));
+  FLOE_TRY(floe_tensor_new(FLOE_FLOAT32, &weights->shape, &made));
+  floe_convert(FLOE_FLOAT32, made->data, weights->dtype, aligned, weights->count);
+  *floats = made;
+  return floe_arena_own(scratch, made, floe_tensor_disown);
+}
+
+// Only float32 weights that are multiplied in float32 can be read where they lie.
+static bool must_pack(const floe_tensor *weights, floe_format operands) {
+  return weights->dtype != FLOE_FLOAT32 || operands.precision != FLOE_PRECISION_FLOAT32;
+}
+
+// Gives new packed weights to the cache if the caller claimed them, and else to this call alone.
+static floe_status keep_packed(const floe_machine *machine, floe_cached_weights *cached,
+                               bool is_claimed, floe_packed *packed) {
+  if (is_claimed) {
+    floe_weights_publish(cached, packed, floe_packed_free);
+    return FLOE_OK;
+  }
+  return floe_arena_own(machine->scratch, packed, floe_packed_free);
 }
 
 floe_status floe_layer_convolve(const floe_call *call, floe_layer *layer, floe_conv *conv) {
@@ -117,12 +190,17 @@ floe_status floe_layer_convolve(const floe_call *call, floe_layer *layer, floe_c
   floe_weight_layout layout = layer->exact ? FLOE_LAYOUT_EXACT_FILTER : FLOE_LAYOUT_FILTER;
   floe_cached_weights *cached;
   FLOE_TRY(find_cached(call, layer, layout, conv->groups, &cached));
-  if (floe_weights_claim_packing(cached, conv->batch * conv->height.output * conv->width.output)) {
-    floe_packed *packed;
-    FLOE_TRY(floe_conv_pack(machine, conv, filter, &packed));
-    floe_weights_publish(cached, packed, floe_packed_free);
-  }
+  bool is_needed = must_pack(filter, layer->operands);
+  int64_t pixels = conv->batch * conv->height.output * conv->width.output;
+  bool is_claimed = floe_weights_claim_packing(cached, is_needed ? INT64_MAX : pixels);
   conv->packed = floe_weights_packed(cached);
+  if (!conv->packed && (is_claimed || is_needed)) {
+    floe_packed *packed;
+    FLOE_TRY(floe_weights_as_float32(filter, machine->scratch, &filter));
+    FLOE_TRY(floe_conv_pack(machine, conv, filter, &packed));
+    FLOE_TRY(keep_packed(machine, cached, is_claimed, packed));
+    conv->packed = packed;
+  }
   if (conv->packed) {
     return floe_conv_run(machine, conv);
   }
@@ -135,6 +213,8 @@ floe_status floe_layer_as_matrix(const floe_call *call, floe_layer *layer, int64
                                  floe_layer_matrix *matrix) {
   matrix->weights = call->in[layer->weights];
   matrix->depth = depth;
+  matrix->input_format = (floe_format){0};
+  matrix->operands = layer->operands;
   matrix->channels = matrix->weights->count / depth;
   matrix->is_transposed = layer->transpose_weights;
   FLOE_TRY(floe_layer_epilogue(call, layer, &matrix->epilogue));
@@ -144,7 +224,7 @@ floe_status floe_layer_as_matrix(const floe_call *call, floe_layer *layer, int64
 }
 
 floe_status floe_layer_multiply(const floe_layer_matrix *matrix, const floe_machine *machine,
-                                int64_t rows, const float *input, float *output) {
+                                int64_t rows, const void *input, void *output) {
   floe_gemm gemm = {.rows = rows,
                     .columns = matrix->channels,
                     .depth = matrix->depth,
@@ -154,13 +234,20 @@ floe_status floe_layer_multiply(const floe_layer_matrix *matrix, const floe_mach
                     .transpose_b = matrix->is_transposed,
                     .c = output,
                     .c_stride = matrix->channels,
-                    .epilogue = matrix->epilogue};
-  if (floe_weights_claim_packing(matrix->cached, rows)) {
-    floe_packed *packed;
-    FLOE_TRY(floe_gemm_pack(machine, &gemm, matrix->weights, &packed));
-    floe_weights_publish(matrix->cached, packed, floe_packed_free);
-  }
+                    .epilogue = matrix->epilogue,
+                    .a_format = matrix->input_format,
+                    .operands = matrix->operands};
+  bool is_needed = must_pack(matrix->weights, matrix->operands);
+  bool is_claimed = floe_weights_claim_packing(matrix->cached, is_needed ? INT64_MAX : rows);
   gemm.packed = floe_weights_packed(matrix->cached);
+  if (!gemm.packed && (is_claimed || is_needed)) {
+    const floe_tensor *floats;
+    floe_packed *packed;
+    FLOE_TRY(floe_weights_as_float32(matrix->weights, machine->scratch, &floats));
+    FLOE_TRY(floe_gemm_pack(machine, &gemm, floats, &packed));
+    FLOE_TRY(keep_packed(machine, matrix->cached, is_claimed, packed));
+    gemm.packed = packed;
+  }
   if (gemm.packed) {
     return floe_gemm_run(machine, &gemm);
   }

@@ -13,6 +13,28 @@
 #include "ops/fused/weight_cache.h"
 #include "ops/nn/window.h"
 
+// The attributes that say what the bytes of a quantized tensor stand for (see format.h).
+typedef struct floe_range_attrs {
+  float scale;
+  int64_t zero_point;
+} floe_range_attrs;
+
+// The precision of activations of this type. Bytes are unsigned.
+static inline floe_precision floe_precision_of(floe_dtype dtype) {
+  if (dtype == FLOE_UINT8) {
+    return FLOE_PRECISION_INT8;
+  }
+  return dtype == FLOE_BFLOAT16 ? FLOE_PRECISION_BFLOAT16 : FLOE_PRECISION_FLOAT32;
+}
+
+static inline floe_format floe_format_of(floe_dtype dtype, floe_range_attrs range) {
+  return (floe_format){floe_precision_of(dtype), range.scale, (int32_t)range.zero_point};
+}
+
+// Fails unless the range can be that of a tensor of this type. `name` starts the attributes' names.
+FLOE_MUST_USE floe_status floe_range_check(floe_range_attrs range, floe_dtype dtype,
+                                           const char *name);
+
 // A member of an op's attrs.
 typedef struct floe_layer {
   // Its attributes.
@@ -24,7 +46,10 @@ typedef struct floe_layer {
   bool depthwise;
   bool exact;
   floe_window_attrs window; // Of a convolution, which is in NHWC.
+  const char *precision;    // NULL means float32.
+  floe_range_attrs input;   // Of bytes, or what an 8-bit layer quantizes floats with.
   // Set by floe_layer_prepare.
+  floe_format operands;        // As in floe_gemm.
   int weights;                 // The number of that operand. The scale and the bias follow it.
   const floe_tensor *constant; // The weights, if they are a constant of the graph.
   floe_epilogue epilogue;      // Without its pointers.
@@ -42,6 +67,11 @@ typedef struct floe_layer {
       FLOE_NAMED_FIELD(prefix "has_bias", INT, type, layer.has_bias),                              \
       FLOE_NAMED_FIELD(prefix "activation", TEXT, type, layer.activation),                         \
       FLOE_NAMED_FIELD(prefix "activation_args", FLOATS, type, layer.activation_args)
+#define FLOE_RANGE_FIELDS(prefix, type, range)                                                     \
+  FLOE_NAMED_FIELD(prefix "scale", FLOAT, type, range.scale),                                      \
+      FLOE_NAMED_FIELD(prefix "zero_point", INT, type, range.zero_point)
+#define FLOE_PRECISION_FIELD(prefix, type, layer)                                                  \
+  FLOE_NAMED_FIELD(prefix "precision", TEXT, type, layer.precision)
 #define FLOE_LAYER_WINDOW_FIELDS(prefix, type, layer)                                              \
   FLOE_NAMED_FIELD(prefix "strides", INTS, type, layer.window.strides),                            \
       FLOE_NAMED_FIELD(prefix "dilations", INTS, type, layer.window.dilations),                    \
@@ -86,6 +116,14 @@ static inline bool floe_layer_has_constant_weights(const floe_call *call, const 
   return call->in[layer->weights] == layer->constant;
 }
 
+// The weights as float32. Those of another type are converted, into a tensor that lasts until the
+// scratch arena is rewound.
+FLOE_MUST_USE floe_status floe_weights_as_float32(const floe_tensor *weights, floe_arena *scratch,
+                                                  const floe_tensor **floats);
+
+// The type that stands for a layer's precision in a floe_packing.
+floe_dtype floe_layer_packed_type(const floe_layer *layer);
+
 // As floe_conv_run, with the layer's weights as the filter.
 FLOE_MUST_USE floe_status floe_layer_convolve(const floe_call *call, floe_layer *layer,
                                               floe_conv *conv);
@@ -98,6 +136,8 @@ typedef struct floe_layer_matrix {
   int64_t channels;
   bool is_transposed;
   floe_epilogue epilogue;
+  floe_format input_format;
+  floe_format operands;
 } floe_layer_matrix;
 
 FLOE_MUST_USE floe_status floe_layer_as_matrix(const floe_call *call, floe_layer *layer,
@@ -106,4 +146,4 @@ FLOE_MUST_USE floe_status floe_layer_as_matrix(const floe_call *call, floe_layer
 // output[rows, channels] = epilogue(input[rows, depth] * matrix)
 FLOE_MUST_USE floe_status floe_layer_multiply(const floe_layer_matrix *matrix,
                                               const floe_machine *machine, int64_t rows,
-                                              const float *input, float *output);
+                                              const void *input, void *output);

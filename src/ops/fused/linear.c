@@ -6,6 +6,8 @@
 
 static const floe_attr_field product_fields[] = {
     FLOE_LAYER_FIELDS("", floe_linear_attrs, layer),
+    FLOE_PRECISION_FIELD("", floe_linear_attrs, layer),
+    FLOE_RANGE_FIELDS("input_", floe_linear_attrs, layer.input),
     FLOE_NAMED_FIELD("transpose_weights", BOOL, floe_linear_attrs, layer.transpose_weights),
     FLOE_RESHAPE_FIELDS(floe_linear_attrs),
     FLOE_RESIDUAL_FIELDS(floe_linear_attrs),
@@ -61,7 +63,8 @@ static bool is_small_dense_layer(const floe_kernel *kernel) {
   }
   bool has_tail =
       attrs->tail.has_shape || attrs->tail.has_residual || attrs->tail.squeeze_dims.count;
-  return !has_tail && weights->shape.rank == 2 && weights->count <= FEW_WEIGHTS &&
+  bool is_float32 = !attrs->layer.operands.precision && kernel->out_types[0] == FLOE_FLOAT32;
+  return !has_tail && is_float32 && weights->shape.rank == 2 && weights->count <= FEW_WEIGHTS &&
          !attrs->layer.transpose_weights && attrs->unit_axes == 0 && attrs->summed_axes == 1 &&
          attrs->min_rank <= 2 && attrs->max_rank >= 2;
 }
@@ -70,6 +73,7 @@ static floe_status prepare_product(floe_kernel *kernel) {
   floe_linear_attrs *attrs = kernel->attrs;
   FLOE_REQUIRE(attrs->unit_axes <= FLOE_MAX_RANK && attrs->summed_axes <= FLOE_MAX_RANK,
                "its weights cannot have more than %d axes", FLOE_MAX_RANK);
+  FLOE_TRY(floe_tail_prepare(kernel, &attrs->tail, attrs->layer.input));
   FLOE_TRY(floe_layer_prepare(kernel, &attrs->layer, &(int){1}));
   if (is_small_dense_layer(kernel)) {
     kernel->shortcut = multiply_one_row;
@@ -152,6 +156,7 @@ static floe_status multiply(floe_call *call) {
     floe_layer_matrix matrix;
     FLOE_TRY(floe_layer_as_matrix(call, &attrs->layer, product_depth(call), &matrix));
     matrix.epilogue = target.epilogue;
+    matrix.input_format = floe_format_of(input->dtype, attrs->layer.input);
     FLOE_TRY(floe_layer_multiply(&matrix, floe_call_machine(call), rows, input->data,
                                  target.tensor->data));
   }
@@ -164,6 +169,8 @@ static double product_flops(const floe_call *call) {
 
 static const floe_attr_field convolution_fields[] = {
     FLOE_LAYER_FIELDS("", floe_linear_attrs, layer),
+    FLOE_PRECISION_FIELD("", floe_linear_attrs, layer),
+    FLOE_RANGE_FIELDS("input_", floe_linear_attrs, layer.input),
     FLOE_LAYER_WINDOW_FIELDS("", floe_linear_attrs, layer),
     FLOE_NAMED_FIELD("depthwise", BOOL, floe_linear_attrs, layer.depthwise),
     FLOE_NAMED_FIELD("exact", BOOL, floe_linear_attrs, layer.exact),
@@ -174,6 +181,7 @@ static const floe_attr_field convolution_fields[] = {
 
 static floe_status prepare_convolution(floe_kernel *kernel) {
   floe_linear_attrs *attrs = kernel->attrs;
+  FLOE_TRY(floe_tail_prepare(kernel, &attrs->tail, attrs->layer.input));
   return floe_layer_prepare_convolution(kernel, &attrs->layer, &(int){1});
 }
 
@@ -194,6 +202,7 @@ static floe_status convolve(floe_call *call) {
   FLOE_TRY(floe_tail_begin(call, &attrs->tail, &attrs->layer, &shape, &target));
   if (call->out[0]->count) {
     conv.input = call->in[0]->data;
+    conv.input_format = floe_format_of(call->in[0]->dtype, attrs->layer.input);
     conv.output = target.tensor->data;
     conv.epilogue = target.epilogue;
     FLOE_TRY(floe_layer_convolve(call, &attrs->layer, &conv));

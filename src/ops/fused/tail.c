@@ -34,6 +34,15 @@ static floe_status reshape(const floe_call *call, const floe_layer_tail *tail, f
   return floe_reshape_shape(call, &before, shape_operand(call, tail), shape);
 }
 
+floe_status floe_tail_prepare(const floe_kernel *kernel, const floe_layer_tail *tail,
+                              floe_range_attrs input) {
+  FLOE_TRY(floe_range_check(input, kernel->in_types[0], "input"));
+  if (tail->has_residual) {
+    FLOE_TRY(floe_range_check(tail->residual, kernel->in_types[kernel->in_count - 1], "residual"));
+  }
+  return floe_range_check(tail->output, kernel->out_types[0], "output");
+}
+
 floe_status floe_tail_shape(floe_call *call, const floe_layer_tail *tail) {
   floe_shape *shape = &call->shapes[0];
   FLOE_TRY(reshape(call, tail, shape));
@@ -52,12 +61,20 @@ static bool can_overwrite_residual(const floe_call *call) {
   for (int i = 0; i < residual_operand(call); i++) {
     is_read_otherwise |= call->in[i] == residual;
   }
-  return !is_read_otherwise && floe_tensor_is_plain(residual) &&
-         floe_call_owns(call, residual_operand(call));
+  return !is_read_otherwise && residual->dtype == call->out_types[0] &&
+         floe_tensor_is_plain(residual) && floe_call_owns(call, residual_operand(call));
+}
+
+// A float32 tensor of this shape, for the rest of the call.
+static floe_status make_floats(const floe_call *call, const floe_shape *shape,
+                               floe_tensor **floats) {
+  FLOE_TRY(floe_tensor_new(FLOE_FLOAT32, shape, floats));
+  return floe_arena_own(floe_call_scratch(call), *floats, floe_tensor_disown);
 }
 
 static floe_status make_result(floe_call *call, const floe_layer_tail *tail,
                                const floe_shape *layer_shape, floe_layer_target *target) {
+  target->epilogue.output_format = floe_format_of(call->out_types[0], tail->output);
   if (!tail->has_residual) {
     FLOE_TRY(floe_call_allocate(call, 0, &call->shapes[0]));
     target->tensor = call->out[0];
@@ -76,15 +93,16 @@ static floe_status make_result(floe_call *call, const floe_layer_tail *tail,
   target->tensor = call->out[0];
   if (have_one_shape) {
     target->epilogue.residual = residual->data;
+    target->epilogue.residual_format = floe_format_of(residual->dtype, tail->residual);
     return FLOE_OK;
   }
-  // The activation has to wait for the residual.
+  // The activation and the conversion have to wait for the residual.
   target->epilogue.activation = FLOE_ACTIVATION_NONE;
-  if (floe_shape_equal(&shape, &call->shapes[0])) {
+  target->epilogue.output_format = (floe_format){0};
+  if (floe_shape_equal(&shape, &call->shapes[0]) && call->out_types[0] == FLOE_FLOAT32) {
     return FLOE_OK;
   }
-  FLOE_TRY(floe_tensor_new(FLOE_FLOAT32, &shape, &target->tensor));
-  return floe_arena_own(floe_call_scratch(call), target->tensor, floe_tensor_disown);
+  return make_floats(call, &shape, &target->tensor);
 }
 
 // In constant folding, the evaluator charges neither for the operands of a lazy op, nor in time for
@@ -123,10 +141,25 @@ floe_status floe_tail_end(const floe_call *call, const floe_layer_tail *tail,
   const floe_machine *machine = floe_call_machine(call);
   floe_element_program_source source = {&add, 1, types, 2, types, &(int){2}, 1};
   floe_element_program program;
-  floe_tensor *terms[] = {target->tensor, call->in[residual_operand(call)]};
+  floe_tensor *residual = call->in[residual_operand(call)];
+  floe_tensor *terms[] = {target->tensor, residual};
+  floe_tensor *sums = result;
+  if (residual->dtype != FLOE_FLOAT32) {
+    FLOE_TRY(make_floats(call, &residual->shape, &terms[1]));
+    floe_convert_format(machine, (floe_format){0}, terms[1]->data,
+                        floe_format_of(residual->dtype, tail->residual), residual->data,
+                        residual->count);
+  }
+  if (result->dtype != FLOE_FLOAT32) {
+    FLOE_TRY(make_floats(call, &result->shape, &sums));
+  }
   FLOE_TRY(floe_element_program_compile(&source, machine->scratch, &program));
-  FLOE_TRY(floe_element_program_run(&program, machine, terms, &result));
+  FLOE_TRY(floe_element_program_run(&program, machine, terms, &sums));
   FLOE_PICK_TUNED(machine->isa, floe_apply_epilogue)
-  (result->data, result->data, result->count, &layer->epilogue);
+  (sums->data, sums->data, sums->count, &layer->epilogue);
+  if (sums != result) {
+    floe_convert_format(machine, floe_format_of(result->dtype, tail->output), result->data,
+                        (floe_format){0}, sums->data, sums->count);
+  }
   return FLOE_OK;
 }

@@ -16,12 +16,16 @@ typedef struct floe_layer_tail {
   floe_ints squeeze_dims;
   int64_t has_residual;
   bool residual_broadcasts; // As for AddV2. Otherwise the shapes must be equal, as for AddN.
+  floe_range_attrs residual;
+  floe_range_attrs output;
 } floe_layer_tail;
 
 // The fields of the member `tail` of `type`.
 #define FLOE_RESIDUAL_FIELDS(type)                                                                 \
   FLOE_NAMED_FIELD("has_residual", INT, type, tail.has_residual),                                  \
-      FLOE_NAMED_FIELD("residual_broadcasts", BOOL, type, tail.residual_broadcasts)
+      FLOE_NAMED_FIELD("residual_broadcasts", BOOL, type, tail.residual_broadcasts),               \
+      FLOE_RANGE_FIELDS("residual_", type, tail.residual),                                         \
+      FLOE_RANGE_FIELDS("output_", type, tail.output)
 #define FLOE_RESHAPE_FIELDS(type)                                                                  \
   FLOE_NAMED_FIELD("has_shape", INT, type, tail.has_shape),                                        \
       FLOE_NAMED_FIELD("squeeze_dims", INTS, type, tail.squeeze_dims)
@@ -29,6 +33,10 @@ typedef struct floe_layer_tail {
 static inline bool floe_tail_reshapes(const floe_layer_tail *tail) {
   return tail->has_shape || tail->squeeze_dims.count;
 }
+
+// For the op's `prepare`: checks the ranges of the tail's tensors, and that of operand 0.
+FLOE_MUST_USE floe_status floe_tail_prepare(const floe_kernel *kernel, const floe_layer_tail *tail,
+                                            floe_range_attrs input);
 
 // For the shape rule: turns call->shapes[0] from the shape of the layer's result into the op's.
 FLOE_MUST_USE floe_status floe_tail_shape(floe_call *call, const floe_layer_tail *tail);

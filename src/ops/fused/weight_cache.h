@@ -30,7 +30,8 @@ typedef enum floe_weight_layout {
 typedef struct floe_packing {
   floe_tensor *tensors[FLOE_MAX_PACKED_TENSORS]; // Any may be NULL.
   floe_weight_layout layout;
-  int64_t division;     // The rows of a matrix, or the groups of a filter.
+  int64_t division; // The rows of a matrix, the groups of a filter, or the precision of a block's
+                    // expansion.
   floe_dtype precision; // Of the packed elements.
 } floe_packing;
 
