@@ -86,6 +86,9 @@ FLOE_API FLOE_MUST_USE floe_status floe_callable_find_output(const floe_callable
 typedef struct floe_run_options {
   const floe_cancel *cancel; // Beside the session's.
   double timeout;            // In seconds. Past it, the run fails with FLOE_TIMED_OUT.
+  // Lets SaveV2, RestoreV2, ReadFile, WriteFile and their like use the paths that this run is fed
+  // as scalar strings. Do not set it where such an input comes from someone whom you do not trust.
+  bool allows_file_ops;
 } floe_run_options;
 
 // Borrows one tensor for each input, and gives the caller one for each output; other counts are an

@@ -73,3 +73,10 @@ typedef struct floe_checkpoint_item {
 // Deferred tensors are streamed, not loaded. The items may come in any order.
 FLOE_MUST_USE floe_status floe_checkpoint_write(floe_output *output, const char *prefix,
                                                 const floe_checkpoint_item *items, size_t count);
+
+// The same, as two files that start with the path `prefix`. Both are complete before either takes
+// its place.
+FLOE_MUST_USE floe_status floe_checkpoint_write_files(const char *prefix,
+                                                      const floe_output_options *options,
+                                                      const floe_checkpoint_item *items,
+                                                      size_t count);

@@ -13,6 +13,9 @@
 
 bool floe_node_can_run(const floe_node *node) {
   const floe_op *op = floe_op_of(node);
+  if (floe_node_has_trait(node, FLOE_OP_WRITES_FILES)) {
+    return false;
+  }
   return (op && op->evaluate) || floe_node_is_placeholder(node) || floe_node_call_form(node) ||
          floe_node_flow_role(node) || floe_node_is_boundary(node);
 }

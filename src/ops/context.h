@@ -27,6 +27,8 @@ typedef struct floe_environment {
   bool assets_are_chosen;             // The user named that folder.
   const char *model_file;             // For the rule on assets that are links.
   floe_map kept_assets; // Mappings that were read ahead of time, by the path that the graph gives.
+  const floe_bytes *fed_paths; // What this run may read and write: see state/fed_path.h.
+  size_t fed_path_count;
   const floe_cancel *cancel; // Asked between ops.
   floe_progress *progress;
 } floe_environment;

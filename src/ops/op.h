@@ -64,6 +64,8 @@ enum floe_op_trait {
   // Its results share the memory of operand 0. TensorFlow changes a reference variable in place, so
   // they show writes that come after the op: the variable is read only by what uses them.
   FLOE_OP_ALIASES = 1 << 15,
+  // Writes files, and so fails in all but a run that allows it: see state/fed_path.h.
+  FLOE_OP_WRITES_FILES = 1 << 20,
 };
 
 // Attributes reach an op in a struct of its own, read once and with defaults filled in. A member

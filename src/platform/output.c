@@ -336,3 +336,12 @@ floe_status floe_output_commit(floe_output *output) {
   }
   return status;
 }
+
+floe_status floe_output_write_file(const char *path, const floe_output_options *options,
+                                   const floe_rope *rope) {
+  FLOE_SCOPED_ARENA(arena);
+  floe_output *output = NULL;
+  FLOE_TRY(floe_output_open(&arena, path, options, &output));
+  FLOE_TRY(floe_output_write(output, NULL, rope));
+  return floe_output_commit(output);
+}

@@ -51,3 +51,8 @@ FLOE_MUST_USE floe_status floe_output_finish_draft(floe_output *output, const ch
 
 // Puts the output in place. Of two writers that do not force, only one succeeds.
 FLOE_MUST_USE floe_status floe_output_commit(floe_output *output);
+
+// Opens, writes and commits an output of one file.
+FLOE_MUST_USE floe_status floe_output_write_file(const char *path,
+                                                 const floe_output_options *options,
+                                                 const floe_rope *rope);

@@ -157,3 +157,15 @@ floe_status floe_path_contain(floe_arena *arena, const floe_asset_rule *rule, co
                                path, rule->folder),
                      "if you trust the file, copy it there; or name its folder with {assets}");
 }
+
+floe_status floe_path_make_folders(floe_arena *arena, const char *folder) {
+  for (const char *end = folder; *end;) {
+    const char *part;
+    end = strchrnul(end + 1, '/');
+    FLOE_TRY(floe_arena_text(arena, (floe_bytes){folder, (size_t)(end - folder)}, &part));
+    if (mkdir(part, 0777) != 0 && errno != EEXIST) {
+      return floe_fail_errno("cannot make the folder '%s'", part);
+    }
+  }
+  return FLOE_OK;
+}

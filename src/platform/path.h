@@ -33,6 +33,9 @@ floe_bytes floe_path_base(const char *path);
 // The absolute path of something that exists, with links followed.
 FLOE_MUST_USE floe_status floe_path_resolve(floe_arena *arena, const char *path, const char **real);
 
+// Makes the folder, and those on the way to it, unless they are there.
+FLOE_MUST_USE floe_status floe_path_make_folders(floe_arena *arena, const char *folder);
+
 // The names in a folder but "." and "..", sorted by their bytes.
 FLOE_MUST_USE floe_status floe_path_list(floe_arena *arena, const char *folder, floe_names *names);
 

@@ -410,10 +410,11 @@ static void note_case(floe_arena *arena, floe_map *seen, const op_case *test) {
   }
 }
 
-// TensorFlow has none of floe's own ops, and restoring needs a checkpoint.
+// TensorFlow has none of floe's own ops, and restoring and saving need files.
 static bool is_tested_elsewhere(floe_bytes name) {
   return floe_bytes_starts_with(name, "<") || floe_bytes_starts_with(name, "_Floe") ||
-         floe_bytes_starts_with(name, "Restore");
+         floe_bytes_starts_with(name, "Restore") ||
+         (floe_op_find(name.data)->traits & FLOE_OP_WRITES_FILES);
 }
 
 static void every_runnable_op_has_a_case(void **state) {

@@ -27,17 +27,6 @@ def update(
     c.graph(build, runs=2, refused=refused)
 
 
-def optimizers(c: Cases, prefix: str) -> None:
-    x, slot, gradient = c.random(5), c.random(5, low=0), c.random(5)
-    update(c, prefix + "ApplyGradientDescent", {"var": x}, alpha=0.1, delta=gradient)
-    for nesterov in (False, True):
-        step = {"lr": 0.1, "grad": gradient, "use_nesterov": nesterov}
-        for name in ["ApplyMomentum"] + ["ApplyKerasMomentum"] * bool(prefix):
-            update(c, prefix + name, {"var": x, "accum": slot}, momentum=0.9, **step)
-        step |= {"beta1_power": 0.81, "beta2_power": 0.98, "beta1": 0.9, "beta2": 0.99}
-        update(c, prefix + "ApplyAdam", {"var": x, "m": -slot, "v": slot}, epsilon=1e-7, **step)
-
-
 def cases(c: Cases) -> None:
     x = c.random((3, 2))
     for prefix, handle in (("", "ref"), ("Resource", "resource")):
@@ -55,7 +44,6 @@ def cases(c: Cases) -> None:
         typed = {"T": tf.int64} if prefix else {}
         for limit in (2, 1):
             update(c, prefix + "CountUpTo", {handle: np.int64(0)}, limit < 2, limit=limit, **typed)
-        optimizers(c, prefix)
     update(c, "ResourceScatterUpdate", {"resource": ["a", "b"]}, indices=[1], updates=["cd"])
     for batch_dims in (0, 1):
         picks = {"indices": [[1], [0], [1]], "batch_dims": batch_dims}

@@ -109,8 +109,14 @@ static floe_status build_index(floe_arena *arena, summed_source *const *tensors,
   return FLOE_OK;
 }
 
-floe_status floe_checkpoint_write(floe_output *output, const char *prefix,
-                                  const floe_checkpoint_item *items, size_t count) {
+// Where one of a bundle's two files goes: the arguments of floe_output_write.
+typedef struct {
+  floe_output *output;
+  const char *name;
+} destination;
+
+static floe_status write_bundle(destination data_file, destination index_file,
+                                const floe_checkpoint_item *items, size_t count) {
   FLOE_SCOPED_ARENA(arena);
   FLOE_SCOPED_ROPE(data);
   FLOE_SCOPED_ROPE(index);
@@ -126,10 +132,38 @@ floe_status floe_checkpoint_write(floe_output *output, const char *prefix,
     tensors[i]->item = &items[i];
     FLOE_TRY_IN(append_tensor(&data, tensors[i]), "'%s'", items[i].name);
   }
-  const char *name;
-  FLOE_TRY(floe_arena_printf(&arena, &name, "%s.data-00000-of-00001", prefix));
-  FLOE_TRY(floe_output_write(output, name, &data));
+  FLOE_TRY(floe_output_write(data_file.output, data_file.name, &data));
   FLOE_TRY(build_index(&arena, tensors, count, &index));
-  FLOE_TRY(floe_arena_printf(&arena, &name, "%s.index", prefix));
-  return floe_output_write(output, name, &index);
+  return floe_output_write(index_file.output, index_file.name, &index);
+}
+
+static floe_status name_files(floe_arena *arena, const char *prefix, const char **data,
+                              const char **index) {
+  FLOE_TRY(floe_arena_printf(arena, data, "%s.data-00000-of-00001", prefix));
+  return floe_arena_printf(arena, index, "%s.index", prefix);
+}
+
+floe_status floe_checkpoint_write(floe_output *output, const char *prefix,
+                                  const floe_checkpoint_item *items, size_t count) {
+  FLOE_SCOPED_ARENA(arena);
+  destination data = {output};
+  destination index = {output};
+  FLOE_TRY(name_files(&arena, prefix, &data.name, &index.name));
+  return write_bundle(data, index, items, count);
+}
+
+floe_status floe_checkpoint_write_files(const char *prefix, const floe_output_options *options,
+                                        const floe_checkpoint_item *items, size_t count) {
+  FLOE_SCOPED_ARENA(arena);
+  const char *data_path;
+  const char *index_path;
+  destination data = {0};
+  destination index = {0};
+  FLOE_TRY(name_files(&arena, prefix, &data_path, &index_path));
+  FLOE_TRY(floe_output_open(&arena, data_path, options, &data.output));
+  FLOE_TRY(floe_output_open(&arena, index_path, options, &index.output));
+  FLOE_TRY(write_bundle(data, index, items, count));
+  FLOE_TRY(floe_output_finish_draft(index.output, &(const char *){NULL}));
+  FLOE_TRY(floe_output_commit(data.output));
+  return floe_output_commit(index.output);
 }

@@ -137,3 +137,38 @@ floe_status floe_im2col_run_transposed(const floe_machine *machine, const floe_i
   }
   return FLOE_OK;
 }
+
+floe_status floe_im2col_filter_gradient(const floe_machine *machine, const floe_im2col_conv *conv,
+                                        const void *input, const void *output, void *filter) {
+  patches all;
+  FLOE_TRY(open_patches(machine, conv, &all));
+  all.image = (char *)input;
+  int64_t count = all.depth * conv->output_channels;
+  char *share; // What one chunk of patches adds.
+  FLOE_TRY(FLOE_RESERVE(machine->scratch, share, (size_t)(count * all.size)));
+  floe_gemm gemm = {
+      .rows = all.depth,
+      .columns = conv->output_channels / conv->groups,
+      .a = all.matrix,
+      .a_stride = all.depth * conv->groups,
+      .transpose_a = true,
+      .b_stride = conv->output_channels,
+      .c = share,
+      .c_stride = conv->output_channels,
+  };
+  for (int64_t i = 0; i < conv->groups; i++) {
+    all.offsets[i] = (floe_gemm_offsets){i * all.depth, i * gemm.columns, i * gemm.columns};
+  }
+  memset(filter, 0, (size_t)(count * all.size));
+  int64_t pixels = floe_window_outputs(&conv->window);
+  floe_arena mark = *machine->scratch;
+  for (; all.first < pixels; all.first += all.chunk) {
+    gemm.depth = FLOE_MIN(all.chunk, pixels - all.first);
+    gemm.b = (const char *)output + all.first * gemm.b_stride * all.size;
+    exchange(machine, &all, gemm.depth);
+    FLOE_TRY(floe_gemm_run_batch(machine, conv->dtype, &gemm, all.offsets, conv->groups));
+    floe_accumulator_of(conv->dtype)(filter, share, count);
+    floe_arena_rewind(machine->scratch, &mark);
+  }
+  return FLOE_OK;
+}

@@ -22,3 +22,10 @@ FLOE_MUST_USE floe_status floe_im2col_run(const floe_machine *machine, const flo
 FLOE_MUST_USE floe_status floe_im2col_run_transposed(const floe_machine *machine,
                                                      const floe_im2col_conv *conv,
                                                      const void *output, void *input);
+
+// The gradient of the filter, from the convolution's input and the gradient of its output. It does
+// not read conv->filter.
+FLOE_MUST_USE floe_status floe_im2col_filter_gradient(const floe_machine *machine,
+                                                      const floe_im2col_conv *conv,
+                                                      const void *input, const void *output,
+                                                      void *filter);

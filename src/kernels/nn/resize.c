@@ -17,6 +17,15 @@ float floe_resize_locate(const floe_resize *resize, int axis, int64_t position) 
   return ((float)position + half) * floe_resize_scale(resize, axis) - half;
 }
 
+floe_neighbours floe_resize_neighbours(const floe_resize *resize, int axis, int64_t position) {
+  float at = floe_resize_locate(resize, axis, position);
+  int64_t last = resize->input[axis] - 1;
+  int64_t low = (int64_t)floorf(at);
+  float fraction = at - (float)low;
+  int64_t high = fraction > 0 ? low + 1 : low;
+  return (floe_neighbours){FLOE_MIN(FLOE_MAX(low, 0), last), FLOE_MIN(high, last), fraction};
+}
+
 static floe_resize_job start_job(const floe_resize *resize) {
   return (floe_resize_job){.resize = resize,
                            .input_row = resize->input[1] * resize->channels,
@@ -72,14 +81,9 @@ floe_status floe_resize_bilinear(const floe_machine *machine, const floe_resize 
     return FLOE_OK;
   }
   for (int axis = 0; axis < 2; axis++) {
-    int64_t last = resize->input[axis] - 1;
     FLOE_TRY(FLOE_RESERVE(machine->scratch, work.between[axis], (size_t)resize->output[axis]));
     for (int64_t i = 0; i < resize->output[axis]; i++) {
-      float at = floe_resize_locate(resize, axis, i);
-      int64_t low = (int64_t)floorf(at);
-      float fraction = at - (float)low;
-      work.between[axis][i] = (floe_neighbours){FLOE_MIN(FLOE_MAX(low, 0), last),
-                                                FLOE_MIN(low + (fraction > 0), last), fraction};
+      work.between[axis][i] = floe_resize_neighbours(resize, axis, i);
     }
   }
   FLOE_TRY(reserve_buffers(machine, &work));

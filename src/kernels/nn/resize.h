@@ -62,6 +62,9 @@ typedef struct floe_neighbours {
   float fraction;
 } floe_neighbours;
 
+// The two input positions that bilinear resizing blends into an output position.
+floe_neighbours floe_resize_neighbours(const floe_resize *resize, int axis, int64_t position);
+
 typedef struct floe_resize_job {
   const floe_resize *resize;
   int64_t *const *indices;

@@ -5,7 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "ops/call.h"
+#include "ops/math/numbers.h"
 #include "tensor/convert.h"
 
 // TensorFlow looks up the weights of its cubic at this many places between two pixels.
@@ -97,18 +97,74 @@ static floe_status bilinear(floe_call *call) {
   return floe_resize_bilinear(floe_call_machine(call), &resize);
 }
 
+static int64_t nearest_position(const floe_resize *resize, int axis, int64_t position) {
+  float at =
+      ((float)position + (resize->half_pixel_centers ? 0.5F : 0)) * floe_resize_scale(resize, axis);
+  return clamp_position(resize->align_corners ? roundf(at) : at, resize->input[axis]);
+}
+
 static floe_status nearest(floe_call *call) {
   floe_resize resize = describe(call);
   int64_t *indices[2];
   for (int axis = 0; axis < 2; axis++) {
-    float scale = floe_resize_scale(&resize, axis);
     FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), indices[axis], (size_t)resize.output[axis]));
     for (int64_t i = 0; i < resize.output[axis]; i++) {
-      float at = ((float)i + (resize.half_pixel_centers ? 0.5F : 0)) * scale;
-      indices[axis][i] = clamp_position(resize.align_corners ? roundf(at) : at, resize.input[axis]);
+      indices[axis][i] = nearest_position(&resize, axis, i);
     }
   }
   floe_resize_gather(floe_call_machine(call), &resize, indices);
+  return FLOE_OK;
+}
+
+// The `variant` of a gradient op: the two input positions that an output position blends.
+typedef struct {
+  floe_neighbours (*find)(const floe_resize *resize, int axis, int64_t position);
+} neighbour_finder;
+
+static floe_neighbours nearest_neighbours(const floe_resize *resize, int axis, int64_t position) {
+  int64_t source = nearest_position(resize, axis, position);
+  return (floe_neighbours){source, source, 0};
+}
+
+// Its operands are the gradient of the resized images, and the original ones.
+static floe_status bilinear_gradient_shape(floe_call *call) {
+  FLOE_TRY(floe_call_require_rank(call, 0, 4));
+  FLOE_TRY(floe_call_require_rank(call, 1, 4));
+  const int64_t *resized = floe_call_shape(call, 0)->dims;
+  call->shapes[0] = *FLOE_SHAPE(resized[0], FLOE_UNKNOWN, FLOE_UNKNOWN, resized[3]);
+  return floe_shape_merge(&call->shapes[0], floe_call_shape(call, 1));
+}
+
+// Each resized pixel hands its gradient back to the four pixels that it was blended from.
+static floe_status resize_gradient(floe_call *call) {
+  const neighbour_finder *finder = call->kernel->op->variant;
+  floe_resize resize = describe(call);
+  for (int axis = 0; axis < 2; axis++) {
+    resize.input[axis] = call->out[0]->shape.dims[1 + axis];
+    resize.output[axis] = call->in[0]->shape.dims[1 + axis];
+  }
+  const double *gradient;
+  double *sums;
+  FLOE_TRY(floe_call_doubles(call, 0, &gradient));
+  FLOE_TRY(floe_result_sums(call, 0, &sums));
+  for (int64_t pixel = 0; pixel < call->in[0]->count / resize.channels; pixel++) {
+    int64_t row = pixel / resize.output[1];
+    floe_neighbours y = finder->find(&resize, 0, row % resize.output[0]);
+    floe_neighbours x = finder->find(&resize, 1, pixel % resize.output[1]);
+    for (int corner = 0; corner < 4; corner++) {
+      bool is_below = corner / 2;
+      bool is_right = corner % 2;
+      double weight =
+          (is_below ? y.fraction : 1 - y.fraction) * (is_right ? x.fraction : 1 - x.fraction);
+      int64_t source_row = row / resize.output[0] * resize.input[0] + (is_below ? y.high : y.low);
+      double *target =
+          sums + (source_row * resize.input[1] + (is_right ? x.high : x.low)) * resize.channels;
+      for (int64_t i = 0; weight != 0 && i < resize.channels; i++) {
+        target[i] += weight * gradient[pixel * resize.channels + i];
+      }
+    }
+  }
+  floe_store_sums(call, 0, sums);
   return FLOE_OK;
 }
 
@@ -400,6 +456,10 @@ static floe_status crop(floe_call *call) {
 const floe_op floe_resize_ops[] = {
     {"ResizeBilinear", resize_shape, bilinear, FLOE_OP_ANY_RANK, resize_fields},
     {"ResizeNearestNeighbor", resize_shape, nearest, FLOE_OP_ANY_RANK, resize_fields},
+    {"ResizeBilinearGrad", bilinear_gradient_shape, resize_gradient, 0, resize_fields, NULL,
+     &(const neighbour_finder){floe_resize_neighbours}},
+    {"ResizeNearestNeighborGrad", resize_shape, resize_gradient, FLOE_OP_ANY_RANK, resize_fields,
+     NULL, &(const neighbour_finder){nearest_neighbours}},
     {"ResizeBicubic", resize_shape, weighted, FLOE_OP_ANY_RANK, resize_fields, NULL,
      &(const tap_lister){list_bicubic}},
     {"ResizeArea", resize_shape, weighted, FLOE_OP_ANY_RANK, resize_fields, NULL,

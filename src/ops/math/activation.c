@@ -52,6 +52,7 @@ const floe_op floe_activation_ops[] = {
     GRADIENT("TanhGrad", FLOE_DO_NOTHING, tanh_gradient),
     GRADIENT("SqrtGrad", FLOE_DO_NOTHING, sqrt_gradient),
     GRADIENT("RsqrtGrad", FLOE_DO_NOTHING, rsqrt_gradient),
+    GRADIENT("InvGrad", FLOE_DO_NOTHING, reciprocal_gradient),
     GRADIENT("ReciprocalGrad", FLOE_DO_NOTHING, reciprocal_gradient),
     {0},
 };

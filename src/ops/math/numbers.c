@@ -1,5 +1,7 @@
 #include "ops/math/numbers.h"
 
+#include <stdlib.h>
+
 #include "tensor/convert.h"
 
 floe_status floe_call_reducer(const floe_call *call, floe_reduction reduction, floe_dtype dtype,
@@ -91,5 +93,46 @@ floe_status floe_call_size(const floe_call *call, int operand, const char *name,
   FLOE_TRY(floe_call_int(call, operand, size, &is_known));
   FLOE_REQUIRE(*size >= 0, "'%s' must not be negative, but is %" PRId64, name, *size);
   *size = is_known ? *size : FLOE_UNKNOWN;
+  return FLOE_OK;
+}
+
+floe_status floe_call_doubles(const floe_call *call, int operand, const double **numbers) {
+  const floe_tensor *tensor = call->in[operand];
+  if (floe_dtype_is(tensor->dtype, FLOE_KIND_COMPLEX)) {
+    return floe_fail_type(tensor->dtype);
+  }
+  const void *elements = NULL;
+  FLOE_TRY(floe_call_elements(call, tensor, FLOE_FLOAT64, &elements));
+  *numbers = elements;
+  return FLOE_OK;
+}
+
+floe_status floe_result_sums(const floe_call *call, int result, double **sums) {
+  return FLOE_NEW(floe_call_scratch(call), *sums, (size_t)call->out[result]->count);
+}
+
+void floe_store_sums(const floe_call *call, int result, const double *sums) {
+  const floe_tensor *tensor = call->out[result];
+  floe_convert(tensor->dtype, tensor->data, FLOE_FLOAT64, sums, tensor->count);
+}
+
+static int compare_integers(const void *a, const void *b) {
+  int64_t first = *(const int64_t *)a;
+  int64_t second = *(const int64_t *)b;
+  return (first > second) - (first < second);
+}
+
+floe_status floe_call_distinct(const floe_call *call, floe_ints integers, floe_ints *distinct) {
+  int64_t *items;
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), items, (size_t)integers.count));
+  floe_copy(items, integers.items, (size_t)integers.count * sizeof *items);
+  qsort(items, (size_t)integers.count, sizeof *items, compare_integers);
+  int64_t count = 0;
+  for (int64_t i = 0; i < integers.count; i++) {
+    if (count == 0 || items[i] != items[count - 1]) {
+      items[count++] = items[i];
+    }
+  }
+  *distinct = (floe_ints){items, count};
   return FLOE_OK;
 }

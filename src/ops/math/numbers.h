@@ -13,6 +13,17 @@ FLOE_MUST_USE floe_status floe_call_reducer(const floe_call *call, floe_reductio
 FLOE_MUST_USE floe_status floe_call_elements(const floe_call *call, const floe_tensor *tensor,
                                              floe_dtype dtype, const void **elements);
 
+// For ops that compute in double precision, whatever their type: an operand's elements; zeros for a
+// result that is allocated already; and the storing of those once they are final.
+FLOE_MUST_USE floe_status floe_call_doubles(const floe_call *call, int operand,
+                                            const double **numbers);
+FLOE_MUST_USE floe_status floe_result_sums(const floe_call *call, int result, double **sums);
+void floe_store_sums(const floe_call *call, int result, const double *sums);
+
+// The integers in rising order and each once, valid during the call.
+FLOE_MUST_USE floe_status floe_call_distinct(const floe_call *call, floe_ints integers,
+                                             floe_ints *distinct);
+
 // Divides numbers in place by a divisor of at least 1. Integers round toward zero.
 void floe_divide_elements(floe_dtype dtype, void *elements, int64_t count, double divisor);
 

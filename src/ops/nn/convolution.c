@@ -1,8 +1,9 @@
-// Convolutions in one to three dimensions, and their transposes.
+// Convolutions in one to three dimensions, their transposes, and the gradients of their filters.
 
 #include "ops/nn/convolution.h"
 
 #include "kernels/conv/transposed.h"
+#include "ops/array/region.h"
 
 static const floe_convolution_kind *kind_of(const floe_kernel *kernel) {
   return kernel->op->variant;
@@ -200,19 +201,58 @@ static floe_status transposed(floe_call *call) {
   return FLOE_OK;
 }
 
+// The operands are the images, the filter's shape, and the gradient of the convolved images.
+static floe_status describe_filter_gradient(const floe_call *call, floe_shape *filter,
+                                            floe_im2col_conv *conv) {
+  const floe_window_attrs *attrs = call->attrs;
+  floe_shape images;
+  floe_shape sizes;
+  FLOE_TRY(floe_ranked_shape(call, 0, attrs->rank, &images));
+  FLOE_TRY(floe_call_dims(call, 1, &sizes));
+  FLOE_TRY(floe_shape_of_rank(filter, attrs->rank));
+  FLOE_TRY_IN(floe_shape_merge(filter, &sizes), "'filter_sizes'");
+  conv->dtype = call->in[0]->dtype;
+  FLOE_TRY(
+      floe_convolution_measure(attrs, kind_of(call->kernel)->is_depthwise, &images, filter, conv));
+  floe_shape expected = floe_window_shape(attrs, &conv->window, conv->output_channels);
+  FLOE_TRY_IN(floe_shape_merge(&expected, floe_call_shape(call, 2)), "'out_backprop'");
+  return FLOE_OK;
+}
+
+static floe_status filter_gradient_shape(floe_call *call) {
+  floe_im2col_conv conv;
+  return describe_filter_gradient(call, &call->shapes[0], &conv);
+}
+
+static floe_status filter_gradient(floe_call *call) {
+  floe_im2col_conv conv;
+  floe_shape filter;
+  const void *images;
+  const void *gradient;
+  FLOE_TRY(describe_filter_gradient(call, &filter, &conv));
+  FLOE_TRY(floe_window_input(call, 0, &images));
+  FLOE_TRY(floe_window_input(call, 2, &gradient));
+  return floe_im2col_filter_gradient(floe_call_machine(call), &conv, images, gradient,
+                                     call->out[0]->data);
+}
+
 // Each element of the convolved images meets its channel's share of the filter.
-static double count_flops(const floe_call *call, const floe_tensor *convolved) {
-  const floe_shape *filter = floe_call_shape(call, 1);
+static double count_flops(const floe_call *call, const floe_tensor *convolved,
+                          const floe_shape *filter) {
   int depth_axes = filter->rank - (kind_of(call->kernel)->is_depthwise ? 2 : 1);
   return 2 * (double)convolved->count * (double)floe_shape_span(filter, 0, depth_axes);
 }
 
 static double forward_flops(const floe_call *call) {
-  return count_flops(call, call->out[0]);
+  return count_flops(call, call->out[0], floe_call_shape(call, 1));
 }
 
 static double transposed_flops(const floe_call *call) {
-  return count_flops(call, call->in[2]);
+  return count_flops(call, call->in[2], floe_call_shape(call, 1));
+}
+
+static double filter_gradient_flops(const floe_call *call) {
+  return count_flops(call, call->in[2], &call->out[0]->shape);
 }
 
 #define CONVOLUTION(name, direction, ...)                                                          \
@@ -231,5 +271,8 @@ const floe_op floe_convolution_ops[] = {
     CONVOLUTION("Conv2DBackpropInput", transposed, 4),
     CONVOLUTION("Conv3DBackpropInputV2", transposed, 5),
     CONVOLUTION("DepthwiseConv2dNativeBackpropInput", transposed, 4, .is_depthwise = true),
+    CONVOLUTION("Conv2DBackpropFilter", filter_gradient, 4),
+    CONVOLUTION("Conv3DBackpropFilterV2", filter_gradient, 5),
+    CONVOLUTION("DepthwiseConv2dNativeBackpropFilter", filter_gradient, 4, .is_depthwise = true),
     {0},
 };

@@ -1,16 +1,17 @@
-// Maximum and average pooling, and grayscale dilation.
+// Maximum and average pooling with their gradients, and grayscale dilation.
 
 #include "kernels/nn/pooling.h"
 
 #include "ops/array/region.h"
 #include "ops/array/scatter.h"
+#include "ops/math/numbers.h"
 #include "ops/nn/window.h"
 #include "tensor/convert.h"
 
 typedef struct {
   floe_pooling_kind kind;
   int rank;
-  bool has_list_operands; // `ksize` and `strides` are operands 1 and 2.
+  bool has_list_operands; // `ksize` and `strides` are the last two operands.
   bool is_quantized;      // Operands 1 and 2 are the range, which passes through.
 } pool_variant;
 
@@ -67,8 +68,8 @@ static floe_status measure(const floe_call *call, floe_window *window, floe_shap
   floe_window_attrs attrs = *(const floe_window_attrs *)call->attrs;
   FLOE_TRY(floe_ranked_shape(call, 0, attrs.rank, shape));
   if (variant->has_list_operands) {
-    FLOE_TRY(floe_call_ints(call, 1, &attrs.ksize));
-    FLOE_TRY(floe_call_ints(call, 2, &attrs.strides));
+    FLOE_TRY(floe_call_ints(call, call->in_count - 2, &attrs.ksize));
+    FLOE_TRY(floe_call_ints(call, call->in_count - 1, &attrs.strides));
     if (call->is_inference && (!attrs.ksize.items || !attrs.strides.items)) {
       *shape = *FLOE_SHAPE(shape->dims[0], FLOE_UNKNOWN, FLOE_UNKNOWN, FLOE_UNKNOWN);
       return FLOE_OK;
@@ -158,15 +159,19 @@ static floe_status pool_quantized(floe_call *call) {
 }
 
 // Only the taps that fall inside the input are visited.
+static double count_visited_taps(const floe_window *window) {
+  double taps = 1;
+  for (int axis = 0; axis < FLOE_WINDOW_AXES; axis++) {
+    taps *= (double)FLOE_MIN(window->axes[axis].filter, window->axes[axis].input);
+  }
+  return taps;
+}
+
 static double pool_flops(const floe_call *call) {
   floe_window window = {0};
   floe_shape shape;
   floe_status_free(measure(call, &window, &shape));
-  double flops = (double)call->out[0]->count;
-  for (int axis = 0; axis < FLOE_WINDOW_AXES; axis++) {
-    flops *= (double)FLOE_MIN(window.axes[axis].filter, window.axes[axis].input);
-  }
-  return flops;
+  return (double)call->out[0]->count * count_visited_taps(&window);
 }
 
 static floe_status unpool_shape(floe_call *call) {
@@ -195,6 +200,73 @@ static floe_status unpool(floe_call *call) {
   return floe_scatter(FLOE_COMBINE_ADD, call->out[0], places, 1, pooled);
 }
 
+// Operand 0 spells the shape of the images that were pooled.
+static floe_status measure_average_gradient(const floe_call *call, floe_window *window,
+                                            floe_shape *images) {
+  const floe_window_attrs *attrs = call->attrs;
+  floe_shape sizes;
+  FLOE_TRY(floe_call_dims(call, 0, &sizes));
+  FLOE_TRY(floe_shape_of_rank(images, attrs->rank));
+  FLOE_TRY_IN(floe_shape_merge(images, &sizes), "'orig_input_shape'");
+  FLOE_TRY(floe_window_check_list(attrs, attrs->strides, "strides"));
+  FLOE_TRY(measure_pool(attrs, images, window));
+  floe_shape pooled = floe_window_shape(attrs, window, window->channels);
+  FLOE_TRY_IN(floe_shape_merge(&pooled, floe_call_shape(call, 1)), "'grad'");
+  return FLOE_OK;
+}
+
+static floe_status average_gradient_shape(floe_call *call) {
+  floe_window window;
+  return measure_average_gradient(call, &window, &call->shapes[0]);
+}
+
+// Shares the gradient of one output pixel equally among the input pixels under its window.
+static void spread_pixel(const floe_window *window, int64_t pixel, const double *gradient,
+                         double *sums) {
+  floe_rows rows = floe_rows_of(window, pixel);
+  double covered = (double)(rows.spans[FLOE_DEPTH].count * rows.spans[FLOE_HEIGHT].count *
+                            rows.spans[FLOE_WIDTH].count);
+  while (floe_rows_next(&rows)) {
+    for (int64_t tap = 0; tap < rows.count; tap++) {
+      double *target = sums + (rows.pixel + tap * rows.step) * window->channels;
+      for (int64_t i = 0; i < window->channels; i++) {
+        target[i] += gradient[i] / covered;
+      }
+    }
+  }
+}
+
+static floe_status average_gradient(floe_call *call) {
+  const floe_tensor *result = call->out[0];
+  floe_window window;
+  floe_shape images;
+  const void *source;
+  void *target;
+  double *gradient;
+  double *sums;
+  FLOE_TRY(measure_average_gradient(call, &window, &images));
+  FLOE_TRY(floe_window_input(call, 1, &source));
+  FLOE_TRY(floe_window_output(call, &target));
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), gradient, (size_t)window.channels));
+  FLOE_TRY(floe_result_sums(call, 0, &sums));
+  size_t pixel_size = (size_t)window.channels * floe_dtype_size(result->dtype);
+  for (int64_t pixel = 0; pixel < floe_window_outputs(&window); pixel++) {
+    floe_convert(FLOE_FLOAT64, gradient, result->dtype,
+                 (const char *)source + (size_t)pixel * pixel_size, window.channels);
+    spread_pixel(&window, pixel, gradient, sums);
+  }
+  floe_convert(result->dtype, target, FLOE_FLOAT64, sums, result->count);
+  floe_window_deliver(call, target);
+  return FLOE_OK;
+}
+
+static double average_gradient_flops(const floe_call *call) {
+  floe_window window = {0};
+  floe_shape images;
+  floe_status_free(measure_average_gradient(call, &window, &images));
+  return (double)call->in[1]->count * count_visited_taps(&window);
+}
+
 #define POOL(name, evaluate, ...)                                                                  \
   {                                                                                                \
     name, pool_shape, evaluate, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK, floe_window_fields,             \
@@ -208,6 +280,14 @@ const floe_op floe_pooling_ops[] = {
     POOL("MaxPoolWithArgmax", pool_with_argmax, FLOE_POOL_MAXIMUM, 4),
     {"MaxPoolGrad", unpool_shape, unpool, FLOE_OP_WIDENS, floe_window_fields, prepare_pool,
      &(const pool_variant){FLOE_POOL_MAXIMUM, 4}},
+    {"MaxPoolGradV2", unpool_shape, unpool, FLOE_OP_WIDENS, floe_window_fields, prepare_pool,
+     &(const pool_variant){FLOE_POOL_MAXIMUM, 4, .has_list_operands = true}},
+    {"MaxPool3DGrad", unpool_shape, unpool, FLOE_OP_WIDENS, floe_window_fields, prepare_pool,
+     &(const pool_variant){FLOE_POOL_MAXIMUM, 5}},
+    {"AvgPoolGrad", average_gradient_shape, average_gradient, FLOE_OP_WIDENS, floe_window_fields,
+     prepare_pool, &(const pool_variant){FLOE_POOL_AVERAGE, 4}, average_gradient_flops},
+    {"AvgPool3DGrad", average_gradient_shape, average_gradient, FLOE_OP_WIDENS, floe_window_fields,
+     prepare_pool, &(const pool_variant){FLOE_POOL_AVERAGE, 5}, average_gradient_flops},
     POOL("AvgPool", pool, FLOE_POOL_AVERAGE, 4),
     POOL("AvgPool3D", pool, FLOE_POOL_AVERAGE, 5),
     POOL("Dilation2D", pool, FLOE_POOL_DILATION, 4),

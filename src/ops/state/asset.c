@@ -1,5 +1,6 @@
 #include "ops/state/asset.h"
 
+#include "ops/state/fed_path.h"
 #include "ops/text/text.h"
 #include "platform/path.h"
 
@@ -39,12 +40,17 @@ floe_status floe_asset_read(floe_call *call, int operand, floe_bytes *contents) 
   const floe_environment *environment = call->context->environment;
   FLOE_TRY(floe_call_require_rank(call, operand, 0));
   floe_bytes named = *floe_call_strings(call, operand);
-  floe_mapping *mapping = floe_map_find(&environment->kept_assets, named);
+  const char *path;
+  FLOE_TRY(floe_find_fed_path(call, named, false, &path));
+  floe_mapping *mapping = path ? NULL : floe_map_find(&environment->kept_assets, named);
   if (!mapping) {
     floe_arena *arena = floe_call_scratch(call);
-    const char *path;
-    FLOE_TRY(floe_arena_text(arena, named, &path));
-    FLOE_TRY(floe_asset_open(environment, path, &mapping));
+    if (path) {
+      FLOE_TRY(floe_mapping_open(path, &mapping));
+    } else {
+      FLOE_TRY(floe_arena_text(arena, named, &path));
+      FLOE_TRY(floe_asset_open(environment, path, &mapping));
+    }
     FLOE_TRY(floe_arena_own(arena, mapping, floe_object_release));
   }
   *contents = mapping->bytes;

@@ -1,8 +1,8 @@
-// The ops that read a checkpoint. They read the one that the model was loaded with, whichever path
-// they are given, so that a graph cannot reach for other files.
+// The ops that read a checkpoint. Unless the caller fed their path (see fed_path.h), they read the
+// one that the model was loaded with, so that a graph cannot reach for other files.
 
 #include "formats/checkpoint.h"
-#include "ops/call.h"
+#include "ops/state/fed_path.h"
 
 enum {
   PREFIX,
@@ -24,9 +24,25 @@ static floe_bytes string_at(const floe_call *call, int operand, int index) {
                                   : (floe_bytes){0};
 }
 
+// Gives NULL if the path was not fed.
+static floe_status open_fed_checkpoint(floe_call *call, floe_checkpoint **checkpoint) {
+  const char *prefix = NULL;
+  *checkpoint = NULL;
+  if (call->in[PREFIX]->count == 1) {
+    FLOE_TRY(floe_find_fed_path(call, string_at(call, PREFIX, 0), true, &prefix));
+  }
+  if (!prefix) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(floe_checkpoint_open(prefix, checkpoint));
+  return floe_arena_own(floe_call_scratch(call), *checkpoint, floe_object_release);
+}
+
 static floe_status restore(floe_call *call) {
   const floe_environment *environment = call->context->environment;
-  floe_checkpoint *checkpoint = environment->checkpoint;
+  floe_checkpoint *fed;
+  FLOE_TRY(open_fed_checkpoint(call, &fed));
+  floe_checkpoint *checkpoint = fed ? fed : environment->checkpoint;
   FLOE_TRY(check_counts(call));
   for (int i = 0; i < call->out_count; i++) {
     if (!floe_call_wants(call, i)) {
@@ -44,6 +60,9 @@ static floe_status restore(floe_call *call) {
                  "'%.*s' is %s in the checkpoint '%s', but the model expects %s", FLOE_SHOW(key),
                  floe_dtype_name(call->out[i]->dtype), floe_checkpoint_prefix(checkpoint),
                  floe_dtype_name(call->out_types[i]));
+    if (fed) {
+      FLOE_TRY(floe_tensor_load(call->out[i])); // The file may change after this run.
+    }
   }
   return FLOE_OK;
 }

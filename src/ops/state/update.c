@@ -6,14 +6,13 @@
 #include "ops/array/scatter.h"
 #include "ops/array/slice.h"
 
-floe_status floe_update_variable(floe_call *call, int operand, floe_value_change *change,
-                                 void *argument) {
+floe_status floe_update_typed_variable(floe_call *call, int operand, floe_dtype dtype,
+                                       floe_value_change *change, void *argument) {
   floe_variable *variable;
   floe_tensor *value;
   FLOE_TRY(floe_call_object(call, operand, &floe_variable_class, &variable));
-  floe_dtype given = call->in_count > 1 ? call->in[call->in_count - 1]->dtype : call->out_types[0];
-  FLOE_REQUIRE(variable->dtype == given, "variable '%s' holds %s, not %s", variable->name,
-               floe_dtype_name(variable->dtype), floe_dtype_name(given));
+  FLOE_REQUIRE(variable->dtype == dtype, "variable '%s' holds %s, not %s", variable->name,
+               floe_dtype_name(variable->dtype), floe_dtype_name(dtype));
   FLOE_TRY(floe_variable_begin_update(variable, &value));
   floe_status status = change(call, value, argument);
   // New strings point into an operand. Where they cannot be copied, the value is given up.
@@ -28,6 +27,12 @@ floe_status floe_update_variable(floe_call *call, int operand, floe_value_change
     floe_call_forward(call, 0, call->in[0]);
   }
   return status;
+}
+
+floe_status floe_update_variable(floe_call *call, int operand, floe_value_change *change,
+                                 void *argument) {
+  floe_dtype dtype = call->in_count > 1 ? call->in[call->in_count - 1]->dtype : call->out_types[0];
+  return floe_update_typed_variable(call, operand, dtype, change, argument);
 }
 
 static floe_status change_all(floe_call *call, floe_tensor *value, void *argument) {

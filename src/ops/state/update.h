@@ -11,3 +11,7 @@ typedef floe_status floe_value_change(floe_call *call, floe_tensor *value, void 
 // operand. A result that is a reference becomes operand 0.
 FLOE_MUST_USE floe_status floe_update_variable(floe_call *call, int operand,
                                                floe_value_change *change, void *argument);
+
+// The same, for a variable that must have the type `dtype`.
+FLOE_MUST_USE floe_status floe_update_typed_variable(floe_call *call, int operand, floe_dtype dtype,
+                                                     floe_value_change *change, void *argument);
