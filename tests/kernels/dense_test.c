@@ -410,6 +410,33 @@ static void narrow_conv(bench *self) {
   check_narrow_conv(self, conv);
 }
 
+static void narrow_depthwise_conv(bench *self) {
+  check_narrow_conv(self, any_conv(self, pick(self, 2, 40), 1, 1));
+}
+
+static void each_narrow_activation(bench *self) {
+  enum {
+    COUNT = 200
+  };
+  float *input = integers(self, COUNT);
+  for (int activation = 0; activation <= FLOE_ACTIVATION_SIGMOID; activation++) {
+    floe_conv conv = pointwise(COUNT, 1, 1);
+    conv.operands.precision = pick(self, FLOE_PRECISION_BFLOAT16, FLOE_PRECISION_INT8);
+    conv.input = input;
+    conv.filter = &(float){1};
+    conv.epilogue = (floe_epilogue){.activation = activation, .low = -1, .high = 6, .slope = 0.1F};
+    float *output = conv.output = integers(self, COUNT);
+    for (int i = 0; i < COUNT; i++) {
+      input[i] = (float)(i - 100) / (i % 10 ? 8 : 0x1p-20F);
+    }
+    pack_and_convolve(self, &conv);
+    for (int i = 0; i < COUNT; i++) {
+      float expected = (float)activate(&conv.epilogue, input[i]);
+      assert_near(&output[i], &expected, 1, 5e-5 + 2e-4 * fabsf(expected));
+    }
+  }
+}
+
 // Each image of the batch has another size, sign or flaw. What it loses must follow from its own
 // values: for 8 bits, half a step of its range and of the weights', and else 2^-8 of each term.
 static void hostile_narrow_images(bench *self) {
@@ -484,6 +511,7 @@ static void products_of_other_types_are_exact(void **state) {
 static void narrow_layers_are_exact_on_small_integers(void **state) {
   repeat(narrow_product, 400);
   repeat(narrow_conv, 200);
+  repeat(narrow_depthwise_conv, 100);
 }
 
 static void a_narrow_row_loses_only_what_its_own_values_cause(void **state) {
@@ -506,6 +534,7 @@ static void winograd_agrees_with_direct_convolution(void **state) {
 
 static void activations_follow_their_formulas_and_keep_nan(void **state) {
   repeat(each_activation, 1);
+  repeat(each_narrow_activation, 4);
 }
 
 static void packing_refuses_weights_of_another_size(void **state) {

@@ -217,8 +217,13 @@ static floe_status run_widened(const floe_machine *machine, const floe_conv *con
 // there, so such a filter goes through the general kernel, which multiplies the padding too.
 static floe_status run_depthwise(const floe_machine *machine, const floe_conv *conv) {
   const void *filter = conv->packed ? conv->packed->data : conv->filter;
-  if (conv->packed ? conv->packed->is_finite : floe_conv_filter_is_finite(conv, filter)) {
+  bool is_finite =
+      conv->packed ? conv->packed->is_finite : floe_conv_filter_is_finite(conv, filter);
+  if (is_finite && floe_depthwise_takes_formats(conv)) {
     return floe_depthwise_run(machine, conv, filter);
+  }
+  if (floe_needs_widening(conv->input_format, &conv->epilogue)) {
+    return run_widened(machine, conv);
   }
   floe_conv general = *conv;
   general.filter = filter;
@@ -250,6 +255,9 @@ floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
                       .operands = conv->operands};
     return floe_gemm_run(machine, &gemm);
   }
+  if (is_depthwise(conv)) {
+    return run_depthwise(machine, conv);
+  }
   if (conv->packed && conv->packed->layout.kernels->precision) {
     bool is_dynamic = floe_format_is_dynamic(conv->operands) &&
                       conv->input_format.precision != FLOE_PRECISION_INT8;
@@ -257,9 +265,6 @@ floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
   }
   if (floe_needs_widening(conv->input_format, &conv->epilogue)) {
     return run_widened(machine, conv);
-  }
-  if (is_depthwise(conv)) {
-    return run_depthwise(machine, conv);
   }
   if (conv->packed && conv->packed->winograd && floe_winograd_fits(conv)) {
     return floe_winograd_run(machine, conv);
@@ -282,16 +287,17 @@ floe_status floe_conv_pack(const floe_machine *machine, const floe_conv *conv,
   FLOE_TRY(floe_pack(machine, &layout, filter, false, &made));
   const floe_gemm_kernels *narrow =
       floe_choose_narrow_kernels(machine->isa, conv->operands.precision, layout.depth);
-  if (narrow && conv->groups == 1) {
-    *packed = made;
-    return floe_packed_narrow(machine, narrow, conv->height.filter * conv->width.filter, packed);
-  }
-  int size = floe_winograd_choose(machine->isa, conv);
+  narrow = conv->groups == 1 ? narrow : NULL;
+  int size =
+      floe_winograd_choose(machine->isa, conv, narrow ? narrow->precision : FLOE_PRECISION_FLOAT32);
   floe_status status = size ? floe_winograd_prepare(machine, made, size) : FLOE_OK;
   if (status) {
     floe_packed_free(made);
     return status;
   }
   *packed = made;
+  if (narrow && !made->winograd) {
+    return floe_packed_narrow(machine, narrow, conv->height.filter * conv->width.filter, packed);
+  }
   return FLOE_OK;
 }

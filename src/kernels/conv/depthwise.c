@@ -29,7 +29,7 @@ static void repeat_channels(void *argument, int64_t begin, int64_t end, int work
 static void convolve_rows(void *argument, int64_t begin, int64_t end, int worker) {
   (void)worker;
   const job *self = argument;
-  FLOE_PICK_TUNED(self->isa, floe_depthwise_rows)(&self->conv, begin, end);
+  FLOE_PICK_TUNED(self->isa, floe_depthwise_rows)(&self->conv, self->isa, begin, end);
 }
 
 floe_status floe_depthwise_run(const floe_machine *machine, const floe_conv *conv,

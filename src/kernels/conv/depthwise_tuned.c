@@ -20,6 +20,8 @@ typedef struct {
   uint32_t inside; // Which pixels from there on are in the image.
   int64_t pixels;
   int64_t offset; // Of the strip in the output.
+  floe_storage storage;
+  floe_encoder encoder;
 } strip;
 
 // Hides a number from the optimizer, which would work out all that follows from it ahead of the
@@ -72,6 +74,23 @@ FLOE_INLINE void add_any_row(const strip *at, const float *row, const void *filt
   }
 }
 
+FLOE_INLINE void store_narrow(floe_storage storage, const strip *at, const floe_finisher *finisher,
+                              int64_t channel, const floe_floats sums[STRIP]) {
+  uintptr_t step = at->channels * floe_storage_size(storage);
+  uintptr_t address =
+      (uintptr_t)at->conv->output + (at->offset + channel) * floe_storage_size(storage);
+  FLOE_UNROLL
+  for (int i = 0; i < STRIP; i++) {
+    if (__builtin_expect(i < at->pixels, 1)) {
+      floe_floats y =
+          floe_bound(finisher->bounds, floe_multiply_add(sums[i], finisher->scale, finisher->bias));
+      floe_store_as(storage, (void *)address, floe_encode(storage, at->encoder, y),
+                    finisher->count);
+      address = hide(address + step);
+    }
+  }
+}
+
 // `taps` is 0 for any filter.
 FLOE_INLINE void convolve_vector(int taps, int stride, const strip *at, floe_bounds bounds,
                                  int64_t channel, int64_t count) {
@@ -88,6 +107,11 @@ FLOE_INLINE void convolve_vector(int taps, int stride, const strip *at, floe_bou
     }
   }
   floe_finisher finisher = floe_finisher_of(&conv->epilogue, bounds, conv->output, channel, count);
+  if (at->storage != FLOE_STORE_FLOAT32) {
+#define STORE(unused, storage) store_narrow(storage, at, &finisher, channel, sums)
+    FLOE_SWITCH_STORAGE(STORE, 0, at->storage)
+    return;
+  }
   int64_t offset = at->offset;
   FLOE_UNROLL
   for (int i = 0; i < STRIP; i++) {
@@ -129,17 +153,32 @@ static strip_loop *choose_loop(const floe_conv_axis *width) {
   return is_usual ? loops[width->filter][width->stride] : loops[0][1];
 }
 
+static void activate_strip(const strip *at, floe_isa isa) {
+  const floe_conv *conv = at->conv;
+  float *values = (float *)conv->output + at->offset;
+  if (conv->operands.precision == FLOE_PRECISION_FLOAT32) {
+    FLOE_TUNED(floe_activate)(values, at->channels, at->pixels, at->channels, &conv->epilogue);
+  } else {
+    floe_conversion pixels = {at->pixels, at->channels, values,      at->channels,
+                              {0},        values,       at->channels};
+    FLOE_TUNED(floe_activate_roughly)(&pixels, isa, &conv->epilogue);
+  }
+}
+
 // A mask of the bits below `count`, which may be any number.
 static uint32_t bits_below(int64_t count) {
   return (1U << FLOE_MIN(FLOE_MAX(count, 0), 31)) - 1;
 }
 
-void FLOE_TUNED(floe_depthwise_rows)(const floe_conv *conv, int64_t begin, int64_t end) {
+void FLOE_TUNED(floe_depthwise_rows)(const floe_conv *conv, floe_isa isa, int64_t begin,
+                                     int64_t end) {
   const floe_conv_axis *height = &conv->height;
   const floe_conv_axis *width = &conv->width;
   strip_loop *loop = choose_loop(width);
   int64_t row_size = width->input * conv->input_channels;
   strip at = {conv, conv->input_channels, .row_step = height->dilation * row_size};
+  at.storage = floe_storage_for(isa, conv->epilogue.output_format.precision);
+  at.encoder = floe_encoder_for(at.storage, conv->epilogue.output_format);
   for (int64_t line = begin; line < end; line++) {
     int64_t top = line % height->output * height->stride - height->padding;
     int64_t first = floe_divide_up(FLOE_MAX(-top, 0), height->dilation);
@@ -157,8 +196,7 @@ void FLOE_TUNED(floe_depthwise_rows)(const floe_conv *conv, int64_t begin, int64
       at.offset = (line * width->output + column) * at.channels;
       loop(&at);
       if (floe_activation_is_costly(&conv->epilogue)) {
-        FLOE_TUNED(floe_activate)
-        ((float *)conv->output + at.offset, at.channels, at.pixels, at.channels, &conv->epilogue);
+        activate_strip(&at, isa);
       }
     }
   }

@@ -259,6 +259,21 @@ static void add_slices(const floe_machine *machine, const floe_inverted_residual
   }
 }
 
+// Lets the depthwise stage of a narrow block round as roughly as the projection does and, where it
+// can, store its results in the format that the projection multiplies in.
+static void pass_narrow_rows(floe_isa isa, floe_inverted_residual *block) {
+  floe_conv *depthwise = &block->stages[FLOE_STAGE_DEPTHWISE];
+  floe_conv *project = &block->stages[FLOE_STAGE_PROJECT];
+  if (!floe_narrow_kernels_for(isa, project->operands.precision)) {
+    return;
+  }
+  depthwise->operands = project->operands;
+  if (!block->excite && !floe_format_is_dynamic(project->operands) &&
+      depthwise->epilogue.activation <= FLOE_ACTIVATION_CLAMP) {
+    depthwise->epilogue.output_format = project->input_format = project->operands;
+  }
+}
+
 // The block's pointers are those of one image.
 static floe_status run_image(const floe_machine *machine, const floe_inverted_residual *block) {
   const floe_conv *last = &block->stages[FLOE_STAGE_PROJECT];
@@ -279,6 +294,7 @@ static floe_status run_image(const floe_machine *machine, const floe_inverted_re
     if (parts[i].first_channel || (slice_count > 1 && is_narrow)) {
       parts[i].block.output = NULL;
     }
+    pass_narrow_rows(machine->isa, &parts[i].block);
     FLOE_TRY(open_part(machine, count == 1 || threads == 1, &parts[i]));
   }
   FLOE_TRY(run_round(machine, parts, count));

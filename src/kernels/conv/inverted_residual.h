@@ -34,7 +34,7 @@ typedef struct floe_inverted_residual {
   int first_stage; // One of the first two.
   // Their own `input`, `output` and `packed` are not read.
   floe_conv stages[FLOE_STAGE_COUNT];
-  const void *input; // In the format of the first stage's input. The wide images are in float32.
+  const void *input; // In the format of the first stage's input.
   void *output;
   const floe_packed_inverted_residual *packed; // If set, stands for the filters.
   floe_exciter *excite;                        // May be NULL.

@@ -83,13 +83,13 @@ bool floe_winograd_fits(const floe_conv *conv) {
          has_three_dense_taps(&conv->width);
 }
 
-int floe_winograd_choose(floe_isa isa, const floe_conv *conv) {
+int floe_winograd_choose(floe_isa isa, const floe_conv *conv, floe_precision rival) {
   if (conv->groups != 1 || !floe_winograd_fits(conv) || conv->input_channels < 8 ||
       conv->output_channels == 0) {
     return 0;
   }
   // A tile of side 1 is the direct convolution, which also rounds least.
-  double direct = 0.9 * estimate(isa, conv, 1);
+  double direct = 0.9 * estimate(isa, conv, 1) / (double)(1 << rival);
   double small = estimate(isa, conv, 2);
   double large = estimate(isa, conv, 4);
   if (direct <= FLOE_MIN(small, large)) {

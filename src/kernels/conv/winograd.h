@@ -42,7 +42,8 @@ enum {
 bool floe_winograd_fits(const floe_conv *conv);
 
 // The side of the output tile that is fastest for these sizes: 4, 2, or 0 for a direct convolution.
-int floe_winograd_choose(floe_isa isa, const floe_conv *conv);
+// The transform is in float32, and yet may beat a direct convolution in the precision `rival`.
+int floe_winograd_choose(floe_isa isa, const floe_conv *conv, floe_precision rival);
 
 // Gives a packed 3x3 filter, which is not yet shared, its transformed copy; unless its taps are
 // such that most tiles would be convolved directly anyway.

@@ -77,6 +77,71 @@ void FLOE_TUNED(floe_activate)(float *values, int64_t stride, int64_t rows, int6
   }
 }
 
+// x / (1 + 2^exponent), to four digits.
+FLOE_INLINE floe_floats rough_gate(floe_floats x, floe_floats exponent) {
+#ifdef FLOE_TUNED_AVX512
+  floe_floats fraction = _mm512_reduce_ps(exponent, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+  floe_floats power = FLOE_POLYNOMIAL(fraction, 1, 0.695116786F, 0.22764499F, 0.0770670421F);
+  return x * _mm512_rcp14_ps(1 + _mm512_scalef_ps(power, exponent));
+#else
+  return gate(x, exponent * (float)-M_LN2);
+#endif
+}
+
+FLOE_INLINE floe_floats activate_roughly(floe_activation activation, float slope, floe_floats x) {
+  const float minus_log2e = (float)-M_LOG2E;
+  if (activation == FLOE_ACTIVATION_SWISH) {
+    return rough_gate(x, x * minus_log2e);
+  }
+  if (activation == FLOE_ACTIVATION_GELU) {
+    // The logit of the normal distribution function, over x, is close to a polynomial in x^2.
+    floe_floats square = floe_smaller(floe_splat(50), x * x);
+    return rough_gate(x, x * FLOE_POLYNOMIAL(square, 1.5950158F * minus_log2e,
+                                             0.0740113F * minus_log2e, -0.00070303F * minus_log2e));
+  }
+  return activate(activation, slope, x);
+}
+
+FLOE_INLINE void activate_and_store(floe_activation activation, floe_storage storage,
+                                    const floe_conversion *given, float slope) {
+  floe_conversion job = *given;
+  if (job.source_stride == job.columns && job.target_stride == job.columns) {
+    job.columns *= job.rows;
+    job.rows = 1;
+  }
+  int64_t size = floe_storage_size(storage);
+  floe_encoder encoder = floe_encoder_for(storage, job.to);
+  for (int64_t row = 0; row < job.rows; row++) {
+    const float *source = (const float *)job.source + row * job.source_stride;
+    char *target = (char *)job.target + row * job.target_stride * size;
+    int64_t i = 0;
+    for (; i + FLOE_LANES <= job.columns; i += FLOE_LANES) {
+      floe_floats y = activate_roughly(activation, slope, floe_load(source + i));
+      floe_store_as(storage, target + i * size, floe_encode(storage, encoder, y), FLOE_LANES);
+    }
+    if (i < job.columns) {
+      floe_floats y =
+          activate_roughly(activation, slope, floe_load_part(source + i, job.columns - i));
+      floe_store_as(storage, target + i * size, floe_encode(storage, encoder, y), job.columns - i);
+    }
+  }
+}
+
+void FLOE_TUNED(floe_activate_roughly)(const floe_conversion *rows, floe_isa isa,
+                                       const floe_epilogue *epilogue) {
+  floe_storage wanted = floe_storage_for(isa, rows->to.precision);
+#define ACTIVATE(activation, storage) activate_and_store(activation, storage, rows, epilogue->slope)
+  if (epilogue->activation == FLOE_ACTIVATION_SWISH) {
+    FLOE_SWITCH_STORAGE(ACTIVATE, FLOE_ACTIVATION_SWISH, wanted)
+  } else if (epilogue->activation == FLOE_ACTIVATION_GELU) {
+    FLOE_SWITCH_STORAGE(ACTIVATE, FLOE_ACTIVATION_GELU, wanted)
+  } else if (epilogue->activation == FLOE_ACTIVATION_HARD_SWISH) {
+    FLOE_SWITCH_STORAGE(ACTIVATE, FLOE_ACTIVATION_HARD_SWISH, wanted)
+  } else {
+    FLOE_SWITCH_STORAGE(ACTIVATE, epilogue->activation, wanted)
+  }
+}
+
 void FLOE_TUNED(floe_apply_epilogue)(float *target, const float *source, int64_t count,
                                      const floe_epilogue *epilogue) {
   floe_bounds bounds = floe_bounds_of(epilogue);

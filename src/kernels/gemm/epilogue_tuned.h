@@ -5,12 +5,18 @@
 
 #include <math.h>
 
+#include "kernels/gemm/format_tuned.h"
 #include "kernels/gemm/panel.h"
-#include "kernels/simd.h"
 
 // Applies the activation in place, to `rows` runs of `columns` floats.
 void FLOE_TUNED(floe_activate)(float *values, int64_t stride, int64_t rows, int64_t columns,
                                const floe_epilogue *epilogue);
+
+// For a layer of narrow precision: converts rows of floats, and on the way applies a costly
+// activation, to about four digits. The conversion is not dynamic, has no padding, and may be in
+// place.
+void FLOE_TUNED(floe_activate_roughly)(const floe_conversion *rows, floe_isa isa,
+                                       const floe_epilogue *epilogue);
 
 FLOE_INLINE bool floe_activation_is_costly(const floe_epilogue *epilogue) {
   return epilogue->activation > FLOE_ACTIVATION_CLAMP;

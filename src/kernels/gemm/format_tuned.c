@@ -58,35 +58,28 @@ floe_format FLOE_TUNED(floe_measure_range)(floe_format format, const void *eleme
   }
 }
 
-FLOE_INLINE floe_floats encode(floe_storage storage, float inverse_scale, float zero_point,
-                               floe_floats x) {
-  return storage == FLOE_STORE_INT8 ? floe_clamp(x * inverse_scale + zero_point, 0, 255) : x;
-}
-
 FLOE_INLINE void convert(floe_precision precision, floe_storage storage,
                          const floe_conversion *given, int64_t begin, int64_t end) {
   const floe_conversion job = *given;
   int64_t size = floe_storage_size(storage);
   int64_t whole = job.columns - job.columns % FLOE_LANES;
   int64_t padded = job.columns + job.padding;
-  floe_format to = job.to;
-  float inverse_scale = storage == FLOE_STORE_INT8 ? 1 / to.scale : 1;
+  floe_encoder encoder = floe_encoder_for(storage, job.to);
   for (int64_t row = begin; row < end; row++) {
     const char *source = (const char *)job.source + row * job.source_stride * (4 >> precision);
     char *target = (char *)job.target + row * job.target_stride * size;
     if (storage == FLOE_STORE_INT8 && floe_format_is_dynamic(job.to)) {
-      to = job.row_formats[row] = measure(precision, job.from, source, job.columns);
-      inverse_scale = 1 / to.scale;
+      job.row_formats[row] = measure(precision, job.from, source, job.columns);
+      encoder = floe_encoder_for(storage, job.row_formats[row]);
     }
     for (int64_t i = 0; i < whole; i += FLOE_LANES) {
       floe_floats x = load_real(precision, job.from, source, i, FLOE_LANES);
-      floe_store_as(storage, target + i * size,
-                    encode(storage, inverse_scale, (float)to.zero_point, x), FLOE_LANES);
+      floe_store_as(storage, target + i * size, floe_encode(storage, encoder, x), FLOE_LANES);
     }
     if (whole < padded) {
       floe_floats x = load_real(precision, job.from, source, whole, job.columns - whole);
-      floe_store_as(storage, target + whole * size,
-                    encode(storage, inverse_scale, (float)to.zero_point, x), padded - whole);
+      floe_store_as(storage, target + whole * size, floe_encode(storage, encoder, x),
+                    padded - whole);
     }
   }
 }

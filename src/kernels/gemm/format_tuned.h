@@ -108,6 +108,23 @@ FLOE_INLINE void floe_store_as(floe_storage storage, void *target, floe_floats x
   }
 }
 
+// What turns real numbers into those that floe_store_as takes.
+typedef struct floe_encoder {
+  float inverse_scale;
+  float zero_point;
+} floe_encoder;
+
+FLOE_INLINE floe_encoder floe_encoder_for(floe_storage storage, floe_format format) {
+  return (floe_encoder){storage == FLOE_STORE_INT8 ? 1 / format.scale : 1,
+                        (float)format.zero_point};
+}
+
+FLOE_INLINE floe_floats floe_encode(floe_storage storage, floe_encoder encoder, floe_floats x) {
+  return storage == FLOE_STORE_INT8
+             ? floe_clamp(x * encoder.inverse_scale + encoder.zero_point, 0, 255)
+             : x;
+}
+
 // Runs `CALL(precision, storage)` with both as constants.
 #define FLOE_SWITCH_STORAGE(CALL, precision, storage)                                              \
   if ((storage) == FLOE_STORE_FLOAT32) {                                                           \

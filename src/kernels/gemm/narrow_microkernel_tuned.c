@@ -1,6 +1,6 @@
-// The microkernels of bfloat16 and of 8 bits (see narrow.h). A tile's sums go to a small buffer, as
-// floats, and one loop takes them from there through the epilogue. That keeps the many pairs of
-// formats of residual and output out of the many sizes of tile.
+// The microkernels of bfloat16 and of 8 bits (see narrow.h). A tile's sums are scaled and shifted
+// in registers, and go to a small buffer. One loop takes them from there through the rest of the
+// epilogue, which keeps the many formats of residual and output out of the many sizes of tile.
 
 #include "kernels/gemm/format_tuned.h"
 #include "kernels/gemm/microkernel_tuned.h"
@@ -19,8 +19,9 @@ struct panel_epilogue {
   floe_bounds bounds;
   float residual_scale;
   floe_isa isa;
-  // A costly activation needs the results as floats, and a conversion then stores them.
-  bool converts_afterwards;
+  // A costly activation needs the results as floats, and then stores them itself.
+  bool is_costly;
+  bool stores_from_registers; // The results are whole vectors of floats, and only to be clamped.
   floe_storage storage;
 };
 
@@ -34,8 +35,10 @@ static void prepare_epilogue(instruction kind, const floe_panel_product *product
   const floe_dequantization *input = &product->dequantization;
   floe_format output = epilogue->output_format;
   self->isa = kind == BFLOAT16_DOT ? FLOE_ISA_AVX512_BF16 : FLOE_ISA_BASELINE;
-  self->converts_afterwards = floe_activation_is_costly(epilogue) && output.precision;
-  output = self->converts_afterwards ? (floe_format){0} : output;
+  self->is_costly = floe_activation_is_costly(epilogue);
+  self->stores_from_registers = !self->is_costly && !output.precision && !epilogue->residual &&
+                                product->columns % FLOE_LANES == 0;
+  output = self->is_costly ? (floe_format){0} : output;
   self->storage = floe_storage_for(self->isa, output.precision);
   self->bounds = floe_bounds_of(epilogue);
   float factor = 1;
@@ -80,7 +83,7 @@ FLOE_INLINE void finish_vector(bool has_residual, floe_precision precision, floe
                                const panel_epilogue *self, const tile_rows *part, int64_t j,
                                int64_t count) {
   int64_t at = j * FLOE_LANES;
-  floe_floats x = floe_multiply_add(floe_load(part->sums + at), self->scales[j], self->biases[j]);
+  floe_floats x = floe_load(part->sums + at);
   if (has_residual) {
     floe_floats residual = floe_load_as(precision, part->residual + at * (4 >> precision), count);
     if (precision == FLOE_PRECISION_INT8) {
@@ -118,7 +121,7 @@ static void finish_tile(const floe_panel_product *product, const panel_epilogue 
   int64_t c_stride = product->c_stride * floe_format_size(epilogue->output_format);
   char *c = (char *)product->c + row * c_stride;
   tile_rows part = {rows, product->columns, sums, .output = c, .output_stride = c_stride};
-  if (self->converts_afterwards) {
+  if (self->is_costly) {
     part.output = (char *)sums;
     part.output_stride = WIDTH * sizeof(float);
   }
@@ -129,18 +132,50 @@ static void finish_tile(const floe_panel_product *product, const panel_epilogue 
     part.residual = (const char *)epilogue->residual + row * part.residual_stride;
     part.residual_zero_point = (float)epilogue->residual_format.zero_point;
     FLOE_SWITCH_FORMATS(WITH_RESIDUAL, epilogue->residual_format.precision, self->storage)
-  } else {
+  } else if (!self->is_costly) {
     FLOE_SWITCH_STORAGE(WITHOUT_RESIDUAL, FLOE_PRECISION_FLOAT32, self->storage)
   }
-  if (floe_activation_is_costly(epilogue)) {
-    FLOE_TUNED(floe_activate)
-    ((float *)part.output, part.output_stride / (int64_t)sizeof(float), rows, product->columns,
-     epilogue);
-  }
-  if (self->converts_afterwards) {
+  if (self->is_costly) {
     floe_conversion conversion = {
         rows, product->columns, sums, WIDTH, {0}, c, product->c_stride, epilogue->output_format};
-    FLOE_TUNED(floe_convert_rows)(&conversion, self->isa, 0, rows);
+    FLOE_TUNED(floe_activate_roughly)(&conversion, self->isa, epilogue);
+  }
+}
+
+FLOE_INLINE void scale_and_shift(instruction kind, int rows, int vectors,
+                                 const floe_panel_product *product, const cursor *at, tile sums) {
+  FLOE_UNROLL
+  for (int i = 0; i < rows * vectors; i++) {
+    floe_floats *sum = &sums[i / vectors][i % vectors];
+    *sum = kind == BFLOAT16_DOT ? *sum : __builtin_convertvector((floe_ints)*sum, floe_floats);
+  }
+  if (kind != BFLOAT16_DOT && product->dequantization.is_by_row) {
+    FLOE_UNROLL
+    for (int i = 0; i < rows * vectors; i++) {
+      sums[i / vectors][i % vectors] *=
+          product->dequantization.formats[at->row + i / vectors].scale;
+    }
+  }
+  FLOE_UNROLL
+  for (int j = 0; j < vectors; j++) {
+    FLOE_UNROLL
+    for (int i = 0; i < rows; i++) {
+      sums[i][j] = floe_multiply_add(sums[i][j], at->epilogue->scales[j], at->epilogue->biases[j]);
+    }
+  }
+}
+
+FLOE_INLINE void store_floats(int rows, int vectors, const floe_panel_product *product,
+                              const cursor *at, tile sums) {
+  floe_bounds bounds = at->epilogue->bounds;
+  int64_t stride = product->c_stride;
+  float *c = (float *)product->c + at->row * stride;
+  FLOE_UNROLL
+  for (int i = 0; i < rows; i++, c += stride) {
+    FLOE_UNROLL
+    for (int j = 0; j < vectors; j++) {
+      floe_store(c + j * FLOE_LANES, floe_bound(bounds, sums[i][j]));
+    }
   }
 }
 
@@ -168,22 +203,15 @@ FLOE_INLINE void multiply_tiles(instruction kind, int rows, int vectors,
       }
     }
     accumulate(kind, rows, vectors, product, at, sums);
+    scale_and_shift(kind, rows, vectors, product, at, sums);
+    if (at->epilogue->stores_from_registers) {
+      store_floats(rows, vectors, product, at, sums);
+      continue;
+    }
     floe_floats floats[MAX_ROWS][MAX_VECTORS];
     FLOE_UNROLL
-    for (int i = 0; i < rows; i++) {
-      FLOE_UNROLL
-      for (int j = 0; j < vectors; j++) {
-        floats[i][j] = kind == BFLOAT16_DOT
-                           ? sums[i][j]
-                           : __builtin_convertvector((floe_ints)sums[i][j], floe_floats);
-      }
-    }
-    if (kind != BFLOAT16_DOT && input->is_by_row) {
-      for (int i = 0; i < rows; i++) {
-        for (int j = 0; j < vectors; j++) {
-          floats[i][j] *= input->formats[at->row + i].scale;
-        }
-      }
+    for (int i = 0; i < rows * vectors; i++) {
+      floats[i / vectors][i % vectors] = sums[i / vectors][i % vectors];
     }
     finish_tile(product, at->epilogue, at->row, rows, (float *)floats);
   }
