@@ -7,6 +7,7 @@
 #include "floe/compare.h"
 #include "floe/freeze.h"
 #include "floe/inspect.h"
+#include "floe/json.h"
 #include "floe/model.h"
 #include "floe/op.h"
 #include "floe/output.h"

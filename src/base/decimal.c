@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/buffer.h"
+#include "base/charconv.h"
 
 // Puts the calling thread into the C locale, which is built in, and returns what it had.
 static locale_t enter_c_locale(void) {
@@ -17,28 +17,7 @@ static void leave_c_locale(locale_t previous) {
   freelocale(uselocale(previous));
 }
 
-// Most numbers are a few digits around a point. The digits as an integer and the power of ten are
-// then both exact, so one division rounds correctly.
-static bool parse_short(floe_bytes text, double *number) {
-  double digits = 0;
-  double scale = 0;
-  if (text.size > DBL_DIG || floe_bytes_is(text, ".")) {
-    return false;
-  }
-  for (size_t i = 0; i < text.size; i++) {
-    if (text.data[i] >= '0' && text.data[i] <= '9') {
-      digits = digits * 10 + (text.data[i] - '0');
-      scale *= 10;
-    } else if (text.data[i] == '.' && scale == 0) {
-      scale = 1;
-    } else {
-      return false;
-    }
-  }
-  *number = scale == 0 ? digits : digits / scale;
-  return true;
-}
-
+// For what <charconv> refuses: a '+', hexadecimal digits, or a number past the type's range.
 // `number` is a float or a double.
 static bool parse_any(floe_bytes text, bool is_float, void *number) {
   FLOE_SCOPED_BUFFER(copy);
@@ -62,24 +41,13 @@ static bool parse_any(floe_bytes text, bool is_float, void *number) {
 }
 
 bool floe_decimal_parse(floe_bytes text, double *number) {
-  return text.size && (parse_short(text, number) || parse_any(text, false, number));
-}
-
-// A number midway between two floats may have been rounded to there from either side. A subnormal
-// float would become 0 while a model runs.
-static bool narrows_safely(double number) {
-  bool is_midway = (float)nextafter(number, -INFINITY) != (float)nextafter(number, INFINITY);
-  return number == 0 || (fabs(number) >= FLT_MIN && !is_midway);
+  return text.size && (floe_charconv_parse_double(text.data, text.size, number) ||
+                       parse_any(text, false, number));
 }
 
 bool floe_decimal_parse_float(floe_bytes text, float *number) {
-  double wide = 0;
-  bool is_number = floe_decimal_parse(text, &wide);
-  if (is_number && !narrows_safely(wide)) {
-    return parse_any(text, true, number);
-  }
-  *number = (float)wide;
-  return is_number;
+  return text.size &&
+         (floe_charconv_parse_float(text.data, text.size, number) || parse_any(text, true, number));
 }
 
 // Numbers of up to `digits` digits all survive the type, so no shorter precision need be tried.

@@ -1,5 +1,6 @@
 // Numbers and tensors to and from text and bytes.
 
+#include "base/base64.h"
 #include "base/decimal.h"
 #include "formats/tensor_proto.h"
 #include "ops/text/text.h"
@@ -139,38 +140,16 @@ static floe_status decode_raw(floe_call *call) {
   return FLOE_OK;
 }
 
-static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-
 static floe_status to_base64(floe_call *call, int64_t index, void *state, floe_buffer *text) {
   (void)state;
-  floe_bytes input = floe_call_strings(call, 0)[index];
-  for (size_t bit = 0; bit < 8 * input.size; bit += 6) {
-    const uint8_t *pair = (const uint8_t *)input.data + bit / 8;
-    int bits = pair[0] << 8 | (bit / 8 + 1 < input.size ? pair[1] : 0);
-    floe_buffer_append_char(text, base64[bits >> (10 - bit % 8) & 63]);
-  }
-  floe_buffer_append(text,
-                     "===", ((const conversion_attrs *)call->attrs)->pad ? -text->size % 4 : 0);
+  const conversion_attrs *attrs = call->attrs;
+  floe_base64_encode(text, floe_call_strings(call, 0)[index], FLOE_BASE64_WEB_SAFE, attrs->pad);
   return FLOE_OK;
 }
 
 static floe_status from_base64(floe_call *call, int64_t index, void *state, floe_buffer *text) {
   (void)state;
-  floe_bytes input = floe_call_strings(call, 0)[index];
-  if (input.size % 4 == 0) {
-    input.size -= floe_bytes_ends_with(input, "=") + floe_bytes_ends_with(input, "==");
-  }
-  FLOE_REQUIRE(input.size % 4 != 1, "base64 cannot have %zu characters", input.size);
-  unsigned bits = 0;
-  for (size_t i = 0; i < input.size; i++) {
-    const char *digit = input.data[i] ? strchr(base64, input.data[i]) : NULL;
-    FLOE_REQUIRE(digit, "byte %zu is not of web-safe base64", i);
-    bits = bits << 6 | (unsigned)(digit - base64);
-    if (i % 4) {
-      floe_buffer_append_char(text, (char)(bits >> (6 - 2 * (i % 4))));
-    }
-  }
-  return FLOE_OK;
+  return floe_base64_decode(text, floe_call_strings(call, 0)[index], FLOE_BASE64_WEB_SAFE);
 }
 
 static floe_status encode_base64(floe_call *call) {
