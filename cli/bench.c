@@ -61,6 +61,9 @@ static void print_costs(const floe_profile *profile, floe_costs costs, const cha
     printf("%10.4f %5.1f%% %7.6g ", cost->seconds * 1e3, 100 * share(profile, cost), cost->calls);
     printf(cost->flops > 0 ? "%8.1f  " : "          ", gigaflops(cost));
     floe_print_text(stdout, cost->op);
+    if (*cost->precision) {
+      printf(" (%s)", cost->precision);
+    }
     if (*cost->node) {
       printf("  %s  ", cost->shapes);
       floe_print_text(stdout, cost->node);
@@ -84,10 +87,11 @@ static int print_table(latency time, const floe_profile *profile) {
 static json_t *costs_as_json(const floe_profile *profile, floe_costs costs) {
   json_t *list = json_array();
   for (const floe_cost *cost = costs.items; cost < costs.items + costs.count; cost++) {
-    json_t *item = json_pack("{s:o?, s:o*, s:s*, s:f, s:f, s:f, s:f}", "op", json_string(cost->op),
-                             "node", *cost->node ? json_string(cost->node) : NULL, "shapes",
-                             *cost->node ? cost->shapes : NULL, "ms", cost->seconds * 1e3, "share",
-                             share(profile, cost), "calls", cost->calls, "gflops", gigaflops(cost));
+    json_t *item = json_pack(
+        "{s:o?, s:o*, s:s*, s:s*, s:f, s:f, s:f, s:f}", "op", json_string(cost->op), "node",
+        *cost->node ? json_string(cost->node) : NULL, "shapes", *cost->node ? cost->shapes : NULL,
+        "precision", *cost->precision ? cost->precision : NULL, "ms", cost->seconds * 1e3, "share",
+        share(profile, cost), "calls", cost->calls, "gflops", gigaflops(cost));
     if (json_array_append_new(list, item) != 0) {
       json_decref(list);
       return NULL;

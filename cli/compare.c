@@ -74,5 +74,12 @@ static int compare(cli_fed_model *fed, const cli_arguments *arguments) {
 }
 
 int run_compare(const cli_arguments *arguments) {
-  return with_fed_model(arguments, arguments->expect ? UNFED_IS_ERROR : UNFED_STAYS_NULL, compare);
+  if (arguments->expect) {
+    return with_fed_model(arguments, UNFED_IS_ERROR, compare);
+  }
+  // The first model is the reference, so only the second runs in a lower precision.
+  floe_options reference = arguments->options;
+  reference.precision = NULL;
+  reference.calibrate = NULL;
+  return with_model_loaded_as(arguments, &reference, UNFED_STAYS_NULL, compare);
 }

@@ -25,10 +25,15 @@ static floe_status feed(cli_fed_model *fed, const char *const *feeds, cli_unfed 
 
 int with_fed_model(const cli_arguments *arguments, cli_unfed unfed,
                    int (*use)(cli_fed_model *fed, const cli_arguments *arguments)) {
+  return with_model_loaded_as(arguments, &arguments->options, unfed, use);
+}
+
+int with_model_loaded_as(const cli_arguments *arguments, const floe_options *options,
+                         cli_unfed unfed,
+                         int (*use)(cli_fed_model *fed, const cli_arguments *arguments)) {
   cli_fed_model fed = {0};
   start_progress(arguments, "loading");
-  floe_status status =
-      end_progress(floe_model_load(arguments->operands[0], &arguments->options, &fed.model));
+  floe_status status = end_progress(floe_model_load(arguments->operands[0], options, &fed.model));
   if (status) {
     return conclude(status);
   }

@@ -25,3 +25,8 @@ int with_fed_model(const cli_arguments *arguments, cli_unfed unfed,
 
 // Releases the outputs of the last run, if any, and runs again.
 floe_status run_fed_model(cli_fed_model *fed);
+
+// The same, with other options than the arguments' own.
+int with_model_loaded_as(const cli_arguments *arguments, const floe_options *options,
+                         cli_unfed unfed,
+                         int (*use)(cli_fed_model *fed, const cli_arguments *arguments));

@@ -81,6 +81,13 @@ typedef struct floe_options {
   bool map;
   const char *const *op_libraries; // What --op-library takes: see floe/custom_op.h.
   floe_runtime *runtime; // Takes the place of `threads` and `op_libraries`. The result retains it.
+
+  // In what products, convolutions and attention multiply: "float32" by default, "bfloat16" or
+  // "int8". Lower is faster and less accurate.
+  const char *precision;
+  // A .npz file of sample inputs by key, stacked along the first axis, for int8. floe_freeze stores
+  // what it learns from them in its output.
+  const char *calibrate;
 } floe_options;
 
 #ifdef __cplusplus

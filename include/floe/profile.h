@@ -17,7 +17,8 @@ typedef struct floe_cost {
   const char *shapes; // Of the first call, as "[1,8] [8,4] -> [1,4]".
   double seconds;
   double calls;
-  double flops; // A multiply-add is two, and an op that mostly moves data has none.
+  double flops;          // A multiply-add is two, and an op that mostly moves data has none.
+  const char *precision; // Of a node that multiplies in "bfloat16" or "int8"; else empty.
 } floe_cost;
 
 typedef struct floe_costs {

@@ -159,6 +159,8 @@ def load(model: Path | bytes, **options: Unpack[CompileOptions]) -> Model:
     set: turns placeholders into constants, as in {"is_training": False}.
     initializers: nodes to run once, after the model's own restore op and initializer.
     exact: takes no shortcut that changes rounding.
+    precision: "float32" by default; "bfloat16" and "int8" are faster and less accurate.
+    calibrate: for int8, a `.npz` file of sample inputs by key, stacked along the first axis.
     threads: by default, the processors that the process may use.
     map: leaves the weights in their files, which must then stay as they are.
     op_libraries: shared libraries of custom ops. Loading one runs its code.

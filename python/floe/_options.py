@@ -23,6 +23,7 @@ class SourceOptions(TypedDict, total=False):
     checkpoint: Path | None
     assets: Path | None
     exact: bool
+    precision: str | None
     threads: int | None
     map: bool
     op_libraries: Path | Iterable[Path] | None
@@ -32,6 +33,7 @@ class CompileOptions(SourceOptions, total=False):
     shape: Mapping[str, Sequence[int | None]] | None
     set: Mapping[str, Any] | None
     initializers: Names | None
+    calibrate: Path | None
 
 
 def encode_text(text: str) -> bytes:
@@ -76,6 +78,8 @@ ENCODERS: dict[str, Callable[[Any], Any]] = {
     "checkpoint": os.fsencode,
     "assets": os.fsencode,
     "exact": bool,
+    "precision": encode_text,
+    "calibrate": os.fsencode,
     "threads": int,
     "map": bool,
     "op_libraries": _encode_libraries,

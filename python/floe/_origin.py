@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from floe._native import Session, Settings
 
 # The options that still matter for a frozen model. Freezing builds the others into it.
-LASTING_OPTIONS = ("signature", "exact", "threads", "op_libraries")
+LASTING_OPTIONS = ("signature", "exact", "precision", "threads", "op_libraries")
 
 
 class Package(NamedTuple):

@@ -146,6 +146,7 @@ static const floe_option_name keywords[] = {
     {"initializers", "initializers="},
     {"inputs", "inputs="},
     {"outputs", "outputs="},
+    {"precision", "precision=\"int8\""},
     {"signature", "signature="},
     {"tags", "tags="},
     {"values", "set="},

@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "compile/package.h"
 #include "passes/pipeline.h"
+#include "session/calibration.h"
 #include "session/session.h"
 
 // What the weights of a SavedModel leave of protobuf's limit, for the graph itself.
@@ -83,6 +84,7 @@ static floe_status compile(freezer *self, const floe_options *options) {
   if (compilation->target == FLOE_TARGET_GRAPH) {
     FLOE_TRY(floe_refuse_state(compilation));
   }
+  FLOE_TRY(floe_calibrate(compilation, true));
   FLOE_TRY(floe_pipeline_embed(compilation));
   measure_source(self);
   FLOE_TRY(floe_drop_unused_functions(compilation));

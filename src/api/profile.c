@@ -32,7 +32,7 @@ static floe_status summarize(floe_profiler *profiler, int runs, floe_profile *pr
     void **slot;
     FLOE_TRY(floe_map_slot(&profiler->arena, &by_op, floe_bytes_of(node->op), &slot));
     if (!*slot) {
-      ops[op_count] = (floe_cost){node->op, "", ""};
+      ops[op_count] = (floe_cost){node->op, "", "", .precision = ""};
       *slot = &ops[op_count++];
     }
     floe_cost *op = *slot;

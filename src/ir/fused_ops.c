@@ -13,6 +13,12 @@ static const floe_attr_value counts[] = {{FLOE_ATTR_INT, .integer = 0},
 static const floe_attr_value paddings[] = {TEXT("VALID"), TEXT("SAME"), TEXT("EXPLICIT")};
 static const floe_attr_value index_types[] = {{FLOE_ATTR_TYPE, .dtype = FLOE_INT32},
                                               {FLOE_ATTR_TYPE, .dtype = FLOE_INT64}};
+static const floe_attr_value precisions[] = {TEXT("float32"), TEXT("bfloat16"), TEXT("int8")};
+static const floe_attr_value float_types[] = {{FLOE_ATTR_TYPE, .dtype = FLOE_FLOAT32},
+                                              {FLOE_ATTR_TYPE, .dtype = FLOE_BFLOAT16}};
+static const floe_attr_value activation_types[] = {{FLOE_ATTR_TYPE, .dtype = FLOE_FLOAT32},
+                                                   {FLOE_ATTR_TYPE, .dtype = FLOE_BFLOAT16},
+                                                   {FLOE_ATTR_TYPE, .dtype = FLOE_UINT8}};
 static const floe_attr_value no_activation = TEXT("none");
 
 // Attributes with a default.
@@ -45,8 +51,17 @@ static const floe_attr_value no_activation = TEXT("none");
   EMPTY_LIST(prefix "strides", "int"), EMPTY_LIST(prefix "dilations", "int"),                      \
       CHOICE(prefix "padding", "string", paddings), EMPTY_LIST(prefix "explicit_paddings", "int")
 
+// Activations may be narrow. A byte q stands for (q - zero_point) * scale.
+#define PRECISION(prefix) CHOICE(prefix "precision", "string", precisions)
+#define RANGE_ATTRS(prefix) FLOAT(prefix "scale", 0), INT(prefix "zero_point", 0)
+#define FORMAT_ATTRS                                                                               \
+  CHOICE("Tin", "type", activation_types), CHOICE("Tresidual", "type", activation_types),          \
+      CHOICE("Tout", "type", activation_types), RANGE_ATTRS("input_"), RANGE_ATTRS("residual_"),   \
+      RANGE_ATTRS("output_")
+
 // What may come between the last layer's bias and its activation.
-#define RESIDUAL_INPUT OPTIONAL("residual", FLOE_FLOAT32, "has_residual")
+#define RESIDUAL_INPUT                                                                             \
+  { "residual", .type_attr = "Tresidual", .number_attr = "has_residual" }
 #define RESIDUAL_ATTRS PRESENCE("has_residual"), BOOL("residual_broadcasts", true)
 #define RESHAPE_INPUT                                                                              \
   { "shape", .type_attr = "Tshape", .number_attr = "has_shape" }
@@ -55,8 +70,13 @@ static const floe_attr_value no_activation = TEXT("none");
 
 static const floe_arg_def float_result[] = {{"y", FLOE_FLOAT32}};
 
+static const floe_arg_def typed_result[] = {{"y", .type_attr = "Tout"}};
+
 static const floe_arg_def layer_inputs[] = {
-    {"x", FLOE_FLOAT32}, {"weights", FLOE_FLOAT32}, LAYER_VECTORS(""), RESHAPE_INPUT,
+    {"x", .type_attr = "Tin"},
+    {"weights", FLOE_FLOAT32},
+    LAYER_VECTORS(""),
+    RESHAPE_INPUT,
     RESIDUAL_INPUT,
 };
 
@@ -65,15 +85,16 @@ static const floe_attr_def product_attrs[] = {
     RESIDUAL_ATTRS,      BOOL("transpose_weights", false),
     INT("unit_axes", 0), INT("summed_axes", 1),
     INT("min_rank", 2),  INT("max_rank", 2),
+    PRECISION(""),       FORMAT_ATTRS,
 };
 
 static const floe_attr_def convolution_attrs[] = {
     LAYER_ATTRS(""),          RESHAPE_ATTRS,        RESIDUAL_ATTRS, WINDOW_ATTRS(""),
-    BOOL("depthwise", false), BOOL("exact", false),
+    BOOL("depthwise", false), BOOL("exact", false), PRECISION(""),  FORMAT_ATTRS,
 };
 
 static const floe_arg_def inverted_residual_inputs[] = {
-    {"x", FLOE_FLOAT32},         OPTIONAL("expand_weights", FLOE_FLOAT32, "has_expand"),
+    {"x", .type_attr = "Tin"},   OPTIONAL("expand_weights", FLOE_FLOAT32, "has_expand"),
     LAYER_VECTORS("expand_"),    {"depthwise_weights", FLOE_FLOAT32},
     LAYER_VECTORS("depthwise_"), OPTIONAL("squeeze_weights", FLOE_FLOAT32, "has_gate"),
     LAYER_VECTORS("squeeze_"),   OPTIONAL("excite_weights", FLOE_FLOAT32, "has_gate"),
@@ -96,6 +117,10 @@ static const floe_attr_def inverted_residual_attrs[] = {
     FLOAT("gate_factor", 1),
     LAYER_ATTRS("project_"),
     RESIDUAL_ATTRS,
+    PRECISION("expand_"),
+    PRECISION("project_"),
+    RANGE_ATTRS("project_input_"),
+    FORMAT_ATTRS,
 };
 
 static const floe_arg_def layer_norm_inputs[] = {
@@ -112,18 +137,24 @@ static const floe_attr_def layer_norm_attrs[] = {
 };
 
 static const floe_arg_def attention_inputs[] = {
-    {"query", FLOE_FLOAT32},
-    {"key", FLOE_FLOAT32},
-    {"value", FLOE_FLOAT32},
-    OPTIONAL("bias", FLOE_FLOAT32, "has_bias"),
-    OPTIONAL("keep", FLOE_BOOL, "has_keep"),
-    OPTIONAL("factor", FLOE_FLOAT32, "has_factor"),
+    {"query", .type_attr = "Tin"},           {"key", .type_attr = "Tin"},
+    {"value", .type_attr = "Tin"},           OPTIONAL("bias", FLOE_FLOAT32, "has_bias"),
+    OPTIONAL("keep", FLOE_BOOL, "has_keep"), OPTIONAL("factor", FLOE_FLOAT32, "has_factor"),
 };
 
 static const floe_attr_def attention_attrs[] = {
-    {"query_axes", "list(int)"},  {"key_axes", "list(int)"}, {"value_axes", "list(int)"},
-    {"output_axes", "list(int)"}, PRESENCE("has_bias"),      PRESENCE("has_keep"),
-    PRESENCE("has_factor"),       FLOAT("scale", 1),         FLOAT("filler", 0),
+    {"query_axes", "list(int)"},
+    {"key_axes", "list(int)"},
+    {"value_axes", "list(int)"},
+    {"output_axes", "list(int)"},
+    PRESENCE("has_bias"),
+    PRESENCE("has_keep"),
+    PRESENCE("has_factor"),
+    FLOAT("scale", 1),
+    FLOAT("filler", 0),
+    PRECISION(""),
+    CHOICE("Tin", "type", float_types),
+    CHOICE("Tout", "type", float_types),
 };
 
 static const floe_arg_def elementwise_inputs[] = {{"inputs", .type_list_attr = "Tin"}};
@@ -147,13 +178,13 @@ static const floe_attr_def row_attrs[] = {{"T", "type"}};
   { name, LIST(inputs), LIST(results), attrs, FLOE_COUNT(attrs) }
 
 static const floe_op_def signatures[] = {
-    SIGNATURE(FLOE_ATTENTION_OP, attention_inputs, float_result, attention_attrs),
-    SIGNATURE(FLOE_CONVOLUTION_OP, layer_inputs, float_result, convolution_attrs),
+    SIGNATURE(FLOE_ATTENTION_OP, attention_inputs, typed_result, attention_attrs),
+    SIGNATURE(FLOE_CONVOLUTION_OP, layer_inputs, typed_result, convolution_attrs),
     SIGNATURE(FLOE_ELEMENTWISE_OP, elementwise_inputs, elementwise_results, elementwise_attrs),
-    SIGNATURE(FLOE_INVERTED_RESIDUAL_OP, inverted_residual_inputs, float_result,
+    SIGNATURE(FLOE_INVERTED_RESIDUAL_OP, inverted_residual_inputs, typed_result,
               inverted_residual_attrs),
     SIGNATURE(FLOE_LAYER_NORM_OP, layer_norm_inputs, float_result, layer_norm_attrs),
-    SIGNATURE(FLOE_PRODUCT_OP, layer_inputs, float_result, product_attrs),
+    SIGNATURE(FLOE_PRODUCT_OP, layer_inputs, typed_result, product_attrs),
     SIGNATURE(FLOE_ROW_OP, row_inputs, row_result, row_attrs),
 };
 

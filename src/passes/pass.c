@@ -78,6 +78,10 @@ static const floe_pass passes[] = {
     {"hoist-strides", floe_hoist_strides, "Computes only the pixels that a strided layer reads"},
     {"fuse-inverted-residuals", floe_fuse_inverted_residuals,
      "Makes one op of the layers around a depthwise convolution"},
+    {"lower-precision", floe_lower_precision,
+     "Lets layers multiply in the precision that the options ask for"},
+    {"narrow-activations", floe_narrow_activations,
+     "Stores the tensors between such layers in bfloat16 or in bytes"},
     {"fuse-elementwise", floe_fuse_elementwise, "Makes one op of connected elementwise ops"},
 };
 

@@ -69,6 +69,8 @@ floe_status floe_inline(floe_compilation *compilation);
 floe_status floe_inline_compiled(floe_compilation *compilation);
 floe_status floe_keep_assets(floe_compilation *compilation);
 floe_status floe_keep_initializers(floe_compilation *compilation);
+floe_status floe_lower_precision(floe_compilation *compilation);
+floe_status floe_narrow_activations(floe_compilation *compilation);
 floe_status floe_merge_duplicates(floe_compilation *compilation);
 floe_status floe_pin_defaults(floe_compilation *compilation);
 floe_status floe_prune(floe_compilation *compilation);

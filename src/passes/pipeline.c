@@ -41,8 +41,18 @@ static const char *const embed[] = {
 // What these make only floe can run. Patterns of many ops come first, before fuse-layers and
 // fuse-elementwise take parts of them.
 static const char *const fuse[] = {
-    "batch-steps", "fuse-norms",    "canonicalize-attention",  "fuse-attention",   "prune",
-    "fuse-layers", "hoist-strides", "fuse-inverted-residuals", "fuse-elementwise", "prune",
+    "batch-steps",
+    "fuse-norms",
+    "canonicalize-attention",
+    "fuse-attention",
+    "prune",
+    "fuse-layers",
+    "hoist-strides",
+    "lower-precision",
+    "fuse-inverted-residuals",
+    "narrow-activations",
+    "fuse-elementwise",
+    "prune",
     NULL,
 };
 

@@ -5,6 +5,7 @@
 
 #include "analysis/callers.h"
 #include "ir/build.h"
+#include "kernels/gemm/format.h"
 #include "ops/context.h"
 
 // What a compilation is for, which sets how far passes may go.
@@ -38,8 +39,10 @@ struct floe_compilation {
   floe_module *module;
   floe_graph *graph; // Its pinned nodes are what must be kept.
   floe_target target;
-  bool keeps_sinks;     // No outputs were named, so every node that nothing uses counts as one.
-  bool is_exact;        // No scale or shift is folded into weights, and no filter is transformed.
+  bool keeps_sinks; // No outputs were named, so every node that nothing uses counts as one.
+  bool is_exact;    // No scale or shift is folded into weights, and no filter is transformed.
+  floe_precision precision;           // How far down layers may go.
+  const struct floe_samples *samples; // To calibrate with, or NULL.
   bool shares_state;    // Other plans use the same variables and tables, so every write counts.
   bool keeps_variables; // None becomes a constant.
   const char *const *kept_variables; // Nor do those of these names, which end with NULL.

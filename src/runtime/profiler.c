@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/system.h"
+#include "ir/fused_ops.h"
 #include "ops/kernel.h"
 
 static void append_shapes(floe_buffer *text, floe_tensor *const *tensors, int count) {
@@ -22,6 +23,11 @@ static floe_status add_cost(floe_profiler *profiler, const floe_call *call, floe
   FLOE_TRY(floe_arena_text(&profiler->arena, floe_bytes_of(floe_node_op(node)), &(*cost)->op));
   FLOE_TRY(floe_arena_text(&profiler->arena, floe_bytes_of(node->name), &(*cost)->node));
   FLOE_TRY(floe_arena_text(&profiler->arena, floe_buffer_bytes(&shapes), &(*cost)->shapes));
+  const char *precision =
+      floe_node_text(node, "precision", floe_node_text(node, "project_precision", ""));
+  bool is_narrow = floe_fused_op_def(floe_node_op(node)) && !floe_text_equal(precision, "float32");
+  FLOE_TRY(floe_arena_text(&profiler->arena, floe_bytes_of(is_narrow ? precision : ""),
+                           &(*cost)->precision));
   return FLOE_PUSH(&profiler->arena, &profiler->costs, *cost);
 }
 

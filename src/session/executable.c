@@ -3,6 +3,7 @@
 #include "analysis/effects.h"
 #include "analysis/inputs_outputs.h"
 #include "rewrite/state.h"
+#include "session/calibration.h"
 #include "session/constants.h"
 #include "session/runtime.h"
 #include "session/specs.h"
@@ -46,16 +47,16 @@ static floe_status find_written(floe_executable *self) {
   return FLOE_OK;
 }
 
-static floe_status request_feeds(floe_executable *self, floe_arena *scratch,
+static floe_status request_feeds(floe_signature_plan *planned, floe_arena *scratch,
                                  floe_plan_request *request) {
-  FLOE_TRY(FLOE_NEW(&self->unit->module->arena, self->defaults, self->inputs.count));
-  for (size_t i = 0; i < self->inputs.count; i++) {
+  FLOE_TRY(FLOE_NEW(&request->graph->module->arena, planned->defaults, planned->inputs.count));
+  for (size_t i = 0; i < planned->inputs.count; i++) {
     floe_value *value;
-    FLOE_TRY(floe_graph_value(request->graph, self->inputs.items[i].name, &value));
+    FLOE_TRY(floe_graph_value(request->graph, planned->inputs.items[i].name, &value));
     FLOE_TRY(FLOE_PUSH(scratch, &request->feeds, value));
-    self->defaults[i] = floe_constant_default(value->node);
-    if (self->defaults[i]) {
-      FLOE_TRY(floe_tensor_load(self->defaults[i]));
+    planned->defaults[i] = floe_constant_default(value->node);
+    if (planned->defaults[i]) {
+      FLOE_TRY(floe_tensor_load(planned->defaults[i]));
     }
   }
   return FLOE_OK;
@@ -81,15 +82,26 @@ static floe_status request_outputs(floe_endpoints endpoints, floe_arena *scratch
   return FLOE_OK;
 }
 
-static floe_status plan_signature(floe_executable *self) {
+floe_status floe_plan_signature(floe_module *module, const floe_signature *signature,
+                                floe_signature_plan *planned) {
   FLOE_SCOPED_ARENA(scratch);
-  floe_module *module = self->unit->module;
-  const floe_signature *signature = module->serving.signatures.items;
   floe_plan_request request = {module->main};
-  FLOE_TRY(floe_specs_describe(module, signature, &module->arena, &self->inputs, &self->outputs));
-  FLOE_TRY(request_feeds(self, &scratch, &request));
+  FLOE_TRY(
+      floe_specs_describe(module, signature, &module->arena, &planned->inputs, &planned->outputs));
+  FLOE_TRY(request_feeds(planned, &scratch, &request));
   FLOE_TRY(request_outputs(signature->outputs, &scratch, &request));
-  return floe_plan_create(&request, &self->plan);
+  return floe_plan_create(&request, &planned->plan);
+}
+
+static floe_status plan_signature(floe_executable *self) {
+  floe_module *module = self->unit->module;
+  floe_signature_plan planned;
+  FLOE_TRY(floe_plan_signature(module, module->serving.signatures.items, &planned));
+  self->plan = planned.plan;
+  self->inputs = planned.inputs;
+  self->outputs = planned.outputs;
+  self->defaults = planned.defaults;
+  return FLOE_OK;
 }
 
 static floe_status compile(floe_executable *self, const floe_executable_request *request) {
@@ -112,6 +124,8 @@ static floe_status compile(floe_executable *self, const floe_executable_request 
   FLOE_TRY(floe_state_load(compilation));
   FLOE_TRY(find_written(self));
   if (!request->reference_pipeline) {
+    // The samples are meant for the session's default call, and may not fit another.
+    FLOE_TRY(floe_calibrate(compilation, !request->selection->skips_unfit_settings));
     FLOE_TRY(floe_pipeline_fuse(compilation));
   }
   for (size_t i = 0; i < request->siblings.count; i++) {

@@ -7,6 +7,17 @@
 #include "runtime/plan.h"
 #include "session/unit.h"
 
+// The plan of a signature, with what a caller needs to feed it.
+typedef struct floe_signature_plan {
+  floe_plan *plan; // The caller destroys it. The rest is in the module's arena.
+  floe_tensor_specs inputs;
+  floe_tensor_specs outputs;
+  floe_tensor **defaults; // For each input, its default if that is a constant; else NULL.
+} floe_signature_plan;
+
+FLOE_MUST_USE floe_status floe_plan_signature(floe_module *module, const floe_signature *signature,
+                                              floe_signature_plan *planned);
+
 // A floe_object. Each run holds a reference, so one that is dropped finishes its runs.
 typedef struct floe_executable {
   floe_object object;

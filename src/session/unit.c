@@ -4,8 +4,10 @@
 
 #include "compile/state_loader.h"
 #include "formats/checkpoint.h"
+#include "ops/fused/layer.h"
 #include "ops/fused/weight_cache.h"
 #include "rewrite/state.h"
+#include "session/calibration.h"
 #include "session/runtime.h"
 
 static floe_status load_module(floe_unit *unit, const floe_model_origin *origin,
@@ -123,6 +125,19 @@ static floe_status find_runtime(const floe_options *options, floe_runtime **runt
   return floe_runtime_create(&own, runtime);
 }
 
+static floe_status choose_precision(floe_compilation *compilation, const floe_options *options) {
+  FLOE_REQUIRE(
+      !options->precision || floe_precision_parse(options->precision, &compilation->precision),
+      "there is no precision '%s'; there are float32, bfloat16 and int8", options->precision);
+  if (!options->calibrate) {
+    return FLOE_OK;
+  }
+  if (compilation->target == FLOE_TARGET_RUNTIME && compilation->precision != FLOE_PRECISION_INT8) {
+    return floe_advise(floe_fail(FLOE_INVALID, "only int8 is calibrated"), "pass {precision}");
+  }
+  return floe_samples_read(&compilation->module->arena, options->calibrate, &compilation->samples);
+}
+
 static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
                              const floe_options *options, floe_target target, floe_file_mode mode) {
   FLOE_TRY(find_runtime(options, &unit->runtime));
@@ -152,6 +167,7 @@ static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
       .state = {unit->module->main, unit->module->serving, unit->files.checkpoint,
                 floe_run_loading_ops},
   };
+  FLOE_TRY(choose_precision(&unit->compilation, options));
   return unit->files.checkpoint ? open_checkpoint(unit, &files) : FLOE_OK;
 }
 

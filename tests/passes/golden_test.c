@@ -1,7 +1,7 @@
 // Runs passes on each golden/<pass>/<case>.mlir, and compares the text of what they leave with
 // <case>.expected.mlir. The first line of a case says what to do, in fields two spaces apart:
 //
-//   // passes: inline,prune  outputs: y  inputs: x  target: runtime  exact  error: some words
+//   // passes: a,b  outputs: y  inputs: x  target: runtime  exact  precision: int8  error: words
 //
 // All but `passes` may be left out. The target is `graph`, `saved-model` or `runtime`, and
 // otherwise that of `floe opt`. With FLOE_UPDATE_GOLDEN=1 the expected files are written anew: read
@@ -62,6 +62,7 @@ static floe_status run_passes(floe_arena *arena, const char *path, const char *l
                           .outputs = list(arena, line, " outputs: ")};
   const char *const *passes = list(arena, line, " passes: ");
   assert_non_null(passes);
+  options.precision = field(arena, line, " precision: ");
   FLOE_TRY(floe_unit_load(path, &options, unit));
   assert_ok(floe_arena_own(arena, *unit, destroy_unit));
   (*unit)->compilation.target = target_named(field(arena, line, " target: "));

@@ -130,6 +130,7 @@ static floe_status verify_signatures(const floe_verifier *self, const char *draf
   floe_options options = *self->options;
   options.runtime = self->frozen->runtime;
   options.progress = NULL;
+  options.calibrate = NULL;
   FLOE_TRY(floe_session_open_reference(&arena, self->source, &options, self->seed, &pair.source));
   FLOE_TRY(open_result(self, draft, &arena, &pair));
   if (serving->signatures.count == 1) {

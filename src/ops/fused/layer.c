@@ -62,19 +62,35 @@ static const struct {
     [FLOE_PRECISION_INT8] = {"int8", FLOE_UINT8},
 };
 
+const char *floe_precision_name(floe_precision precision) {
+  return precisions[precision].name;
+}
+
+floe_dtype floe_precision_dtype(floe_precision precision) {
+  return precisions[precision].dtype;
+}
+
+bool floe_precision_parse(const char *name, floe_precision *precision) {
+  for (size_t i = 0; i < FLOE_COUNT(precisions); i++) {
+    if (floe_text_equal(precisions[i].name, name)) {
+      *precision = (floe_precision)i;
+      return true;
+    }
+  }
+  return false;
+}
+
 floe_dtype floe_layer_packed_type(const floe_layer *layer) {
-  return precisions[layer->operands.precision].dtype;
+  return floe_precision_dtype(layer->operands.precision);
 }
 
 static floe_status read_precision(floe_layer *layer) {
   FLOE_TRY(floe_range_check(layer->input, FLOE_FLOAT32, "input"));
-  for (size_t i = 0; i < FLOE_COUNT(precisions); i++) {
-    if (!layer->precision || floe_text_equal(precisions[i].name, layer->precision)) {
-      layer->operands = floe_format_of(precisions[i].dtype, layer->input);
-      return FLOE_OK;
-    }
-  }
-  return floe_fail(FLOE_INVALID, "there is no precision '%s'", layer->precision);
+  floe_precision precision = FLOE_PRECISION_FLOAT32;
+  FLOE_REQUIRE(!layer->precision || floe_precision_parse(layer->precision, &precision),
+               "there is no precision '%s'", layer->precision);
+  layer->operands = floe_format_of(floe_precision_dtype(precision), layer->input);
+  return FLOE_OK;
 }
 
 floe_status floe_layer_prepare(floe_kernel *kernel, floe_layer *layer, int *operand) {

@@ -19,6 +19,13 @@ typedef struct floe_range_attrs {
   int64_t zero_point;
 } floe_range_attrs;
 
+// "float32", "bfloat16" or "int8", and back. Parsing is false for any other name.
+const char *floe_precision_name(floe_precision precision);
+bool floe_precision_parse(const char *name, floe_precision *precision);
+
+// The type of activations in this precision.
+floe_dtype floe_precision_dtype(floe_precision precision);
+
 // The precision of activations of this type. Bytes are unsigned.
 static inline floe_precision floe_precision_of(floe_dtype dtype) {
   if (dtype == FLOE_UINT8) {

@@ -11,6 +11,7 @@
 #include "passes/pass.h"
 #include "rewrite/fusion/fused_layer.h"
 #include "rewrite/fusion/fusion.h"
+#include "rewrite/fusion/precision.h"
 
 // A convolution of so few channels gains nothing from seeing more than a few rows at a time.
 #define FEW_CHANNELS 8
@@ -210,6 +211,11 @@ static floe_status commit(const match *self) {
   if (last->attrs->tail.has_residual) {
     floe_fused_op_add_residual(&op, floe_node_input(last->node, last->node->input_count - 1),
                                last->attrs->tail.residual_broadcasts);
+  }
+  floe_format range;
+  if (self->layers[EXPAND].node && floe_node_input_range(self->layers[EXPAND].node, &range)) {
+    floe_fused_op_add_attr(&op, "input_scale", floe_attr_float(range.scale));
+    floe_fused_op_add_attr(&op, "input_zero_point", floe_attr_int(range.zero_point));
   }
   return floe_fusion_commit(&self->fusion, &op);
 }

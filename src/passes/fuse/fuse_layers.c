@@ -14,6 +14,7 @@
 #include "passes/pass.h"
 #include "rewrite/algebra/affine.h"
 #include "rewrite/algebra/scaled_weights.h"
+#include "rewrite/calibration_notes.h"
 #include "rewrite/fusion/activation.h"
 
 typedef struct {
@@ -296,6 +297,11 @@ static floe_status take_tail(match *self) {
 
 static floe_status commit(match *self, const floe_node *node) {
   floe_fused_op *op = &self->op;
+  for (size_t i = 0; i < node->attrs.count; i++) {
+    if (floe_is_calibration_note(node->attrs.items[i].name)) {
+      floe_fused_op_add_attr(op, node->attrs.items[i].name, node->attrs.items[i].value);
+    }
+  }
   floe_fused_op_add_operand(op, floe_node_input(node, 0));
   floe_fused_op_add_operand(op, self->weights);
   floe_fused_op_add_optional(op, "has_scale", self->scale);

@@ -1,12 +1,13 @@
 // Drops what spoke of the machine or the graph that a node came from: its device, its colocation,
 // its recorded shapes, debug information and other hints, all of which start with an underscore.
 //
-// Keeps: hints that pick a kernel, a lowering or XLA, and all that an unknown op has but its
-// colocation. In a GraphDef a loop over tensor lists is not lowered, since tf2onnx reads it only as
-// a While.
+// Keeps: the notes of calibration, hints that pick a kernel, a lowering or XLA, and all that an
+// unknown op has but its colocation. In a GraphDef a loop over tensor lists is not lowered, since
+// tf2onnx reads it only as a While.
 
 #include "analysis/xla.h"
 #include "passes/pass.h"
+#include "rewrite/calibration_notes.h"
 
 #define LOWERING "_lower_using_switch_merge"
 
@@ -29,7 +30,7 @@ static bool is_annotation(const floe_node *node, const char *name) {
     return !floe_graph_is_compiled(node->graph);
   }
   return name[0] == '_' && !floe_text_equal(name, "_kernel") && !floe_text_equal(name, LOWERING) &&
-         !floe_op_def_attr(node->opcode->def, name);
+         !floe_is_calibration_note(name) && !floe_op_def_attr(node->opcode->def, name);
 }
 
 static floe_status strip_graph(floe_compilation *compilation, floe_graph *graph) {

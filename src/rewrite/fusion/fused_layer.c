@@ -9,6 +9,12 @@ bool floe_fused_layer_read(floe_compilation *compilation, floe_node *node, const
   if (!floe_node_is(node, op) || !floe_node_is_pure(node)) {
     return false;
   }
+  for (int i = 0; i < node->input_count; i++) {
+    floe_dtype dtype = floe_node_input(node, i)->dtype;
+    if (dtype == FLOE_BFLOAT16 || dtype == FLOE_UINT8 || node->outputs[0].dtype != FLOE_FLOAT32) {
+      return false;
+    }
+  }
   const floe_linear_attrs *attrs = floe_node_decode(node, &compilation->scratch);
   const floe_tensor *weights = attrs ? attrs->layer.constant : NULL;
   if (!weights || (floe_node_is(node, FLOE_CONVOLUTION_OP) && weights->shape.rank != 4)) {

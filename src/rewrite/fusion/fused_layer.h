@@ -12,7 +12,7 @@ typedef struct floe_fused_layer {
 } floe_fused_layer;
 
 // False unless the node is a pure and well-formed `op`, which is one of the two, with constant
-// weights. Those of a convolution have rank 4.
+// weights and float32 activations. The weights of a convolution have rank 4.
 bool floe_fused_layer_read(floe_compilation *compilation, floe_node *node, const char *op,
                            floe_fused_layer *layer);
 

@@ -37,8 +37,8 @@ void floe_fused_op_add_operand(floe_fused_op *op, floe_value *operand) {
 
 void floe_fused_op_add_attr(floe_fused_op *op, const char *name, floe_attr_value value) {
   const floe_attr_def *def = floe_op_def_attr(floe_fused_op_def(op->name), name);
-  assert(def && op->attr_count < FLOE_COUNT(op->attrs));
-  if (!def->default_value || !floe_attr_equal(def->default_value, &value)) {
+  assert((def || name[0] == '_') && op->attr_count < FLOE_COUNT(op->attrs));
+  if (!def || !def->default_value || !floe_attr_equal(def->default_value, &value)) {
     op->attrs[op->attr_count++] = (floe_attr){name, value};
   }
 }

@@ -42,7 +42,7 @@ typedef struct floe_fused_op {
   const char *name;
   floe_value *operands[20];
   size_t operand_count;
-  floe_attr attrs[40];
+  floe_attr attrs[56];
   size_t attr_count;
 } floe_fused_op;
 
