@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 BUILD_PACKAGES = gcc g++ libc6-dev cmake pkg-config libgif-dev libisal-dev libjansson-dev libjpeg-dev \
-	libminizip-dev libpng-dev libre2-dev libsnappy-dev libutf8proc-dev libxxhash-dev zlib1g-dev
+	libminizip-dev libpng-dev libre2-dev libsnappy-dev libutf8proc-dev libwebp-dev libxxhash-dev zlib1g-dev
 TEST_PACKAGES = libcmocka-dev
 
 define build

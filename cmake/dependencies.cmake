@@ -7,8 +7,10 @@ if(NOT PKG_CONFIG_FOUND)
 endif()
 
 # Each library's name for pkg-config, and the Debian package that has it.
-set(library_modules jansson libgif libisal libjpeg libpng libutf8proc libxxhash minizip re2 snappy)
+set(library_modules jansson libgif libisal libjpeg libpng libutf8proc libwebpdemux libwebp
+                    libxxhash minizip re2 snappy)
 set(library_packages libjansson-dev libgif-dev libisal-dev libjpeg-dev libpng-dev libutf8proc-dev
+                     libwebp-dev libwebp-dev
                      libxxhash-dev libminizip-dev libre2-dev libsnappy-dev)
 
 pkg_check_modules(LIBRARIES QUIET IMPORTED_TARGET ${library_modules})

@@ -1,4 +1,5 @@
 #include "formats/tensor_proto.h"
+#include "tensor/small_types.h"
 
 // Past this many bytes, a tensor of one value is written as that value. Smaller ones are spelt out,
 // since not every reader of graphs knows the short form.
@@ -76,10 +77,6 @@ static uint32_t value_tag(floe_dtype dtype) {
 
 static uint32_t packed(uint32_t tag) {
   return (tag & ~7U) | FLOE_WIRE_BYTES;
-}
-
-static bool is_nibble(floe_dtype dtype) {
-  return dtype == FLOE_INT4 || dtype == FLOE_UINT4;
 }
 
 // Whether a packed list of the type is its elements as they lie in memory.
@@ -192,7 +189,7 @@ static floe_status copy_values(const value_list *list, floe_tensor *tensor) {
     } else {
       while (next < end && floe_wire_next_scalar(&reader, &field, FLOE_WIRE_VARINT)) {
         uint64_t value = list->dtype == FLOE_BOOL ? field.value != 0 : field.value;
-        value = is_nibble(list->dtype) ? value & 0xf : value;
+        value = floe_dtype_is_int4(list->dtype) ? value & 0xf : value;
         next = mempcpy(next, &value, element);
       }
     }
@@ -319,7 +316,7 @@ static uint64_t listed_value(const floe_tensor *tensor, int64_t index) {
   if (floe_dtype_is(tensor->dtype, FLOE_KIND_FLOAT)) {
     return ((const uint16_t *)tensor->data)[index];
   }
-  if (is_nibble(tensor->dtype)) {
+  if (floe_dtype_is_int4(tensor->dtype)) {
     int nibble = ((const uint8_t *)tensor->data)[index] & 0xf;
     return (uint64_t)(tensor->dtype == FLOE_INT4 ? (nibble ^ 8) - 8 : nibble);
   }
@@ -365,7 +362,7 @@ static floe_status write_elements(floe_rope *rope, floe_tensor *tensor) {
   if (tensor->count == 1 || is_large_splat(tensor)) {
     return write_values(rope, tensor, 1);
   }
-  if (tensor->dtype == FLOE_STRING || is_nibble(tensor->dtype)) {
+  if (tensor->dtype == FLOE_STRING || floe_dtype_is_int4(tensor->dtype)) {
     return write_values(rope, tensor, tensor->count);
   }
   size_t size = floe_tensor_size(tensor);

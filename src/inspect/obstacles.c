@@ -9,6 +9,7 @@
 #include "inspect/inspector.h"
 #include "ops/control/branch.h"
 #include "ops/op.h"
+#include "ops/unsupported.h"
 #include "platform/mapping.h"
 
 bool floe_node_can_run(const floe_node *node) {
@@ -58,10 +59,12 @@ static floe_status find_unknown_ops(floe_inspector *self, floe_graphs graphs, fl
         continue;
       }
       FLOE_TRY(floe_map_put(scratch, &seen, floe_bytes_of(op), node));
-      FLOE_TRY(floe_inspector_note(
-          self, "op", op,
-          floe_fail(FLOE_UNSUPPORTED, "floe cannot run %s (node '%s'); freezing keeps it as it is",
-                    op, node->name)));
+      FLOE_SCOPED_BUFFER(described);
+      floe_describe_unsupported(&described, op, node->name);
+      FLOE_TRY(floe_inspector_note(self, "op", op,
+                                   floe_fail(FLOE_UNSUPPORTED,
+                                             "floe cannot run %s; freezing keeps it as it is",
+                                             floe_buffer_text(&described))));
     }
   }
   return FLOE_OK;

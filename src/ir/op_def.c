@@ -13,6 +13,10 @@ const floe_op_def *floe_op_def_find(const char *name) {
   return bsearch(name, registry, FLOE_COUNT(registry), sizeof *registry, compare_name);
 }
 
+const floe_op_def *floe_op_def_at(size_t index) {
+  return index < FLOE_COUNT(registry) ? &registry[index] : NULL;
+}
+
 const floe_attr_def *floe_op_def_attr(const floe_op_def *def, const char *name) {
   for (size_t i = 0; i < def->attr_count; i++) {
     if (floe_text_equal(def->attrs[i].name, name)) {

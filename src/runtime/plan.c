@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ir/instantiate.h"
+#include "ops/unsupported.h"
 #include "platform/float_mode.h"
 #include "runtime/program.h"
 
@@ -68,7 +69,8 @@ static floe_status refuse_ops(floe_nodes unknown) {
     floe_node *node = unknown.items[i];
     FLOE_TRY(floe_map_slot(&scratch, &seen, floe_bytes_of(floe_node_op(node)), &slot));
     if (!*slot) {
-      floe_buffer_printf(&list, "%s%s (node '%s')", i ? ", " : "", floe_node_op(node), node->name);
+      floe_buffer_append_text(&list, i ? ", " : "");
+      floe_describe_unsupported(&list, floe_node_op(node), node->name);
     }
     *slot = node;
   }

@@ -79,3 +79,5 @@ def cases(c: Cases) -> None:
     for name in ("FloorDiv", "TruncateDiv"):
         for dtype in ("float16", "bfloat16"):
             c.op(name, x=as_array([1, -1, 3, 2.5], tf.as_dtype(dtype)), y=0.1, tolerance=0)
+    c.op("AccumulateNV2", inputs=list(c.random((3, 2, 2))), shape=[2, 2])
+    c.graph(lambda *rows: tf.parallel_stack(rows), *c.random((3, 2, 2)))

@@ -30,6 +30,18 @@ def overshoots(c: Cases) -> None:
     c.graph(lambda x: tf.cast(x * 255 + 0.5, tf.uint8), levels)
 
 
+def small_types(c: Cases) -> None:
+    types = tf.dtypes.experimental
+    edges = [464, 465, 61439, 61440, 1e9, np.inf, -np.inf, np.nan, -0.0, 1e-3, 2e-5, 17, 19]
+    x = np.float32([*edges, *c.random(60) * 9])
+    for dtype in (types.float8_e4m3fn, types.float8_e5m2):
+        c.graph(lambda x, t=dtype: tf.cast(tf.cast(x, t), tf.float32), x, tolerance=0)
+        every_value = np.arange(256, dtype="uint8").view(dtype.as_numpy_dtype).astype("float16")
+        c.graph(lambda x, t=dtype: tf.cast(tf.cast(x, t), tf.float16), every_value, tolerance=0)
+    for dtype in (types.int4, types.uint4):
+        c.graph(lambda x, t=dtype: tf.cast(tf.cast(x, t), tf.int32), np.int32([-9, -8, 7, 8, 17]))
+
+
 def cases(c: Cases) -> None:
     overshoots(c)
     for source in TYPES:
@@ -52,3 +64,4 @@ def cases(c: Cases) -> None:
         c.op("ComplexAbs", x=values, Tout=real)
         c.op("Conj", input=values)
     c.op("Real", input=np.complex64([1]), Tout="float64", refused=True)
+    small_types(c)

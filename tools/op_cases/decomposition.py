@@ -34,3 +34,9 @@ def cases(c: Cases) -> None:
     for dtype in ("float32", "float64", "int32"):
         c.op("Cross", a=c.random((2, 3), dtype), b=c.random((2, 3), dtype))
     c.op("Cross", a=c.random(2), b=c.random(2), refused=True)
+    for dtype in ("float32", "float64"):
+        for name in ("Lu", "LogMatrixDeterminant"):
+            c.op(name, input=c.random((3, 2, 2), dtype))
+            c.op(name, input=c.random((11, 11), dtype))
+    c.op("Lu", input=np.zeros((2, 2), "float32"), refused=True)
+    c.op("LogMatrixDeterminant", input=np.float32([np.zeros((2, 2)), [[0, 1e30], [1e30, 0]]]))

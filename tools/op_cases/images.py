@@ -21,6 +21,24 @@ FILTERS = [
 ]
 # The samples of a pixel, by PNG's colour type.
 PNG_SAMPLES = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
+# Images of 3 by 2 pixels of noise, which libwebp wrote. TensorFlow has no encoder.
+WEBP_LOSSY = bytes.fromhex(
+    "524946463c000000574542505650382030000000b001009d012a0200030004006825a80274010ef6a22000fe9788"
+    "a88c91113799d1d53f70fbbaa21f721c8116c6000000"
+)
+WEBP_WITH_ALPHA = bytes.fromhex(
+    "5249464656000000574542505650384c490000002f018000102f40166002b07f1429e48f904638040124244164b5"
+    "e700c32ca0a66d03865bf0f62dba2532699baf066a6fccd43c4d571c8c1f493d74feaa80408032565cb04c44ffa3"
+    "1f00"
+)
+WEBP_ANIMATED = bytes.fromhex(
+    "52494646ee00000057454250565038580a00000012000000010000020000414e494d06000000000000000000414e"
+    "4d465a00000000000000000001000002000000000002414c50480700000000e9809bf8baa1005650382032000000"
+    "5001009d012a0200030007409625a800058c0000fec3143af48c7011b08c9b68477599d3b913fef4bb90b83b1c0c"
+    "48988000414e4d466000000000000000000001000002000000000002414c504807000000008b8fef47d0ab005650"
+    "3820380000005001009d012a0200030007409625a000058c0000fec9b622413b4439e2d9415cf4af47a17ffe8f42"
+    "fffcdf4e7e08a2f7a9ff4346a1100000"
+)
 
 
 def noise(c: Cases, count: int) -> bytes:
@@ -216,6 +234,31 @@ def colors(c: Cases) -> None:
     c.op("AdjustContrastv2", images=x[0, 0], contrast_factor=1.0, refused=True)
 
 
+def webp(c: Cases) -> None:
+    for contents in (WEBP_LOSSY, WEBP_WITH_ALPHA, WEBP_ANIMATED):
+        c.op("DecodeImage", contents=contents)
+        c.op("DecodeImage", contents=contents, expand_animations=False)
+        c.op("DecodeImage", contents=contents[:-20], refused=True)
+    c.op("DecodeGif", contents=WEBP_LOSSY)
+    c.op("DecodeImage", contents=WEBP_WITH_ALPHA, channels=3, refused=True)
+    c.op("DecodeImage", contents=WEBP_LOSSY, dtype=np.float32, refused=True)
+
+
+def drawing_and_overlaps(c: Cases) -> None:
+    corners = np.hstack([c.random((24, 2), low=-0.4), c.random((24, 2), low=0.2, high=1.4)])
+    for channels in (1, 3, 4):
+        drawing = {"images": c.random((2, 6, 7, channels)), "boxes": corners.reshape(2, 12, 4)}
+        c.op("DrawBoundingBoxes", **drawing)
+        c.op("DrawBoundingBoxesV2", **drawing, colors=c.random((5, 4)))
+    limits = {"max_output_size": 6, "overlap_threshold": 0.7, "score_threshold": -0.5}
+    c.op(
+        "NonMaxSuppressionWithOverlaps",
+        overlaps=c.random((9, 9), low=0),
+        scores=c.random(9),
+        **limits,
+    )
+
+
 def cases(c: Cases) -> None:
     jpegs(c)
     lossless(c)
@@ -224,3 +267,5 @@ def cases(c: Cases) -> None:
     colors(c)
     damaged(c)
     last_bits(c)
+    webp(c)
+    drawing_and_overlaps(c)

@@ -53,3 +53,11 @@ def cases(c: Cases) -> None:
     c.op("StatelessRandomGetKeyCounterAlg", seed=np.int64([2**40, 3]))
     c.op("StatelessRandomGetAlg")
     c.graph(skip_ahead, runs=3)
+    for dtype in ("float32", "float64"):
+        alpha, rate = np.array([0.3, 1, 1.1, 40], dtype), np.array([0, 0.5, 9.9, 10, 1e4], dtype)
+        c.op("RandomGamma", shape=[9], alpha=alpha, **SEEDS)
+        c.op("StatelessRandomGammaV2", shape=[9, 4], alpha=alpha, **SEED)
+        c.op("StatelessRandomGammaV3", shape=[9, 4], alpha=alpha, **KEY)
+        c.op("RandomPoissonV2", shape=[9], rate=rate, **SEEDS)
+        c.op("StatelessRandomPoisson", shape=[9, 5], lam=rate, dtype=dtype, **SEED)
+    c.op("StatelessRandomGammaV2", shape=[4, 9], alpha=alpha, **SEED, refused=True)

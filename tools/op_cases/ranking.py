@@ -1,8 +1,9 @@
 """Elements picked by their rank."""
 
 import numpy as np
+import tensorflow as tf
 
-from op_cases.recorder import Cases
+from op_cases.recorder import Cases, single_op
 
 
 def cases(c: Cases) -> None:
@@ -21,3 +22,8 @@ def cases(c: Cases) -> None:
         c.op("InTopK", predictions=scores, targets=[2, 1, 0, 3, 1], k=k)
         c.op("InTopKV2", predictions=scores, targets=[1, 2, 2, -1, 2], k=k)
     c.op("InTopKV2", predictions=scores, targets=[1], k=1, refused=True)
+    c.graph(lambda x: tf.raw_ops.ApproxTopK(input=x, k=3), c.random((2, 9)))
+    c.graph(tf.function(lambda x: tf.math.approx_min_k(x, 3), jit_compile=True), c.random((2, 9)))
+    # TensorFlow no longer has a kernel for the first version of the op.
+    program = single_op("TopK", {"input": np.float32([[1, 5, 3, 5]]), "k": 3})
+    c.store(program, [np.float32([[5, 5, 3]]), np.int32([[1, 3, 2]])])

@@ -4,6 +4,7 @@
 
 #include "base/decimal.h"
 #include "tensor/convert.h"
+#include "tensor/small_types.h"
 
 static floe_dtype part_of(floe_dtype complex) {
   return complex == FLOE_COMPLEX64 ? FLOE_FLOAT32 : FLOE_FLOAT64;
@@ -62,19 +63,10 @@ floe_bytes floe_mlir_take_number(floe_mlir_reader *reader) {
   return (floe_bytes){start, (size_t)(next - start)};
 }
 
-static bool is_float8(floe_dtype dtype) {
-  return dtype == FLOE_FLOAT8_E5M2 || dtype == FLOE_FLOAT8_E4M3FN;
-}
-
 // The code of the nearest finite 8-bit float.
 static uint8_t narrow_to_float8(floe_dtype dtype, double number) {
-  int fraction_bits = dtype == FLOE_FLOAT8_E5M2 ? 2 : 3;
-  int bias = dtype == FLOE_FLOAT8_E5M2 ? 15 : 7;
-  double largest = dtype == FLOE_FLOAT8_E5M2 ? 57344 : 448;
-  double magnitude = fmin(fabs(number), largest);
-  int exponent = ilogb(fmax(magnitude, ldexp(1, 1 - bias)));
-  int steps = (int)nearbyint(ldexp(magnitude, fraction_bits - exponent));
-  return (uint8_t)((signbit(number) ? 0x80 : 0) + ((exponent + bias - 1) << fraction_bits) + steps);
+  double largest = floe_float8_largest(dtype);
+  return floe_float8_from_double(dtype, copysign(fmin(fabs(number), largest), number));
 }
 
 static bool store_decimal(floe_bytes number, floe_dtype dtype, void *element) {
@@ -84,7 +76,7 @@ static bool store_decimal(floe_bytes number, floe_dtype dtype, void *element) {
     return false;
   }
   real = is_negative ? -real : real;
-  if (is_float8(dtype)) {
+  if (floe_dtype_is_float8(dtype)) {
     *(uint8_t *)element = narrow_to_float8(dtype, real);
   } else {
     floe_convert(dtype, element, FLOE_FLOAT64, &real, 1);
@@ -116,7 +108,7 @@ static bool store_bits(floe_bytes number, floe_dtype dtype, void *element) {
 
 floe_status floe_mlir_store_number(floe_mlir_reader *reader, floe_bytes number, floe_dtype dtype,
                                    void *element) {
-  bool is_decimal = (floe_dtype_is(dtype, FLOE_KIND_FLOAT) || is_float8(dtype)) &&
+  bool is_decimal = (floe_dtype_is(dtype, FLOE_KIND_FLOAT) || floe_dtype_is_float8(dtype)) &&
                     !memchr(number.data, 'x', number.size);
   FLOE_MLIR_REQUIRE(reader, number.data,
                     (is_decimal ? store_decimal : store_bits)(number, dtype, element),

@@ -56,7 +56,7 @@ floe_philox floe_philox_scramble(uint64_t first_seed, uint64_t second_seed) {
 }
 
 // Box and Muller's transform.
-static void next_normals(floe_philox *generator, bool is_double, double pair[2]) {
+void floe_philox_normals(floe_philox *generator, bool is_double, double pair[2]) {
   if (is_double) {
     double radius = sqrt(-2 * log(fmax(floe_philox_double(generator), 1e-7)));
     double angle = 2 * M_PI * floe_philox_double(generator);
@@ -97,7 +97,7 @@ static void sample_normal(const sampling_job *job, int64_t group) {
   floe_philox_skip(&generator, (uint64_t)(truncates ? index * BLOCKS_PER_REJECTION : group));
   while (index < end) {
     double pair[2];
-    next_normals(&generator, job->result->dtype == FLOE_FLOAT64, pair);
+    floe_philox_normals(&generator, job->result->dtype == FLOE_FLOAT64, pair);
     for (int i = 0; i < 2 && index < end; i++) {
       if (!truncates || fabs(pair[i]) < 2) {
         store_real(job->result, index++, pair[i]);

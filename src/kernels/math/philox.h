@@ -23,6 +23,9 @@ uint32_t floe_philox_word(floe_philox *generator);
 // Uniform in [0, 1). Takes two words.
 double floe_philox_double(floe_philox *generator);
 
+// Two normal numbers, of single or of double precision.
+void floe_philox_normals(floe_philox *generator, bool is_double, double pair[2]);
+
 // The generator for the two seeds of a stateless op.
 floe_philox floe_philox_scramble(uint64_t first_seed, uint64_t second_seed);
 

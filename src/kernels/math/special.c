@@ -146,3 +146,62 @@ double floe_scaled_bessel(int order, double x) {
   }
   return order ? copysign(sum, x) : sum;
 }
+
+// For a positive `q`: some terms, and then the Euler-Maclaurin formula for the rest.
+static double sum_zeta(double x, double q) {
+  // B(2k) / (2k)! for the Bernoulli numbers B.
+  static const double weights[] = {1.0 / 12,          -1.0 / 720,
+                                   1.0 / 30240,       -1.0 / 1209600,
+                                   1.0 / 47900160,    -691.0 / 1307674368000,
+                                   1.0 / 74724249600, -3617.0 / 10670622842880000.0};
+  enum {
+    TERMS = 16
+  };
+  double sum = 0;
+  for (int k = 0; k < TERMS; k++) {
+    sum += pow(q + k, -x);
+  }
+  double start = q + TERMS;
+  double first = pow(start, -x);
+  if (first == 0) {
+    return sum;
+  }
+  sum += first * start / (x - 1) + first / 2;
+  double derivative = first * x / start;
+  for (int k = 0; k < (int)(sizeof weights / sizeof *weights); k++) {
+    sum += weights[k] * derivative;
+    derivative *= (x + 2 * k + 1) / start * (x + 2 * k + 2) / start;
+  }
+  return sum;
+}
+
+double floe_zeta(double x, double q) {
+  if (x <= 1) {
+    return x == 1 ? INFINITY : NAN;
+  }
+  if (!(q <= 0)) {
+    return sum_zeta(x, q);
+  }
+  bool is_even = fmod(x, 2) == 0;
+  if (q == floor(q)) {
+    return is_even ? INFINITY : NAN; // A pole, whose two sides agree only for an even power.
+  }
+  if (x != floor(x)) {
+    return NAN;
+  }
+  // The terms below 0 mirror those from 1 - above_whole up to -q.
+  double above_whole = q - floor(q);
+  double mirrored = sum_zeta(x, 1 - above_whole) - sum_zeta(x, 1 - q);
+  return sum_zeta(x, above_whole) + (is_even ? mirrored : -mirrored);
+}
+
+double floe_polygamma(double order, double x) {
+  if (order < 0 || order != floor(order)) {
+    return NAN;
+  }
+  if (order == 0) {
+    return floe_digamma(x);
+  }
+  double sign = fmod(order, 2) == 0 ? -1 : 1;
+  return sign * tgamma(order + 1) * floe_zeta(order + 1, x);
+}

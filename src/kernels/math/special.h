@@ -23,3 +23,9 @@ double floe_beta_share(double a, double b, double x);
 
 // The modified Bessel function of the first kind, of order 0 or 1, times exp(-|x|).
 double floe_scaled_bessel(int order, double x);
+
+// Hurwitz's zeta function: the sum of (q + k)^-x for k from 0 on.
+double floe_zeta(double x, double q);
+
+// Derivative `order` of the digamma function.
+double floe_polygamma(double order, double x);

@@ -69,6 +69,23 @@ static floe_status pack(floe_call *call) {
   return join(call, call->in, call->in_count, axis);
 }
 
+// Its parts are alike, and each is one row of the result.
+static floe_status rows_shape(floe_call *call) {
+  floe_shape *result = &call->shapes[0];
+  *result = *floe_call_shape(call, 0);
+  for (int i = 1; i < call->in_count; i++) {
+    FLOE_TRY_IN(floe_shape_merge(result, floe_call_shape(call, i)), "input %d", i);
+  }
+  FLOE_REQUIRE(result->rank > 0 && floe_dim_compatible(result->dims[0], 1),
+               "its parts must be one row each, not of shape %s", floe_shape_show(result).text);
+  result->dims[0] = call->in_count;
+  return FLOE_OK;
+}
+
+static floe_status join_rows(floe_call *call) {
+  return join(call, call->in, call->in_count, 0);
+}
+
 static floe_status concat_shape(floe_call *call) {
   floe_tensor **parts = call->in + first_value(call);
   int rank = FLOE_UNKNOWN;
@@ -221,6 +238,7 @@ const floe_op floe_join_ops[] = {
     {"Pack", pack_shape, pack, JOINS, fields},
     {"Concat", concat_shape, concat, JOINS, .variant = &axis_comes_first},
     {"ConcatV2", concat_shape, concat, JOINS},
+    {"ParallelConcat", rows_shape, join_rows, FLOE_OP_SELECTS},
     {"Unpack", unpack_shape, unpack, FLOE_OP_SELECTS, fields},
     {"Split", split_shape, split, JOINS, .variant = &axis_comes_first},
     {"SplitV", split_sizes_shape, split, JOINS},

@@ -9,7 +9,8 @@ enum {
   JPEG = 1 << 0,
   PNG = 1 << 1,
   GIF = 1 << 2,
-  BMP = 1 << 3
+  BMP = 1 << 3,
+  WEBP = 1 << 4
 };
 
 typedef struct {
@@ -24,11 +25,13 @@ static const file_format formats[] = {
     {PNG, "PNG", "\x89PNG\r\n\x1a\n", floe_decode_png},
     {GIF, "GIF", "GIF8", floe_decode_gif},
     {BMP, "BMP", "BM", floe_decode_bmp},
+    {WEBP, "WebP", "RIFF", floe_decode_webp},
 };
 
 typedef struct {
   unsigned formats;
-  int rank; // Of the result; or FLOE_UNKNOWN if that is 4 for an animation.
+  int rank;     // Of the result; or FLOE_UNKNOWN if that is 4 for a format that may be animated.
+  int channels; // For an op that has no such attribute.
 } decoder_variant;
 
 static const floe_attr_field decoding_fields[] = {
@@ -52,7 +55,7 @@ static floe_status prepare_decoding(floe_kernel *kernel) {
     options->fancy_upscaling = true;
   }
   options->dtype = kernel->out_types[0];
-  options->channels = variant->rank == 4 ? 3 : options->channels;
+  options->channels = variant->channels ? variant->channels : options->channels;
   options->expand_animations |= variant->rank != FLOE_UNKNOWN;
   FLOE_REQUIRE(options->channels >= 0 && options->channels <= 4 && options->channels != 2,
                "'channels' must be 0, 1, 3 or 4, not %" PRId64, options->channels);
@@ -102,15 +105,17 @@ static floe_status decode(floe_call *call) {
   while (!floe_bytes_starts_with(file, format->magic)) {
     format++;
     FLOE_REQUIRE(format < formats + FLOE_COUNT(formats),
-                 "its %zu bytes are no JPEG, PNG, GIF or BMP", file.size);
+                 "its %zu bytes are no JPEG, PNG, GIF, BMP or WebP", file.size);
   }
   FLOE_REQUIRE(variant->formats & format->flag, "it cannot decode a %s, but DecodeImage can",
                format->name);
   floe_picture picture;
   FLOE_TRY(format->decode(file, &options, floe_call_scratch(call), &picture));
   floe_shape shape = *FLOE_SHAPE(picture.frames, picture.height, picture.width, picture.channels);
-  if (variant->rank == FLOE_UNKNOWN ? format->flag != GIF || !options.expand_animations
-                                    : variant->rank == 3) {
+  bool keeps_frames = variant->rank == FLOE_UNKNOWN
+                          ? (format->flag & (GIF | WEBP)) && options.expand_animations
+                          : variant->rank == 4;
+  if (!keeps_frames) {
     FLOE_REQUIRE(picture.frames == 1,
                  "it cannot decode an animation, but DecodeGif and DecodeImage can");
     floe_shape_remove(&shape, 0);
@@ -142,12 +147,12 @@ static floe_status extract(floe_call *call) {
   }
 
 const floe_op floe_decode_image_ops[] = {
-    DECODER("DecodeJpeg", JPEG | PNG | GIF, 3),
+    DECODER("DecodeJpeg", JPEG | PNG | GIF | WEBP, 3),
     DECODER("DecodeAndCropJpeg", JPEG, 3),
-    DECODER("DecodePng", JPEG | PNG | GIF, 3),
-    DECODER("DecodeGif", JPEG | PNG | GIF, 4),
+    DECODER("DecodePng", JPEG | PNG | GIF | WEBP, 3),
+    DECODER("DecodeGif", JPEG | PNG | GIF | WEBP, 4, 3),
     DECODER("DecodeBmp", BMP, 3),
-    DECODER("DecodeImage", JPEG | PNG | GIF | BMP, FLOE_UNKNOWN),
+    DECODER("DecodeImage", JPEG | PNG | GIF | BMP | WEBP, FLOE_UNKNOWN),
     {"ExtractJpegShape", extract_shape, extract, FLOE_OP_ANY_RANK},
     {0},
 };

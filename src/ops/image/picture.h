@@ -14,7 +14,7 @@ typedef struct floe_decoding {
   float acceptable_fraction; // Of a truncated JPEG's rows.
   const char *dct_method;
   const int32_t *crop_window; // Of a JPEG: a top, a left, a height and a width; or NULL.
-  bool expand_animations;     // Otherwise only a GIF's first frame is decoded.
+  bool expand_animations;     // Otherwise only an animation's first frame is decoded.
 } floe_decoding;
 
 // Samples as [frames, height, width, channels].
@@ -40,6 +40,7 @@ FLOE_MUST_USE floe_decoder floe_decode_bmp;
 FLOE_MUST_USE floe_decoder floe_decode_gif;
 FLOE_MUST_USE floe_decoder floe_decode_jpeg;
 FLOE_MUST_USE floe_decoder floe_decode_png;
+FLOE_MUST_USE floe_decoder floe_decode_webp;
 
 // Reads only the sizes.
 FLOE_MUST_USE floe_status floe_measure_jpeg(floe_bytes file, floe_picture *picture);

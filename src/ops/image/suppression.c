@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "ops/call.h"
+#include "ops/array/region.h"
 
 typedef struct {
   float iou_threshold;
@@ -43,8 +43,9 @@ typedef struct {
   int64_t limit;
   float iou_threshold;
   float score_threshold;
-  float sigma;     // Suppression is soft if this is positive.
-  candidate *heap; // With room for all boxes.
+  float sigma;       // Suppression is soft if this is positive.
+  bool has_overlaps; // In place of its corners, a box has its overlap with each other box.
+  candidate *heap;   // With room for all boxes.
 } selection;
 
 static bool precedes(const candidate *a, const candidate *b) {
@@ -88,7 +89,10 @@ static bool withstands(const selection *job, candidate *next, const candidate *p
                        int64_t count) {
   const float *box = job->boxes + next->box * job->box_stride;
   for (int64_t i = count - 1; i >= next->compared; i--) {
-    float overlap = intersection_over_union(box, job->boxes + picked[i].box * job->box_stride);
+    float overlap =
+        job->has_overlaps
+            ? box[picked[i].box]
+            : intersection_over_union(box, job->boxes + picked[i].box * job->box_stride);
     if (job->sigma > 0) {
       next->score *= expf(-0.5F / job->sigma * overlap * overlap);
     }
@@ -132,7 +136,7 @@ static float scalar_or(const floe_call *call, int operand, float otherwise) {
 }
 
 static floe_status open_selection(const floe_call *call, selection *job) {
-  FLOE_REQUIRE(job->iou_threshold >= 0 && job->iou_threshold <= 1,
+  FLOE_REQUIRE(job->has_overlaps || (job->iou_threshold >= 0 && job->iou_threshold <= 1),
                "'iou_threshold' must be in [0, 1], not %g", job->iou_threshold);
   FLOE_REQUIRE(job->sigma >= 0, "'soft_nms_sigma' must not be negative");
   FLOE_REQUIRE(job->count <= INT32_MAX, "there are too many boxes");
@@ -152,9 +156,13 @@ static int list_count(const floe_call *call) {
   return FLOE_MAX(call->out_count - 1, 1);
 }
 
+// The variant of the op that is given a matrix of overlaps.
+static const bool takes_overlaps = true;
+
 static floe_status single_shape(floe_call *call) {
   const suppression_attrs *attrs = call->attrs;
-  floe_shape boxes = *FLOE_SHAPE(FLOE_UNKNOWN, 4);
+  int64_t width = call->kernel->op->variant ? floe_operand_dim(call, SCORES, 0) : 4;
+  floe_shape boxes = *FLOE_SHAPE(FLOE_UNKNOWN, width);
   FLOE_TRY_IN(floe_shape_merge(&boxes, floe_call_shape(call, BOXES)), "'boxes'");
   FLOE_TRY_IN(floe_shape_merge(FLOE_SHAPE(boxes.dims[0]), floe_call_shape(call, SCORES)),
               "'scores'");
@@ -175,7 +183,8 @@ static floe_status single(floe_call *call) {
   selection job = {
       .count = call->in[SCORES]->count,
       .boxes = call->in[BOXES]->data,
-      .box_stride = 4,
+      .box_stride = call->in[BOXES]->shape.dims[1],
+      .has_overlaps = call->kernel->op->variant != NULL,
       .scores = call->in[SCORES]->data,
       .score_stride = 1,
       .iou_threshold = scalar_or(call, LIMIT + 1, attrs->iou_threshold),
@@ -288,6 +297,8 @@ const floe_op floe_suppression_ops[] = {
     {"NonMaxSuppressionV3", single_shape, single, TRAITS, suppression_fields},
     {"NonMaxSuppressionV4", single_shape, single, TRAITS, suppression_fields},
     {"NonMaxSuppressionV5", single_shape, single, TRAITS, suppression_fields},
+    {"NonMaxSuppressionWithOverlaps", single_shape, single, FLOE_OP_ANY_RANK, suppression_fields,
+     NULL, &takes_overlaps},
     {"CombinedNonMaxSuppression", combined_shape, combined, TRAITS, suppression_fields},
     {0},
 };

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "kernels/math/decompose.h"
-#include "ops/call.h"
+#include "ops/array/region.h"
 #include "tensor/convert.h"
 
 // Columns that are eliminated before the rest of the matrix is touched.
@@ -122,11 +122,16 @@ static void substitute(substitution job) {
                 GRAIN / (STRIP * n * n), substitute_strips, &job);
 }
 
-static floe_status solve(const problem *task) {
-  eliminate(task, task->columns);
+static floe_status require_invertible(const problem *task) {
   for (int64_t i = 0; i < task->size; i++) {
     FLOE_REQUIRE(task->matrix[i * task->size + i] != 0, "the matrix is not invertible");
   }
+  return FLOE_OK;
+}
+
+static floe_status solve(const problem *task) {
+  eliminate(task, task->columns);
+  FLOE_TRY(require_invertible(task));
   substitute((substitution){task, .has_factors = true});
   return FLOE_OK;
 }
@@ -225,18 +230,24 @@ static void transpose(double *matrix, int64_t n) {
   }
 }
 
+// With room for a result of `count` numbers.
+static floe_status open_problem(const floe_call *call, int64_t count, problem *task) {
+  *task = (problem){call->attrs, call->in[0]->shape.dims[call->in[0]->shape.rank - 1]};
+  task->threads = floe_call_machine(call)->threads;
+  task->subtract = FLOE_PICK_TUNED(floe_call_machine(call)->isa, floe_subtract_rows);
+  task->columns = task->size ? count / task->size : 0;
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), task->matrix, (size_t)(task->size * task->size)));
+  return FLOE_RESERVE(floe_call_scratch(call), task->result, (size_t)count);
+}
+
 static floe_status each_matrix(floe_call *call) {
   const matrix_variant *variant = call->kernel->op->variant;
   floe_tensor *result = call->out[0];
   floe_shape batch = result->shape;
   batch.rank -= variant->gives_scalar ? 0 : 2;
   int64_t count = floe_shape_span(&result->shape, batch.rank, result->shape.rank);
-  problem task = {call->attrs, call->in[0]->shape.dims[call->in[0]->shape.rank - 1]};
-  task.threads = floe_call_machine(call)->threads;
-  task.subtract = FLOE_PICK_TUNED(floe_call_machine(call)->isa, floe_subtract_rows);
-  task.columns = task.size ? count / task.size : 0;
-  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), task.matrix, (size_t)(task.size * task.size)));
-  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), task.result, (size_t)count));
+  problem task;
+  FLOE_TRY(open_problem(call, count, &task));
   for (int64_t item = 0; item < result->count / count; item++) {
     read_matrix(call->in[0], &batch, item, task.matrix);
     if (task.attrs->adjoint) {
@@ -249,6 +260,80 @@ static floe_status each_matrix(floe_call *call) {
     floe_convert(result->dtype,
                  (char *)result->data + (size_t)(item * count) * floe_dtype_size(result->dtype),
                  FLOE_FLOAT64, task.result, count);
+  }
+  return FLOE_OK;
+}
+
+// Sets the `count` elements of a result that belong to item `item` of the batch.
+static void store_item(const floe_call *call, int result, int64_t item, const double *numbers,
+                       int64_t count) {
+  const floe_tensor *tensor = call->out[result];
+  floe_convert(tensor->dtype, floe_element(tensor, item * count), FLOE_FLOAT64, numbers, count);
+}
+
+// The second result has one axis fewer than the first, or is like it if that has only the batch.
+static floe_status factors_shape(floe_call *call) {
+  FLOE_TRY(matrices_shape(call));
+  call->shapes[1] = call->shapes[0];
+  if (!((const matrix_variant *)call->kernel->op->variant)->gives_scalar) {
+    call->shapes[1].rank--;
+  }
+  return FLOE_OK;
+}
+
+// Eliminates one matrix of the batch. The task's result then says where each row came from.
+static void eliminate_item(const floe_call *call, const problem *task, int64_t item) {
+  const floe_tensor *input = call->in[0];
+  int64_t count = task->size * task->size;
+  floe_convert(FLOE_FLOAT64, task->matrix, input->dtype, floe_element(input, item * count), count);
+  for (int64_t i = 0; i < task->size; i++) {
+    task->result[i] = (double)i;
+  }
+  eliminate(task, 1);
+}
+
+static int64_t matrix_size(const floe_call *call) {
+  return call->in[0]->shape.dims[call->in[0]->shape.rank - 1];
+}
+
+static floe_status lu(floe_call *call) {
+  problem task;
+  FLOE_TRY(open_problem(call, matrix_size(call), &task));
+  for (int64_t item = 0; item < call->out[1]->count / task.size; item++) {
+    eliminate_item(call, &task, item);
+    FLOE_TRY(require_invertible(&task));
+    store_item(call, 0, item, task.matrix, task.size * task.size);
+    store_item(call, 1, item, task.result, task.size);
+  }
+  return FLOE_OK;
+}
+
+// 1 or -1, as `order` takes an even or an odd number of exchanges to sort. It is sorted meanwhile.
+static double permutation_sign(double *order, int64_t count) {
+  double sign = 1;
+  for (int64_t i = 0; i < count; i++) {
+    while ((int64_t)order[i] != i) {
+      swap_rows(order, i, (int64_t)order[i], 1);
+      sign = -sign;
+    }
+  }
+  return sign;
+}
+
+static floe_status log_determinant(floe_call *call) {
+  problem task;
+  FLOE_TRY(open_problem(call, matrix_size(call), &task));
+  for (int64_t item = 0; item < call->out[0]->count; item++) {
+    eliminate_item(call, &task, item);
+    double sign = permutation_sign(task.result, task.size);
+    double logarithm = 0;
+    for (int64_t i = 0; i < task.size; i++) {
+      double pivot = task.matrix[i * task.size + i];
+      logarithm += log(fabs(pivot));
+      sign *= fabs(pivot) > 0 ? copysign(1, pivot) : pivot; // 0 and NaN are their own signs.
+    }
+    store_item(call, 0, item, &sign, 1);
+    store_item(call, 1, item, &logarithm, 1);
   }
   return FLOE_OK;
 }
@@ -271,5 +356,9 @@ const floe_op floe_linear_algebra_ops[] = {
     MATRIX_OP("MatrixInverse", invert),
     MATRIX_OP("MatrixSolve", solve),
     MATRIX_OP("MatrixTriangularSolve", solve_triangular, .broadcasts = true),
+    {"Lu", factors_shape, lu, 0, matrix_fields, prepare_matrices, &(const matrix_variant){0},
+     matrix_flops},
+    {"LogMatrixDeterminant", factors_shape, log_determinant, 0, matrix_fields, prepare_matrices,
+     &(const matrix_variant){.gives_scalar = true}, matrix_flops},
     {0},
 };

@@ -198,6 +198,8 @@ const floe_op floe_arithmetic_ops[] = {
                           floe_elementwise_prepare, FLOE_DO_ADD, add),
     {"AddN", floe_shape_same, add_many, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK | FLOE_OP_ANY_TYPE,
      floe_elementwise_fields, prepare_add_many, &(const floe_elementwise_op){FLOE_DO_ADD, add}},
+    {"AccumulateNV2", floe_shape_same, add_many, FLOE_OP_WIDENS | FLOE_OP_ANY_RANK,
+     floe_elementwise_fields, prepare_add_many, &(const floe_elementwise_op){FLOE_DO_ADD, add}},
     FLOE_ELEMENTWISE("ClipByValue", clip_shape, FLOE_DO_CLIP, clip),
     FLOE_BROADCASTING("AddV2", FLOE_DO_ADD, add),
     FLOE_BROADCASTING("Sub", FLOE_DO_SUBTRACT, subtract),

@@ -5,6 +5,7 @@
 #include "ops/math/elementwise.h"
 #include "ops/xla_rules.h"
 #include "tensor/convert.h"
+#include "tensor/small_types.h"
 
 #define ELEMENTS_PER_THREAD 16384
 #define LARGEST_GROUP 32
@@ -89,6 +90,30 @@ static void cast_like_xla(const floe_tensor *source, floe_tensor *result) {
   }
 }
 
+static bool is_small(floe_dtype dtype) {
+  return floe_dtype_is_float8(dtype) || floe_dtype_is_int4(dtype);
+}
+
+static floe_status cast_small(floe_call *call) {
+  FLOE_SCOPED_TENSOR(unpacked);
+  const floe_tensor *source = call->in[0];
+  floe_tensor *result = call->out[0];
+  if (is_small(source->dtype)) {
+    FLOE_TRY(floe_tensor_unpack(source, &unpacked));
+    source = unpacked;
+  }
+  if (is_small(result->dtype)) {
+    floe_tensor_pack(result, source);
+  } else {
+    floe_convert(result->dtype, result->data, source->dtype, source->data, source->count);
+  }
+  return FLOE_OK;
+}
+
+static bool can_cast(floe_dtype dtype) {
+  return floe_dtype_converts(dtype) || is_small(dtype);
+}
+
 static floe_status cast(floe_call *call) {
   const floe_elementwise_attrs *attrs = call->attrs;
   floe_tensor *source = call->in[0];
@@ -97,7 +122,7 @@ static floe_status cast(floe_call *call) {
     floe_call_forward(call, 0, source);
     return FLOE_OK;
   }
-  if (!floe_dtype_converts(source->dtype) || !floe_dtype_converts(dtype)) {
+  if (!can_cast(source->dtype) || !can_cast(dtype)) {
     return floe_fail(FLOE_UNSUPPORTED, "cannot cast %s to %s", floe_dtype_name(source->dtype),
                      floe_dtype_name(dtype));
   }
@@ -109,6 +134,9 @@ static floe_status cast(floe_call *call) {
       floe_call_follows_xla(call)) {
     cast_like_xla(source, call->out[0]);
     return FLOE_OK;
+  }
+  if (is_small(source->dtype) || is_small(dtype)) {
+    return cast_small(call);
   }
   FLOE_SCOPED_TENSOR(truncated);
   int kept_bits = attrs->Truncate ? fraction_bits(dtype) : 0;

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <sys/random.h>
 
+#include "kernels/math/rejection_sampling.h"
 #include "kernels/math/xla_sampling.h"
 #include "ops/math/numbers.h"
 #include "ops/xla_rules.h"
@@ -30,6 +31,7 @@ typedef enum {
 typedef struct {
   generator_source source;
   floe_distribution distribution;
+  double (*draw)(floe_philox generator, double parameter); // In its place, if there is a parameter.
 } random_op;
 
 typedef struct {
@@ -144,6 +146,50 @@ static floe_status sample_between(floe_call *call) {
                                                   : bounds[0] < bounds[1];
   FLOE_REQUIRE(rises || call->out[0]->count == 0, "'minval' must be below 'maxval'");
   return sample_within(call, (uint64_t)bounds[0], (uint64_t)(bounds[1] - bounds[0]));
+}
+
+// The last operand has a parameter for each distribution, and its axes are the last of the result.
+// A stateless op is given the whole shape, and a stateful one only the axes before those.
+static floe_status parameterized_shape(floe_call *call) {
+  const floe_shape *parameters = floe_call_shape(call, call->in_count - 1);
+  floe_shape *shape = &call->shapes[0];
+  FLOE_TRY(sample_shape(call));
+  if (shape->rank == FLOE_UNKNOWN) {
+    return FLOE_OK;
+  }
+  if (((const random_op *)call->kernel->op->variant)->source == STATEFUL) {
+    return floe_shape_extend(shape, parameters->dims, parameters->rank);
+  }
+  bool fits = shape->rank >= parameters->rank;
+  for (int i = 1; fits && i <= parameters->rank; i++) {
+    fits =
+        floe_dim_compatible(shape->dims[shape->rank - i], parameters->dims[parameters->rank - i]);
+  }
+  FLOE_REQUIRE(fits, "shape %s does not end with that of the parameters, %s",
+               floe_shape_show(shape).text, floe_shape_show(parameters).text);
+  return FLOE_OK;
+}
+
+// Each sample has a stretch of the stream to itself, and those of one distribution follow each
+// other.
+static floe_status sample_parameterized(floe_call *call) {
+  const random_op *op = call->kernel->op->variant;
+  int64_t count = call->out[0]->count;
+  int64_t distributions = call->in[call->in_count - 1]->count;
+  floe_philox generator;
+  const double *parameters;
+  double *samples;
+  FLOE_TRY(take_generator(call, 1, (uint64_t)count * BLOCKS_PER_ELEMENT, &generator));
+  FLOE_TRY(floe_call_doubles(call, call->in_count - 1, &parameters));
+  FLOE_TRY(floe_result_sums(call, 0, &samples));
+  for (int64_t first = 0; count > 0 && first < distributions; first++) {
+    for (int64_t i = first; i < count; i += distributions) {
+      samples[i] = op->draw(generator, parameters[first]);
+      floe_philox_skip(&generator, BLOCKS_PER_ELEMENT);
+    }
+  }
+  floe_store_sums(call, 0, samples);
+  return FLOE_OK;
 }
 
 static floe_status multinomial_shape(floe_call *call) {
@@ -291,6 +337,12 @@ static floe_status read_and_skip(floe_call *call) {
     source, distribution                                                                           \
   }
 
+// clang-format off
+#define PARAMETERIZED(name, traits, source, function)                                              \
+  {name, parameterized_shape, sample_parameterized, traits, fields, NULL,                          \
+   &(const random_op){source, .draw = (function)}}
+// clang-format on
+
 const floe_op floe_random_ops[] = {
     {"RandomUniform", sample_shape, sample, STATEFULLY(FLOE_UNIFORM)},
     {"RandomUniformInt", sample_shape, sample_between, STATEFULLY(FLOE_UNIFORM)},
@@ -310,6 +362,11 @@ const floe_op floe_random_ops[] = {
     {"StatelessRandomNormalV2", sample_shape, sample, STATELESSLY(KEYED, FLOE_NORMAL)},
     {"StatelessTruncatedNormalV2", sample_shape, sample, STATELESSLY(KEYED, FLOE_TRUNCATED_NORMAL)},
     {"StatelessShuffle", floe_shape_of_first, shuffle, STATELESSLY(KEYED, FLOE_UNIFORM)},
+    PARAMETERIZED("RandomGamma", FLOE_OP_RANDOM, STATEFUL, floe_sample_gamma),
+    PARAMETERIZED("RandomPoissonV2", FLOE_OP_RANDOM, STATEFUL, floe_sample_poisson),
+    PARAMETERIZED("StatelessRandomGammaV2", 0, SEEDED, floe_sample_gamma),
+    PARAMETERIZED("StatelessRandomGammaV3", 0, KEYED, floe_sample_gamma),
+    PARAMETERIZED("StatelessRandomPoisson", 0, SEEDED, floe_sample_poisson),
     {"StatelessRandomGetKeyCounter", key_counter_shape, key_counter, FLOE_OP_ANY_RANK},
     {"StatelessRandomGetKeyCounterAlg", key_counter_shape, key_counter, FLOE_OP_ANY_RANK},
     {"StatelessRandomGetAlg", floe_shape_scalars, algorithm},

@@ -10,10 +10,19 @@
 typedef struct {
   int64_t k;
   bool reverse;
+  bool is_max_k;
+  bool aggregate_to_topk;
+  int64_t reduction_dimension;
 } ranking_attrs;
 
 static const floe_attr_field fields[] = {
-    FLOE_FIELD(ranking_attrs, k), FLOE_FIELD(ranking_attrs, reverse), {0}};
+    FLOE_FIELD(ranking_attrs, k),
+    FLOE_FIELD(ranking_attrs, reverse),
+    FLOE_FIELD(ranking_attrs, is_max_k),
+    FLOE_FIELD(ranking_attrs, aggregate_to_topk),
+    FLOE_FIELD(ranking_attrs, reduction_dimension),
+    {0},
+};
 
 typedef struct {
   const int64_t *keys;
@@ -91,10 +100,12 @@ static floe_status pick(floe_call *call, int64_t k, bool takes_smallest, int64_t
 }
 
 static floe_status top_shape(floe_call *call) {
-  int64_t k;
+  int64_t k = ((const ranking_attrs *)call->attrs)->k;
   FLOE_TRY(floe_call_require_axes(call, 0, 1));
-  FLOE_TRY(floe_call_require_rank(call, 1, 0));
-  FLOE_TRY(floe_call_size(call, 1, "k", &k));
+  if (call->in_count > 1) {
+    FLOE_TRY(floe_call_require_rank(call, 1, 0));
+    FLOE_TRY(floe_call_size(call, 1, "k", &k));
+  }
   floe_shape shape = *floe_call_shape(call, 0);
   int64_t *length = &shape.dims[shape.rank - 1];
   FLOE_REQUIRE(*length < 0 || k <= *length, "'k' is %" PRId64 ", but a row has only %" PRId64, k,
@@ -108,9 +119,27 @@ static floe_status top(floe_call *call) {
   const floe_tensor *result = call->out[1];
   int64_t k = result->shape.dims[result->shape.rank - 1];
   int64_t *indices;
-  FLOE_TRY(pick(call, k, false, k, &indices));
+  FLOE_TRY(pick(call, k, ((const ranking_attrs *)call->attrs)->reverse, k, &indices));
   floe_convert(result->dtype, result->data, FLOE_INT64, indices, result->count);
   return FLOE_OK;
+}
+
+// The exact answer is as good as any approximate one, and what TensorFlow gives on a CPU.
+static floe_status prepare_approximate(floe_kernel *kernel) {
+  ranking_attrs *attrs = kernel->attrs;
+  attrs->reverse = !attrs->is_max_k;
+  if (!attrs->aggregate_to_topk) {
+    return floe_fail(FLOE_UNSUPPORTED, "floe cannot run it without 'aggregate_to_topk'");
+  }
+  return FLOE_OK;
+}
+
+static floe_status approximate_shape(floe_call *call) {
+  int64_t axis = ((const ranking_attrs *)call->attrs)->reduction_dimension;
+  if (axis != -1 && axis != floe_call_shape(call, 0)->rank - 1) {
+    return floe_fail(FLOE_UNSUPPORTED, "floe runs it only along the last axis");
+  }
+  return top_shape(call);
 }
 
 static floe_status nth_shape(floe_call *call) {
@@ -161,6 +190,8 @@ static floe_status in_top(floe_call *call) {
 
 const floe_op floe_ranking_ops[] = {
     {"TopKV2", top_shape, top, 0, fields},
+    {"TopK", top_shape, top, 0, fields},
+    {"ApproxTopK", approximate_shape, top, 0, fields, prepare_approximate},
     {"NthElement", nth_shape, nth, 0, fields},
     {"InTopK", in_top_shape, in_top, 0, fields},
     {"InTopKV2", in_top_shape, in_top, 0, fields},
