@@ -98,35 +98,83 @@ static floe_status count_shape(floe_call *call) {
   return FLOE_OK;
 }
 
-static floe_status count_bins(floe_call *call) {
-  const floe_tensor *result = call->out[0];
-  bool is_binary = ((const binning_attrs *)call->attrs)->binary_output;
-  const char *weights = call->in[2]->count && !is_binary ? call->in[2]->data : NULL;
-  const void *bins = call->in[0]->data;
-  bool is_narrow = call->in[0]->dtype == FLOE_INT32;
-  floe_reducer sum;
-  int64_t *counts;
-  if (!is_narrow && call->in[0]->dtype != FLOE_INT64) {
-    return floe_fail_type(call->in[0]->dtype);
-  }
-  FLOE_TRY(floe_call_reducer(call, FLOE_REDUCE_SUM, result->dtype, &sum));
-  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), counts, weights ? 0 : (size_t)result->count));
-  sum.clear(result->data, weights ? result->count : 0);
-  int64_t size = result->shape.dims[result->shape.rank - 1];
-  int64_t length = call->in[0]->count / (result->count / size);
-  for (int64_t start = 0, i = 0; start < result->count; start += size) {
-    for (int64_t end = i + length; i < end; i++) {
-      int64_t bin = is_narrow ? ((const int32_t *)bins)[i] : ((const int64_t *)bins)[i];
-      FLOE_REQUIRE(bin >= 0, "the value %" PRId64 " is negative", bin);
-      if (bin < size && weights) {
-        char *total = (char *)result->data + (size_t)(start + bin) * sum.size;
-        sum.combine(total, total, weights + i * sum.size, 1);
-      } else if (bin < size) {
-        counts[start + bin] = is_binary ? 1 : counts[start + bin] + 1;
-      }
+// The elements of a tensor of int32 or int64.
+typedef struct {
+  const void *data;
+  bool is_narrow;
+} bin_list;
+
+static inline int64_t bin_at(bin_list bins, int64_t i) {
+  return bins.is_narrow ? ((const int32_t *)bins.data)[i] : ((const int64_t *)bins.data)[i];
+}
+
+static floe_status refuse_negative(int64_t bin) {
+  return floe_fail(FLOE_INVALID, "the value %" PRId64 " is negative", bin);
+}
+
+// Both take the `length` values from `first` on, into a row of `size` bins.
+static floe_status count_row(bin_list bins, int64_t first, int64_t length, int64_t *restrict row,
+                             int64_t size) {
+  for (int64_t i = first; i < first + length; i++) {
+    int64_t bin = bin_at(bins, i);
+    if ((uint64_t)bin < (uint64_t)size) {
+      row[bin]++;
+    } else if (bin < 0) {
+      return refuse_negative(bin);
     }
   }
-  floe_convert(result->dtype, result->data, FLOE_INT64, counts, weights ? 0 : result->count);
+  return FLOE_OK;
+}
+
+static floe_status weigh_row(bin_list bins, int64_t first, int64_t length, char *row, int64_t size,
+                             const floe_tensor *weights, const floe_reducer *sum) {
+  const char *data = weights->data;
+  bool is_float = weights->dtype == FLOE_FLOAT32;
+  for (int64_t i = first; i < first + length; i++) {
+    int64_t bin = bin_at(bins, i);
+    if (bin < 0) {
+      return refuse_negative(bin);
+    }
+    if (bin < size && is_float) {
+      ((float *)row)[bin] += ((const float *)data)[i];
+    } else if (bin < size) {
+      char *total = row + (size_t)bin * sum->size;
+      sum->combine(total, total, data + (size_t)i * sum->size, 1);
+    }
+  }
+  return FLOE_OK;
+}
+
+static floe_status count_bins(floe_call *call) {
+  const floe_tensor *result = call->out[0];
+  const floe_tensor *weights = call->in[2];
+  bool is_binary = ((const binning_attrs *)call->attrs)->binary_output;
+  bin_list bins = {call->in[0]->data, call->in[0]->dtype == FLOE_INT32};
+  if (!bins.is_narrow && call->in[0]->dtype != FLOE_INT64) {
+    return floe_fail_type(call->in[0]->dtype);
+  }
+  floe_reducer sum;
+  FLOE_TRY(floe_call_reducer(call, FLOE_REDUCE_SUM, result->dtype, &sum));
+  int64_t size = result->shape.dims[result->shape.rank - 1];
+  int64_t rows = result->count / size;
+  int64_t length = call->in[0]->count / rows;
+  if (weights->count && !is_binary) {
+    sum.clear(result->data, result->count);
+    for (int64_t row = 0; row < rows; row++) {
+      char *totals = (char *)result->data + (size_t)(row * size) * sum.size;
+      FLOE_TRY(weigh_row(bins, row * length, length, totals, size, weights, &sum));
+    }
+    return FLOE_OK;
+  }
+  int64_t *counts;
+  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), counts, (size_t)result->count));
+  for (int64_t row = 0; row < rows; row++) {
+    FLOE_TRY(count_row(bins, row * length, length, counts + row * size, size));
+  }
+  for (int64_t i = 0; is_binary && i < result->count; i++) {
+    counts[i] = counts[i] > 0;
+  }
+  floe_convert(result->dtype, result->data, FLOE_INT64, counts, result->count);
   return FLOE_OK;
 }
 
