@@ -9,6 +9,7 @@
 #include "runtime/evaluate.h"
 #include "runtime/plan.h"
 #include "support/check.h"
+#include "tensor/deferred.h"
 
 #define CASES "tests/ops/generated"
 #define MOST_ENDS 8
@@ -48,6 +49,7 @@ static floe_status run_node(floe_arena *arena, floe_context *context, floe_node 
   for (int i = 0; i < end->output_count; i++) {
     FLOE_TRY(FLOE_PUSH(arena, &request.fetches, &end->outputs[i]));
   }
+  end->is_pinned = true;
   FLOE_TRY(floe_plan_create(&request, &plan));
   FLOE_TRY(floe_arena_own(arena, plan, destroy_plan));
   floe_tensor **results;
@@ -246,9 +248,83 @@ PARSING_TARGET(examples)
 PARSING_TARGET(sounds)
 PARSING_TARGET(images)
 
+// The model of a tokenizer that a node holds, if any: an attribute, or a constant of bytes.
+static floe_bytes tokenizer_model(const floe_node *node) {
+  if (floe_node_is(node, "SentencepieceOp")) {
+    return floe_node_attr(node, "model")->string;
+  }
+  floe_tensor *bytes = node->output_count ? floe_value_constant(node->outputs) : NULL;
+  if (!bytes || bytes->dtype != FLOE_UINT8) {
+    return (floe_bytes){0};
+  }
+  assert_ok(floe_tensor_load(bytes));
+  return (floe_bytes){bytes->data, (size_t)bytes->count};
+}
+
+static floe_status replace_tokenizer_model(floe_node *node, floe_bytes model) {
+  if (floe_node_is(node, "SentencepieceOp")) {
+    return floe_node_set_attr(node, "model", (floe_attr_value){FLOE_ATTR_STRING, .string = model});
+  }
+  FLOE_SCOPED_TENSOR(bytes);
+  FLOE_TRY(floe_tensor_from(FLOE_UINT8, FLOE_SHAPE((int64_t)model.size), model.data, &bytes));
+  return floe_node_become_constant(node, bytes);
+}
+
+static const op_cases *tokenizer_cases(void) {
+  static floe_arena arena;
+  static op_cases cases;
+  if (!cases.count) {
+    cases = read_cases(&arena, "tokenizers.pb");
+  }
+  return &cases;
+}
+
+// An input is a byte that picks a recorded case, a text of this size, and a model for the case.
+#define TOKENIZED_SIZE 48
+
+static floe_status use_tokenizer(floe_arena *arena, floe_bytes input) {
+  FLOE_REQUIRE(input.size > 1 + TOKENIZED_SIZE, "it is too short");
+  const op_cases *cases = tokenizer_cases();
+  op_case test = cases->items[(uint8_t)input.data[0] % cases->count];
+  floe_module *module;
+  FLOE_TRY(import_case(arena, &test, &module));
+  FLOE_EACH_NODE (node, module->main) {
+    if (tokenizer_model(node).data) {
+      FLOE_TRY(replace_tokenizer_model(node, floe_bytes_skip(input, 1 + TOKENIZED_SIZE)));
+    }
+  }
+  const floe_tensor *feed = test.feeds.items[0];
+  if (feed->dtype == FLOE_STRING) {
+    FLOE_SCOPED_TENSOR(texts);
+    FLOE_TRY(floe_tensor_from(FLOE_STRING, &feed->shape, feed->data, &texts));
+    *(floe_bytes *)texts->data = (floe_bytes){input.data + 1, TOKENIZED_SIZE};
+    FLOE_TRY(floe_node_become_constant(floe_graph_find_named(module->main, "in0"), texts));
+  }
+  return run_ends(arena, module->main, input, &(floe_names){0});
+}
+
+static void seed_tokenizers(floe_arena *arena, fuzz_inputs *inputs) {
+  const op_cases *cases = tokenizer_cases();
+  for (size_t i = 0; i < cases->count; i++) {
+    floe_module *module = NULL;
+    floe_bytes model = floe_bytes_of("none");
+    assert_ok(import_case(arena, &cases->items[i], &module));
+    FLOE_EACH_NODE (node, module->main) {
+      model = tokenizer_model(node).data ? tokenizer_model(node) : model;
+    }
+    FLOE_SCOPED_BUFFER(seed);
+    floe_buffer_printf(&seed, "%c%-*s", (int)i, TOKENIZED_SIZE, "Unaffable cats, running é 中");
+    floe_buffer_append(&seed, model.data, model.size);
+    floe_bytes kept = floe_buffer_bytes(&seed);
+    assert_ok(floe_arena_text(arena, kept, &kept.data));
+    assert_ok(FLOE_PUSH(arena, inputs, kept));
+  }
+}
+
 const fuzz_target fuzz_op_targets[] = {
     {"graph", run_graph, seed_graphs},
     {"example", parse_examples, seed_examples},
+    {"tokenizer", use_tokenizer, seed_tokenizers},
     {"wav", parse_sounds, seed_sounds},
     {"image", parse_images, seed_images},
     {0},

@@ -23,6 +23,14 @@
 #define FLOE_MAX_TABLE_ENTRIES (1 << 30)
 // Bytes of a compiled regular expression and its caches, as in TensorFlow.
 #define FLOE_MAX_REGEX_BYTES (1 << 23)
+// Bytes of one string that is tokenized.
+#define FLOE_MAX_TOKENIZED_BYTES (1 << 28)
+// Bytes of a SentencePiece vocabulary, where the start that pieces share counts once.
+#define FLOE_MAX_VOCABULARY_BYTES 16000000
+// Bytes of one of its pieces, and of the text that one of its rules replaces.
+#define FLOE_MAX_PIECE_BYTES 8000
+// Combining marks on one character that normalizing puts in order.
+#define FLOE_MAX_COMBINING_MARKS 1000
 // Characters of width or precision for a number that becomes a string.
 #define FLOE_MAX_FIELD_WIDTH 10000
 // Nodes that inlining may add to a module.

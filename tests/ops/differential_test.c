@@ -144,6 +144,7 @@ static floe_status make_plan(trial *run, floe_names fetches, floe_names targets,
   for (size_t i = 0; i < fetches.count; i++) {
     floe_value *value;
     FLOE_TRY(floe_graph_value(run->graph, fetches.items[i], &value));
+    value->node->is_pinned = true; // Or the op may leave out a result that no node reads.
     FLOE_TRY(FLOE_PUSH(&run->arena, &request.fetches, value));
   }
   for (size_t i = 0; i < targets.count; i++) {

@@ -71,6 +71,9 @@ static floe_status append_row(floe_entries *entries, floe_entry_column *column, 
 
 static floe_status append(floe_entries *entries, const void *key, const void *value,
                           floe_entry_slot *slot, uint32_t hash) {
+  if (entries->keys.dtype == FLOE_STRING && entries->keys.row_size) {
+    entries->longest_key = FLOE_MAX(entries->longest_key, ((const floe_bytes *)key)->size);
+  }
   size_t row = entries->removed.size;
   entries->keys.rows.size = row * entries->keys.row_size;
   entries->values.rows.size = row * entries->values.row_size;

@@ -17,6 +17,7 @@ typedef struct floe_entries {
   floe_entry_column values;
   floe_buffer removed; // A bool for each row, so its size is their number.
   int64_t size;        // Rows that are not removed.
+  size_t longest_key;  // No key that is one string has more bytes.
   struct floe_entry_slot *slots;
   size_t slot_count;
   floe_arena text;

@@ -1,6 +1,8 @@
 // Lookup tables. All kinds keep their entries alike. A static table never changes once it is
 // initialized, so reading it takes no lock; a dense one differs in how it is saved.
 
+#include "ops/state/lookup.h"
+
 #include "ops/state/asset.h"
 #include "ops/text/hashes.h"
 #include "ops/text/text.h"
@@ -123,24 +125,46 @@ static floe_status obtain(floe_call *call) {
 // The `variant` of an op that works on the table in operand 0.
 typedef struct {
   floe_status (*run)(floe_call *call, table *self);
+  floe_table_reader *read; // In place of `run`, for another family's op.
 } method;
 
-static floe_status call_method(floe_call *call) {
-  const method *chosen = call->kernel->op->variant;
-  table *self;
-  FLOE_TRY(floe_call_object(call, 0, &table_class, &self));
-  if (atomic_load_explicit(&self->is_final, memory_order_acquire)) {
+static floe_status require_initialized(const table *self) {
+  FLOE_REQUIRE(!self->is_static || self->is_final, "the table is not initialized");
+  return FLOE_OK;
+}
+
+static floe_status apply(floe_call *call, const method *chosen, table *self) {
+  if (chosen->run) {
     return chosen->run(call, self);
+  }
+  FLOE_TRY(require_initialized(self));
+  return chosen->read(call, &self->entries);
+}
+
+// Runs `chosen` on the table that an operand stands for, under its lock if that is needed.
+static floe_status run_on_table(floe_call *call, int operand, const method *chosen) {
+  table *self;
+  FLOE_TRY(floe_call_object(call, operand, &table_class, &self));
+  if (atomic_load_explicit(&self->is_final, memory_order_acquire)) {
+    return apply(call, chosen, self);
   }
   bool writes = call->kernel->op->traits & FLOE_OP_WRITES;
   (writes ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&self->lock);
-  floe_status status = chosen->run(call, self);
+  floe_status status = apply(call, chosen, self);
   // Text is copied while no other thread can free it.
   for (int i = 0; !status && i < call->out_count; i++) {
-    status = floe_tensor_seal(call->out[i]);
+    status = call->out[i] ? floe_tensor_seal(call->out[i]) : FLOE_OK;
   }
   pthread_rwlock_unlock(&self->lock);
   return status;
+}
+
+static floe_status call_method(floe_call *call) {
+  return run_on_table(call, 0, call->kernel->op->variant);
+}
+
+floe_status floe_call_read_table(floe_call *call, int operand, floe_table_reader *read) {
+  return run_on_table(call, operand, &(method){.read = read});
 }
 
 static floe_status check_types(const table *self, floe_dtype keys, floe_dtype values) {
@@ -148,11 +172,6 @@ static floe_status check_types(const table *self, floe_dtype keys, floe_dtype va
                "the table maps %s to %s, not %s to %s", floe_dtype_name(self->entries.keys.dtype),
                floe_dtype_name(self->entries.values.dtype), floe_dtype_name(keys),
                floe_dtype_name(values));
-  return FLOE_OK;
-}
-
-static floe_status require_initialized(const table *self) {
-  FLOE_REQUIRE(!self->is_static || self->is_final, "the table is not initialized");
   return FLOE_OK;
 }
 

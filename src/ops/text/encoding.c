@@ -71,7 +71,7 @@ static size_t malformed_utf8_size(floe_bytes text) {
   return third_continues ? 3 : 2;
 }
 
-int32_t floe_take_utf8(floe_bytes *rest) {
+int32_t floe_take_long_utf8(floe_bytes *rest) {
   int32_t point;
   utf8proc_ssize_t size =
       utf8proc_iterate((const uint8_t *)rest->data, (utf8proc_ssize_t)rest->size, &point);

@@ -43,7 +43,15 @@ void floe_decoder_restart(floe_decoder *decoder);
 // These take one character off `rest`, which is not empty. It may be FLOE_MALFORMED.
 FLOE_MUST_USE floe_status floe_decoder_take(floe_decoder *decoder, floe_bytes *rest,
                                             int32_t *point);
-int32_t floe_take_utf8(floe_bytes *rest);
+int32_t floe_take_long_utf8(floe_bytes *rest);
+static inline int32_t floe_take_utf8(floe_bytes *rest) {
+  uint8_t first = (uint8_t)rest->data[0];
+  if (first >= 0x80) {
+    return floe_take_long_utf8(rest);
+  }
+  *rest = floe_bytes_skip(*rest, 1);
+  return first;
+}
 
 // These append a code point. The encoding is UTF-8, or big-endian UTF-16 or UTF-32.
 void floe_put_point(const floe_encoding *encoding, int32_t point, floe_buffer *text);

@@ -23,6 +23,15 @@ int floe_pattern_size(const floe_pattern *pattern);
 FLOE_MUST_USE floe_status floe_pattern_matches_whole(const floe_pattern *pattern, floe_bytes text,
                                                      bool *matches);
 
+typedef struct floe_match {
+  floe_bytes group; // What the first group matched. Its `data` is NULL if nothing did.
+  size_t end;       // Of the whole match, in the text.
+} floe_match;
+
+// The first match in `text`.
+FLOE_MUST_USE floe_status floe_pattern_find(const floe_pattern *pattern, floe_bytes text,
+                                            floe_match *match);
+
 // Appends `text` to `result`, with the first match or with every match replaced by `rewrite`. In
 // that, \0 stands for the match and \1 to \9 for its groups.
 FLOE_MUST_USE floe_status floe_pattern_replace(const floe_pattern *pattern, floe_bytes text,
