@@ -89,6 +89,10 @@ def windows(c: Cases) -> None:
         gradients(c, partial(tf.nn.conv3d, **window), volume, c.random((2, 3, 2, 2, 3)))
         gradients(c, partial(tf.nn.avg_pool3d, ksize=2, **window), volume)
         gradients(c, partial(tf.nn.max_pool3d, ksize=2, **window), volume)
+    # One filter to a channel has loops of its own.
+    for window in ({"strides": [1, 2, 2, 1]}, {"strides": [1, 1, 1, 1], "dilations": [2, 2]}):
+        depthwise = partial(tf.nn.depthwise_conv2d, padding="SAME", **window)
+        gradients(c, depthwise, c.random((2, 4, 3, 19)), c.random((3, 2, 19, 1)))
     sizes = {"filter_sizes": [3, 3, 4, 2], "strides": [1, 1, 1, 1], "padding": "SAME"}
     c.op("Conv2DBackpropFilter", input=x[:0], out_backprop=x[:0, ..., :2], **sizes)
     c.op("Conv2DBackpropFilter", input=x, out_backprop=x, **sizes, refused=True)

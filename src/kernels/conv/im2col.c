@@ -1,5 +1,6 @@
 #include "kernels/conv/im2col.h"
 
+#include "kernels/conv/depthwise_gradient.h"
 #include "kernels/gemm/plain.h"
 
 // Patches are made a few at a time, so that they stay in the cache; but enough of them to make it
@@ -106,10 +107,34 @@ floe_status floe_im2col_run(const floe_machine *machine, const floe_im2col_conv 
   return FLOE_OK;
 }
 
+static bool has_filter_per_channel(const floe_im2col_conv *conv) {
+  return conv->dtype == FLOE_FLOAT32 && conv->groups > 1 && conv->groups == conv->window.channels &&
+         conv->groups == conv->output_channels;
+}
+
+typedef struct {
+  floe_depthwise_gradient gradient;
+  floe_depthwise_gradient_adder *add;
+} depthwise_job;
+
+static void transpose_images(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const depthwise_job *job = argument;
+  int64_t pixels = floe_window_outputs(job->gradient.window) / job->gradient.window->batch;
+  job->add(&job->gradient, begin * pixels, end * pixels);
+}
+
 floe_status floe_im2col_run_transposed(const floe_machine *machine, const floe_im2col_conv *conv,
                                        const void *output, void *input) {
   patches all;
   FLOE_TRY(open_patches(machine, conv, &all));
+  memset(input, 0, (size_t)(floe_window_inputs(&conv->window) * conv->window.channels * all.size));
+  if (has_filter_per_channel(conv)) {
+    depthwise_job job = {{&conv->window, output, conv->filter, input},
+                         FLOE_PICK_TUNED(machine->isa, floe_add_depthwise_gradient)};
+    floe_parallel(machine->threads, conv->window.batch, 1, transpose_images, &job);
+    return FLOE_OK;
+  }
   all.image = input;
   all.add = floe_accumulator_of(conv->dtype);
   floe_gemm gemm = {
@@ -125,7 +150,6 @@ floe_status floe_im2col_run_transposed(const floe_machine *machine, const floe_i
   for (int64_t i = 0; i < conv->groups; i++) {
     all.offsets[i] = (floe_gemm_offsets){i * gemm.depth, i * gemm.depth, i * all.depth};
   }
-  memset(input, 0, (size_t)(floe_window_inputs(&conv->window) * conv->window.channels * all.size));
   int64_t pixels = floe_window_outputs(&conv->window);
   floe_arena mark = *machine->scratch;
   for (; all.first < pixels; all.first += all.chunk) {
@@ -165,8 +189,15 @@ floe_status floe_im2col_filter_gradient(const floe_machine *machine, const floe_
   for (; all.first < pixels; all.first += all.chunk) {
     gemm.depth = FLOE_MIN(all.chunk, pixels - all.first);
     gemm.b = (const char *)output + all.first * gemm.b_stride * all.size;
-    exchange(machine, &all, gemm.depth);
-    FLOE_TRY(floe_gemm_run_batch(machine, conv->dtype, &gemm, all.offsets, conv->groups));
+    if (has_filter_per_channel(conv)) {
+      floe_depthwise_gradient gradient = {&conv->window, output, input, (float *)share, true};
+      memset(share, 0, (size_t)(count * all.size));
+      FLOE_PICK_TUNED(machine->isa, floe_add_depthwise_gradient)
+      (&gradient, all.first, all.first + gemm.depth);
+    } else {
+      exchange(machine, &all, gemm.depth);
+      FLOE_TRY(floe_gemm_run_batch(machine, conv->dtype, &gemm, all.offsets, conv->groups));
+    }
     floe_accumulator_of(conv->dtype)(filter, share, count);
     floe_arena_rewind(machine->scratch, &mark);
   }

@@ -1,4 +1,4 @@
-// The inner loop of Gaussian elimination.
+// The inner loops of Gaussian elimination, of reflections and of rotations.
 
 #include "kernels/math/decompose.h"
 
@@ -40,5 +40,35 @@ void FLOE_TUNED(floe_subtract_rows)(double *row, int64_t length, const double *o
     for (int64_t k = 0; k < count; k++) {
       row[done] -= factors[k] * others[k * stride + done];
     }
+  }
+}
+
+floe_row_products FLOE_TUNED(floe_measure_rows)(const double *a, const double *b, int64_t length) {
+  doubles first = {0};
+  doubles second = {0};
+  doubles shared = {0};
+  for (int64_t i = 0; i < length; i += LANES) {
+    int64_t halves = 2 * FLOE_MIN(LANES, length - i); // Counted as floats.
+    doubles x = (doubles)floe_load_part(a + i, halves);
+    doubles y = (doubles)floe_load_part(b + i, halves);
+    first += x * x;
+    second += y * y;
+    shared += x * y;
+  }
+  floe_row_products sums = {0};
+  for (int lane = 0; lane < LANES; lane++) {
+    sums.first += first[lane];
+    sums.second += second[lane];
+    sums.shared += shared[lane];
+  }
+  return sums;
+}
+
+void FLOE_TUNED(floe_rotate_rows)(double *restrict a, double *restrict b, int64_t length,
+                                  double cosine, double sine) {
+  for (int64_t i = 0; i < length; i++) {
+    double x = a[i];
+    a[i] = cosine * x - sine * b[i];
+    b[i] = sine * x + cosine * b[i];
   }
 }

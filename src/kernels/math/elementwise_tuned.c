@@ -37,6 +37,33 @@ FLOE_INLINE floe_floats elu(floe_floats x, float scale, float depth) {
   return floe_select(x < 0, depth * floe_expm1_in_range(floe_clamp(x, -20, 0)), scale * x);
 }
 
+// asin(x) for |x| <= 1/2, of which `square` is the square.
+FLOE_INLINE floe_floats small_arcsine(floe_floats x, floe_floats square) {
+  floe_floats tail = FLOE_POLYNOMIAL(square, 0.16666753F, 0.0749529337F, 0.0454698146F,
+                                     0.0241853089F, 0.042153439F);
+  return floe_multiply_add(x * square, tail, x);
+}
+
+// Above 1/2, acos(x) = 2 asin(sqrt((1 - x) / 2)). Gives that for |x| there, and asin(|x|) below.
+FLOE_INLINE floe_floats reduced_angle(floe_floats x) {
+  floe_floats size = floe_abs(x);
+  floe_ints is_large = size > 0.5F;
+  floe_floats square = floe_select(is_large, (1 - size) * 0.5F, x * x);
+  floe_floats angle = small_arcsine(floe_select(is_large, floe_sqrt(square), size), square);
+  return floe_select(is_large, 2 * angle, angle);
+}
+
+FLOE_INLINE floe_floats arcsine(floe_floats x) {
+  floe_floats angle = reduced_angle(x);
+  return floe_with_sign(floe_select(floe_abs(x) > 0.5F, (float)M_PI_2 - angle, angle), x);
+}
+
+FLOE_INLINE floe_floats arccosine(floe_floats x) {
+  floe_floats angle = reduced_angle(x);
+  return floe_select(floe_abs(x) > 0.5F, floe_select(x < 0, (float)M_PI - angle, angle),
+                     (float)M_PI_2 - floe_with_sign(angle, x));
+}
+
 // Models mostly square and cube.
 FLOE_INLINE floe_floats power(floe_floats x, floe_floats y) {
   floe_floats result = floe_select(y == 2, x * x, x * x * x);
@@ -185,8 +212,8 @@ run_slow_step(const floe_instruction *instruction, const slot *slots, float *tar
     SWEEP(LOG1P, floe_log1p(x));
     SWEEP(SIN, floe_sin(x));
     SWEEP(COS, floe_cos(x));
-    SWEEP(ASIN, floe_atan2(x, floe_sqrt((1 - x) * (1 + x))));
-    SWEEP(ACOS, floe_atan2(floe_sqrt((1 - x) * (1 + x)), x));
+    SWEEP(ASIN, arcsine(x));
+    SWEEP(ACOS, arccosine(x));
     SWEEP(ATAN, floe_atan2(x, floe_splat(1)));
     SWEEP(ATAN2, floe_atan2(x, y));
     SWEEP(TANH, floe_tanh(x));

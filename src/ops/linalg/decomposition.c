@@ -109,7 +109,8 @@ static floe_status factor(const problem *task, double *matrix, int64_t rows, int
   double *work;
   FLOE_TRY(reserve(task, rows, columns, &work));
   FLOE_TRY(reserve(task, rows, count_vectors(task, rows), q));
-  floe_qr(matrix, rows, columns, *q, count_vectors(task, rows), work);
+  floe_qr(floe_call_machine(task->call)->isa, matrix, rows, columns, *q, count_vectors(task, rows),
+          work);
   return FLOE_OK;
 }
 
@@ -133,7 +134,7 @@ static floe_status singular_values(const problem *task) {
   FLOE_TRY(copy(task, task->matrix, task->rows, task->columns, is_tall, &rows));
   FLOE_TRY(reserve(task, count, count, &basis));
   FLOE_TRY(reserve(task, count, 1, &norms));
-  floe_orthogonalize_rows(rows, count, length, basis, norms);
+  floe_orthogonalize_rows(floe_call_machine(task->call)->isa, rows, count, length, basis, norms);
   give(task, 0, norms);
   if (!((const decomposition_attrs *)task->call->attrs)->compute_uv) {
     return FLOE_OK;
@@ -171,7 +172,7 @@ static floe_status eigenvalues(const problem *task) {
   for (int64_t i = 0; i < n; i++) {
     rows[i * (n + 1)] += shift;
   }
-  floe_orthogonalize_rows(rows, n, n, basis, norms);
+  floe_orthogonalize_rows(floe_call_machine(task->call)->isa, rows, n, n, basis, norms);
   for (int64_t i = 0; i < n; i++) {
     norms[i] = shift - norms[i];
   }

@@ -10,8 +10,8 @@ FLOE_LOOP(relu6,
 FLOE_LOOP(leaky_relu, DOUBLES(UNARY, x > 0 ? x : x * span.parameter))
 FLOE_LOOP(elu, DOUBLES(UNARY, x < 0 ? expm1(x) : x))
 FLOE_LOOP(selu, DOUBLES(UNARY, x < 0 ? FLOE_SELU_DEPTH * expm1(x) : FLOE_SELU_SCALE * x))
-FLOE_LOOP(sigmoid, DOUBLES(UNARY, 1 / (1 + exp(-x))) COMPLEXES(UNARY, 1 / (1 + exp(-x))))
-FLOE_LOOP(softplus, DOUBLES(UNARY, fmax(x, 0.0) + log1p(exp(-fabs(x)))))
+FLOE_LOOP(sigmoid, TUNED_DOUBLES(FLOE_DO_SIGMOID) COMPLEXES(UNARY, 1 / (1 + exp(-x))))
+FLOE_LOOP(softplus, TUNED_DOUBLES(FLOE_DO_SOFTPLUS))
 FLOE_LOOP(softsign, DOUBLES(UNARY, x / (fabs(x) + 1)))
 
 // Here x is the gradient that arrives, and y the activation's input or, for ELU and SELU, output.

@@ -191,6 +191,7 @@ static floe_status run_loop(floe_call *call, floe_tensor *const *in, int in_coun
       .count = result->count,
       .out = result->data,
       .parameter = attrs->alpha + attrs->tolerance,
+      .isa = floe_call_machine(call)->isa,
   };
   bool is_simple = result->count <= BLOCK;
   for (int k = 0; k < in_count; k++) {

@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "kernels/math/elementwise.h"
+#include "kernels/math/double_math.h"
 #include "ops/call.h"
 
 // Operands that lie side by side, and their result, which may be one of them.
@@ -16,6 +16,7 @@ typedef struct floe_element_span {
   void *out;
   const void *in[FLOE_INSTRUCTION_OPERANDS];
   float parameter; // The op's one numeric attribute.
+  floe_isa isa;
 } floe_element_span;
 
 // Returns whether it knows the type.
@@ -101,6 +102,11 @@ floe_status floe_shape_same(floe_call *call);
 
 // The types. An op with an instruction needs DOUBLES where another has FLOATS.
 #define DOUBLES(FORM, e) FORM(FLOE_FLOAT64, double, e)
+// In place of DOUBLES, for an operation that double_math.h has.
+#define TUNED_DOUBLES(operation)                                                                   \
+  case FLOE_FLOAT64:                                                                               \
+    FLOE_PICK_TUNED(span.isa, floe_map_doubles)(operation, span.out, span.in[0], span.count);      \
+    return true;
 #define FLOATS(FORM, e) FORM(FLOE_FLOAT32, float, e) DOUBLES(FORM, e)
 #define COMPLEXES(FORM, e)                                                                         \
   FORM(FLOE_COMPLEX64, float _Complex, e) FORM(FLOE_COMPLEX128, double _Complex, e)

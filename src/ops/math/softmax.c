@@ -4,10 +4,12 @@
 
 #include <math.h>
 
+#include "kernels/math/double_math.h"
 #include "ops/math/numbers.h"
 #include "tensor/convert.h"
 
 #define ELEMENTS_PER_THREAD 8192
+#define CHUNK 256
 
 typedef struct {
   floe_dtype dtype;
@@ -18,16 +20,24 @@ typedef struct {
   floe_isa isa;
 } softmax_job;
 
-static void softmax_doubles(double *out, const double *in, int64_t length, bool is_logarithm) {
+static void softmax_doubles(floe_isa isa, double *out, const double *in, int64_t length,
+                            bool is_logarithm) {
   double largest = -INFINITY;
   double sum = 0;
   for (int64_t i = 0; i < length; i++) {
     largest = FLOE_MAX(in[i], largest);
   }
   for (int64_t i = 0; i < length; i++) {
-    double power = exp(in[i] - largest);
-    out[i] = is_logarithm ? in[i] - largest : power;
-    sum += power;
+    out[i] = in[i] - largest;
+  }
+  double spare[CHUNK];
+  for (int64_t start = 0; start < length; start += CHUNK) {
+    int64_t count = FLOE_MIN(CHUNK, length - start);
+    double *powers = is_logarithm ? spare : out + start;
+    FLOE_PICK_TUNED(isa, floe_map_doubles)(FLOE_DO_EXP, powers, out + start, count);
+    for (int64_t i = 0; i < count; i++) {
+      sum += powers[i];
+    }
   }
   double logarithm = log(sum);
   for (int64_t i = 0; i < length; i++) {
@@ -46,8 +56,8 @@ static void softmax_rows(void *argument, int64_t begin, int64_t end, int worker)
     return;
   }
   for (; start < end * job->length; start += job->length) {
-    softmax_doubles((double *)job->out + start, (const double *)job->in + start, job->length,
-                    job->is_logarithm);
+    softmax_doubles(job->isa, (double *)job->out + start, (const double *)job->in + start,
+                    job->length, job->is_logarithm);
   }
 }
 
@@ -102,12 +112,13 @@ static floe_status cross_entropy(floe_call *call) {
   int64_t classes = gradient->shape.dims[1];
   size_t size = floe_dtype_size(gradient->dtype);
   bool is_sparse = floe_dtype_is(call->in[1]->dtype, FLOE_KIND_INTEGER);
+  floe_isa isa = floe_call_machine(call)->isa;
   double *scores;
   FLOE_TRY(FLOE_NEW(floe_call_scratch(call), scores, 2 * (size_t)classes + 2));
   double *labels = scores + classes + 1;
   for (int64_t row = 0; row < gradient->shape.dims[0]; row++) {
     read_row(call->in[0], row, classes, scores);
-    softmax_doubles(scores, scores, classes, true);
+    softmax_doubles(isa, scores, scores, classes, true);
     int64_t label = is_sparse ? floe_tensor_integer(call->in[1], row) : 0;
     if (is_sparse) {
       FLOE_REQUIRE(label >= 0 && label < classes, "label %" PRId64 " is not in [0, %" PRId64 ")",
@@ -116,9 +127,12 @@ static floe_status cross_entropy(floe_call *call) {
       read_row(call->in[1], row, classes, labels);
     }
     double loss = is_sparse ? -scores[label] : 0;
+    for (int64_t i = 0; !is_sparse && i < classes; i++) {
+      loss -= labels[i] * scores[i];
+    }
+    FLOE_PICK_TUNED(isa, floe_map_doubles)(FLOE_DO_EXP, scores, scores, classes);
     for (int64_t i = 0; i < classes; i++) {
-      loss -= is_sparse ? 0 : labels[i] * scores[i];
-      scores[i] = exp(scores[i]) - (is_sparse ? i == label : labels[i]);
+      scores[i] -= is_sparse ? i == label : labels[i];
     }
     floe_convert(gradient->dtype, (char *)call->out[0]->data + (size_t)row * size, FLOE_FLOAT64,
                  &loss, 1);

@@ -73,7 +73,7 @@ static floe_status fake_shape(floe_call *call) {
   return floe_shape_of_first(call);
 }
 
-// The values of the program that rounds: its inputs, and then its instructions.
+// The inputs of a program that rounds. The values of its instructions follow.
 enum {
   X,
   MIN,
@@ -81,32 +81,42 @@ enum {
   STEP,
   SCALE,
   ZERO,
-  CLAMPED,
-  SHIFTED,
-  SCALED,
-  STEPS,
-  RAISED,
-  WHOLE,
-  ROUNDED
+  INPUT_COUNT
 };
 
-static floe_status round_to_grids(floe_call *call, floe_tensor *const *inputs, bool divides) {
-  const int none = FLOE_IMMEDIATE;
-  const floe_instruction instructions[] = {
-      {FLOE_DO_CLIP, {X, MIN, MAX}},
-      {FLOE_DO_SUBTRACT, {CLAMPED, MIN, none}},
-      {divides ? FLOE_DO_DIVIDE : FLOE_DO_MULTIPLY, {SHIFTED, divides ? STEP : SCALE, none}},
-      {FLOE_DO_SUBTRACT, {SCALED, ZERO, none}},
-      {FLOE_DO_ADD, {STEPS, none, none}, 0.5F},
-      {FLOE_DO_FLOOR, {RAISED, none, none}},
-      {FLOE_DO_MULTIPLY, {WHOLE, STEP, none}},
-  };
-  floe_dtype types[CLAMPED];
-  for (int i = 0; i < CLAMPED; i++) {
+#define NONE FLOE_IMMEDIATE
+// The value of the instruction at this index.
+#define AFTER(index) (INPUT_COUNT + (index))
+
+// Rounds operand 0 by a program, whose other inputs are the parts of each slice's grid.
+static floe_status round_to_grids(floe_call *call, const grid *grids, int64_t axis,
+                                  const floe_instruction *instructions, int instruction_count) {
+  int64_t count = floe_slices_of(call->in[0], axis).count;
+  floe_shape shape = {axis < 0 ? 0 : call->in[0]->shape.rank - (int)axis};
+  for (int i = 0; i < shape.rank; i++) {
+    shape.dims[i] = i == 0 ? count : 1;
+  }
+  floe_tensor vectors[INPUT_COUNT];
+  floe_tensor *inputs[INPUT_COUNT] = {call->in[0]};
+  floe_dtype types[INPUT_COUNT] = {FLOE_FLOAT32};
+  float *values;
+  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), values, INPUT_COUNT * (size_t)count));
+  for (int i = MIN; i < INPUT_COUNT; i++) {
+    vectors[i] =
+        (floe_tensor){FLOE_FLOAT32, .count = count, .data = values + i * count, .shape = shape};
+    inputs[i] = &vectors[i];
     types[i] = FLOE_FLOAT32;
   }
-  floe_element_program_source source = {instructions, FLOE_COUNT(instructions), types, CLAMPED,
-                                        types,        &(int){ROUNDED},          1};
+  for (int64_t slice = 0; slice < count; slice++) {
+    grid to = grids[slice];
+    const float parts[] = {0, to.min, to.max, to.step, to.scale, to.zero};
+    for (int i = MIN; i < INPUT_COUNT; i++) {
+      values[i * count + slice] = parts[i];
+    }
+  }
+  int result = AFTER(instruction_count - 1);
+  floe_element_program_source source = {instructions, instruction_count, types, INPUT_COUNT,
+                                        types,        &result,           1};
   floe_element_program program;
   FLOE_TRY(floe_element_program_compile(&source, floe_call_scratch(call), &program));
   return floe_element_program_run(&program, floe_call_machine(call), inputs, call->out);
@@ -117,25 +127,23 @@ static floe_status fake_quantize(floe_call *call) {
   const float *mins = call->in_count > 1 ? call->in[1]->data : &attrs->min;
   const float *maxes = call->in_count > 1 ? call->in[2]->data : &attrs->max;
   int64_t count = floe_slices_of(call->in[0], fake_axis(call)).count;
-  floe_tensor vectors[CLAMPED];
-  floe_tensor *inputs[CLAMPED] = {call->in[0]};
-  float *values;
-  FLOE_TRY(FLOE_RESERVE(floe_call_scratch(call), values, CLAMPED * (size_t)count));
-  for (int i = MIN; i < CLAMPED; i++) {
-    vectors[i] = (floe_tensor){FLOE_FLOAT32, .count = count, .data = values + i * count,
-                               .shape = {1, {count}}};
-    inputs[i] = &vectors[i];
-  }
+  grid *grids;
+  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), grids, (size_t)count));
   for (int64_t slice = 0; slice < count; slice++) {
-    grid to = nudge(attrs, mins[slice], maxes[slice]);
-    const float parts[] = {0, to.min, to.max, to.step, to.scale, to.zero};
-    for (int i = MIN; i < CLAMPED; i++) {
-      values[i * count + slice] = parts[i];
-    }
+    grids[slice] = nudge(attrs, mins[slice], maxes[slice]);
   }
   // Just one of TensorFlow's three kernels does, which matters halfway between two steps.
-  bool divides = call->in_count > 1 && !call->kernel->op->variant && values[STEP] != 0;
-  return round_to_grids(call, inputs, divides);
+  bool divides = call->in_count > 1 && !call->kernel->op->variant && grids[0].step != 0;
+  const floe_instruction instructions[] = {
+      {FLOE_DO_CLIP, {X, MIN, MAX}},
+      {FLOE_DO_SUBTRACT, {AFTER(0), MIN, NONE}},
+      {divides ? FLOE_DO_DIVIDE : FLOE_DO_MULTIPLY, {AFTER(1), divides ? STEP : SCALE, NONE}},
+      {FLOE_DO_SUBTRACT, {AFTER(2), ZERO, NONE}},
+      {FLOE_DO_ADD, {AFTER(3), NONE, NONE}, 0.5F},
+      {FLOE_DO_FLOOR, {AFTER(4), NONE, NONE}},
+      {FLOE_DO_MULTIPLY, {AFTER(5), STEP, NONE}},
+  };
+  return round_to_grids(call, grids, fake_axis(call), instructions, FLOE_COUNT(instructions));
 }
 
 static floe_status round_trip_shape(floe_call *call) {
@@ -192,8 +200,6 @@ static floe_status find_range(const floe_call *call, floe_slices slices, int64_t
 
 static floe_status round_trip(floe_call *call) {
   const rounding_attrs *attrs = call->attrs;
-  const float *input = call->in[0]->data;
-  float *output = call->out[0]->data;
   int64_t bits = attrs->num_bits;
   if (call->in_count > 3) {
     FLOE_TRY(floe_call_int(call, 3, &bits, NULL));
@@ -201,21 +207,25 @@ static floe_status round_trip(floe_call *call) {
   FLOE_REQUIRE(bits > 0 && bits < (attrs->signed_input ? 62 : 63),
                "'num_bits' of %" PRId64 " is out of range", bits);
   bool rounds_up = attrs->round_mode && floe_text_equal(attrs->round_mode, "HALF_UP");
-  floe_slices slices = floe_slices_of(call->in[0], call->in_count > 1 ? attrs->axis : -1);
+  int64_t axis = call->in_count > 1 ? attrs->axis : -1;
+  floe_slices slices = floe_slices_of(call->in[0], axis);
+  grid *grids;
+  FLOE_TRY(FLOE_NEW(floe_call_scratch(call), grids, (size_t)slices.count));
   for (int64_t slice = 0; slice < slices.count; slice++) {
     float min;
     float max;
     FLOE_TRY(find_range(call, slices, slice, &min, &max));
-    grid to = fit(attrs, bits, min, max);
-    for (int64_t at = slice * slices.run; at < call->in[0]->count;
-         at += slices.count * slices.run) {
-      for (int64_t i = at; i < at + slices.run; i++) {
-        float steps = FLOE_MAX(to.min, FLOE_MIN(to.max, input[i])) * to.scale;
-        output[i] = (rounds_up ? floorf(steps + 0.5F) : rintf(steps)) * to.step;
-      }
-    }
+    grids[slice] = fit(attrs, bits, min, max);
   }
-  return FLOE_OK;
+  const floe_instruction instructions[] = {
+      {FLOE_DO_CLIP, {X, MIN, MAX}},
+      {FLOE_DO_MULTIPLY, {AFTER(0), SCALE, NONE}},
+      // Adding -0 changes nothing, not even the sign of a zero.
+      {FLOE_DO_ADD, {AFTER(1), NONE, NONE}, rounds_up ? 0.5F : -0.0F},
+      {rounds_up ? FLOE_DO_FLOOR : FLOE_DO_ROUND, {AFTER(2), NONE, NONE}},
+      {FLOE_DO_MULTIPLY, {AFTER(3), STEP, NONE}},
+  };
+  return round_to_grids(call, grids, axis, instructions, FLOE_COUNT(instructions));
 }
 
 #define TRAITS (FLOE_OP_WIDENS | FLOE_OP_IN_PLACE)

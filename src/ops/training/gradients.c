@@ -83,20 +83,27 @@ static floe_status batch_norm_gradient(floe_call *call) {
   for (int64_t c = 0; c < channels; c++) {
     inverse_deviation[c] = 1 / sqrt(in[VARIANCE][c] + attrs->epsilon);
   }
-  for (int64_t i = 0; i < count; i++) {
-    int64_t c = i / inner % channels;
-    out[D_SCALE][c] += in[DY][i] * (in[X][i] - in[MEAN][c]) * inverse_deviation[c];
-    out[D_OFFSET][c] += in[DY][i];
-  }
-  for (int64_t i = 0; i < count; i++) {
-    int64_t c = i / inner % channels;
-    double slope = in[DY][i];
-    // In training, each element also moves the mean and the variance of its channel.
-    if (attrs->is_training) {
-      double normalized = (in[X][i] - in[MEAN][c]) * inverse_deviation[c];
-      slope -= (out[D_OFFSET][c] + normalized * out[D_SCALE][c]) * (double)channels / (double)count;
+  for (int64_t i = 0; i < count;) {
+    for (int64_t c = 0; c < channels; c++) {
+      for (int64_t end = i + inner; i < end; i++) {
+        out[D_SCALE][c] += in[DY][i] * (in[X][i] - in[MEAN][c]) * inverse_deviation[c];
+        out[D_OFFSET][c] += in[DY][i];
+      }
     }
-    out[DX][i] = slope * in[SCALE][c] * inverse_deviation[c];
+  }
+  double share = (double)channels / (double)count; // Of one element in its channel's mean.
+  for (int64_t i = 0; i < count;) {
+    for (int64_t c = 0; c < channels; c++) {
+      for (int64_t end = i + inner; i < end; i++) {
+        double slope = in[DY][i];
+        // In training, each element also moves the mean and the variance of its channel.
+        if (attrs->is_training) {
+          double normalized = (in[X][i] - in[MEAN][c]) * inverse_deviation[c];
+          slope -= (out[D_OFFSET][c] + normalized * out[D_SCALE][c]) * share;
+        }
+        out[DX][i] = slope * in[SCALE][c] * inverse_deviation[c];
+      }
+    }
   }
   for (int i = 0; i < BATCH_NORM_RESULTS; i++) {
     floe_store_sums(call, i, out[i]);
