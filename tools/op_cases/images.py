@@ -236,6 +236,7 @@ def colors(c: Cases) -> None:
 
 def webp(c: Cases) -> None:
     for contents in (WEBP_LOSSY, WEBP_WITH_ALPHA, WEBP_ANIMATED):
+        c.op("DecodeWebP", contents=contents)
         c.op("DecodeImage", contents=contents)
         c.op("DecodeImage", contents=contents, expand_animations=False)
         c.op("DecodeImage", contents=contents[:-20], refused=True)

@@ -7,6 +7,13 @@
 #include "kernels/simd.h"
 #include "tensor/convert.h"
 
+// As floe_convert does, but in this instruction set.
+static void widen_bytes(float *restrict target, const uint8_t *restrict source, int64_t count) {
+  for (int64_t i = 0; i < count; i++) {
+    target[i] = source[i];
+  }
+}
+
 // A row of the input as floats, in `buffer` if they have to be made.
 static const float *read_row(const floe_resize_job *work, int64_t row, float *buffer) {
   const floe_resize *resize = work->resize;
@@ -15,7 +22,11 @@ static const float *read_row(const floe_resize_job *work, int64_t row, float *bu
   if (resize->dtype == FLOE_FLOAT32) {
     return source;
   }
-  floe_convert(FLOE_FLOAT32, buffer, resize->dtype, source, work->input_row);
+  if (resize->dtype == FLOE_UINT8) {
+    widen_bytes(buffer, source, work->input_row);
+  } else {
+    floe_convert(FLOE_FLOAT32, buffer, resize->dtype, source, work->input_row);
+  }
   return buffer;
 }
 
@@ -32,24 +43,40 @@ FLOE_INLINE void blend(float *restrict target, const float *from, const float *t
 }
 
 FLOE_INLINE void stretch_pixels(const floe_resize_job *work, const float *source, float *target,
-                                int64_t channels) {
+                                int64_t first, int64_t channels) {
   const floe_neighbours *between = work->between[1];
-  for (int64_t x = 0; x < work->resize->output[1]; x++) {
+  for (int64_t x = first; x < work->resize->output[1]; x++) {
     blend(target + x * channels, source + between[x].low * channels,
           source + between[x].high * channels, between[x].fraction, channels);
   }
 }
 
+// Takes pixels of three channels as vectors of four, while that stays within both rows. Returns the
+// first pixel that is still to do.
+static int64_t stretch_colours(const floe_resize_job *work, const float *source, float *target) {
+  typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
+  const floe_neighbours *between = work->between[1];
+  int64_t last_input = work->resize->input[1] - 1;
+  int64_t last_output = work->resize->output[1] - 1;
+  int64_t x = 0;
+  for (; x < last_output && between[x].high < last_input; x++) {
+    quad from = *(const quad *)(source + 3 * between[x].low);
+    quad to = *(const quad *)(source + 3 * between[x].high);
+    *(quad *)(target + 3 * x) = from + (to - from) * between[x].fraction;
+  }
+  return x;
+}
+
 static void stretch_row(const floe_resize_job *work, const float *source, float *target) {
   switch (work->resize->channels) {
   case 1:
-    stretch_pixels(work, source, target, 1);
+    stretch_pixels(work, source, target, 0, 1);
     break;
   case 3:
-    stretch_pixels(work, source, target, 3);
+    stretch_pixels(work, source, target, stretch_colours(work, source, target), 3);
     break;
   default:
-    stretch_pixels(work, source, target, work->resize->channels);
+    stretch_pixels(work, source, target, 0, work->resize->channels);
   }
 }
 

@@ -152,6 +152,7 @@ const floe_op floe_decode_image_ops[] = {
     DECODER("DecodePng", JPEG | PNG | GIF | WEBP, 3),
     DECODER("DecodeGif", JPEG | PNG | GIF | WEBP, 4, 3),
     DECODER("DecodeBmp", BMP, 3),
+    DECODER("DecodeWebP", JPEG | PNG | GIF | WEBP, 4),
     DECODER("DecodeImage", JPEG | PNG | GIF | BMP | WEBP, FLOE_UNKNOWN),
     {"ExtractJpegShape", extract_shape, extract, FLOE_OP_ANY_RANK},
     {0},

@@ -10,7 +10,12 @@
 
 FLOE_LOOP(add, DOUBLES(BINARY, x + y) WRAPPING(BINARY, x + y) COMPLEXES(BINARY, x + y))
 FLOE_LOOP(subtract, DOUBLES(BINARY, x - y) WRAPPING(BINARY, x - y) COMPLEXES(BINARY, x - y))
-FLOE_LOOP(multiply, DOUBLES(BINARY, (x * y)) WRAPPING(BINARY, (x * y)) COMPLEXES(BINARY, (x * y)))
+// As in TensorFlow. C's own product mends infinities, which keeps it from becoming vector code.
+#define COMPLEX_PRODUCT(a, b)                                                                      \
+  __builtin_complex(__real__(a) * __real__(b) - __imag__(a) * __imag__(b),                         \
+                    __real__(a) * __imag__(b) + __imag__(a) * __real__(b))
+FLOE_LOOP(multiply, DOUBLES(BINARY, (x * y)) WRAPPING(BINARY, (x * y))
+                        COMPLEXES(BINARY, COMPLEX_PRODUCT(x, y)))
 FLOE_LOOP(multiply_no_nan,
           DOUBLES(BINARY, y == 0 ? 0 : x * y) COMPLEXES(BINARY, y == 0 ? 0 : x * y))
 FLOE_LOOP(squared_difference, DOUBLES(BINARY, (x - y) * (x - y)) WRAPPING(BINARY, (x - y) * (x - y))
