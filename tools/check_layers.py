@@ -23,8 +23,8 @@ USES: dict[str, list[str]] = {
     "runtime": ["analysis"],
     "rewrite": ["runtime"],
     "passes": ["rewrite"],
-    "compile": ["passes"],
-    "session": ["convert", "compile"],
+    "compile": ["convert", "passes"],
+    "session": ["compile"],
     "inspect": ["session"],
     "api": ["session"],
 }

@@ -4,7 +4,7 @@
 #include "api/report.h"
 #include "api/verify/frozen.h"
 #include "base/suggest.h"
-#include "compile/package.h"
+#include "compile/object_export.h"
 #include "passes/pipeline.h"
 #include "session/calibration.h"
 #include "session/session.h"
@@ -17,6 +17,7 @@ typedef struct {
   floe_selection selection;
   floe_save_options saving;
   floe_checkpoint_items weights;
+  floe_entry_points entry_points;
   floe_report figures;
   floe_verifier verifier;
 } freezer;
@@ -67,6 +68,19 @@ static floe_status check_is_variable(floe_graph *graph, const char *name) {
                    floe_suggestions_text(&suggestions, &hint));
 }
 
+static bool is_tailored(const floe_selection *selection) {
+  return selection->inputs || selection->outputs || selection->shapes || selection->values;
+}
+
+// They need a checkpoint, which a model whose variables are kept is promised to do without.
+static floe_status find_entry_points(freezer *self, const floe_options *options) {
+  if (self->unit->compilation.target != FLOE_TARGET_SAVED_MODEL || is_tailored(&self->selection) ||
+      options->keep_variables) {
+    return FLOE_OK;
+  }
+  return floe_status_forgive(floe_entry_points_find(self->unit->module, &self->entry_points));
+}
+
 static floe_status compile(freezer *self, const floe_options *options) {
   floe_compilation *compilation = &self->unit->compilation;
   floe_interface interface;
@@ -75,6 +89,7 @@ static floe_status compile(freezer *self, const floe_options *options) {
   }
   compilation->keeps_variables = options->keep_variables;
   compilation->kept_variables = options->kept_variables;
+  FLOE_TRY(find_entry_points(self, options));
   FLOE_TRY(floe_select(compilation, &self->selection, &interface));
   if (options->verify) {
     FLOE_TRY(floe_verifier_prepare(&self->verifier));
@@ -92,7 +107,10 @@ static floe_status compile(freezer *self, const floe_options *options) {
     FLOE_TRY(floe_move_weights_out(compilation, FLOE_MAX_MESSAGE_BYTES - ROOM_FOR_NODES,
                                    &self->weights));
   }
-  return FLOE_OK;
+  floe_module *module = compilation->module;
+  self->figures.nodes_after = count_nodes(module);
+  return self->weights.count ? FLOE_OK
+                             : floe_export_objects(module, &self->entry_points, &self->weights);
 }
 
 static floe_status freeze(freezer *self, const char *path, const char *output,
@@ -116,7 +134,6 @@ static floe_status freeze(freezer *self, const char *path, const char *output,
   self->saving.add_files_argument = self;
   self->saving.check = options->verify ? floe_verify_draft : NULL;
   self->saving.check_argument = &self->verifier;
-  self->figures.nodes_after = count_nodes(module);
   size_t size;
   FLOE_TRY(floe_module_save(module, output, &self->saving, &size));
   self->figures.bytes_after += size;
@@ -197,9 +214,7 @@ floe_status floe_session_freeze(floe_session *session, const char *output,
   request job = {NULL, session, output, options, .selection = session->defaults, .report = report};
   FLOE_TRY(find_target(output, options, &job.target));
   floe_selection *selection = &job.selection;
-  bool is_tailored =
-      selection->inputs || selection->outputs || selection->shapes || selection->values;
-  if (job.target == FLOE_TARGET_SAVED_MODEL && !is_tailored) {
+  if (job.target == FLOE_TARGET_SAVED_MODEL && !is_tailored(selection)) {
     *selection = (floe_selection){.keeps_all_signatures = true};
   }
   pthread_mutex_lock(&session->lock);

@@ -16,6 +16,8 @@
 #define FLOE_MAX_ARITY (1 << 20)
 // Elements of a tensor list, a tensor array or a stack.
 #define FLOE_MAX_LIST_LENGTH (1 << 26)
+// Elements of a range in a tf.data pipeline, which is computed in full.
+#define FLOE_MAX_DATASET_RANGE (1 << 22)
 
 // Labellings that a CTC beam search keeps.
 #define FLOE_MAX_BEAM_WIDTH 65536
@@ -41,6 +43,8 @@
 #define FLOE_MAX_SHARDS 99999
 // Graphs of a SavedModel that is inspected.
 #define FLOE_MAX_LISTED_GRAPHS 100
+// Functions that a SavedModel without signatures offers in their place.
+#define FLOE_MAX_SAVED_FUNCTIONS 1000
 // Bytes of a protobuf message. No TensorFlow reads a larger one.
 #define FLOE_MAX_MESSAGE_BYTES 2147483647
 // Bytes up to which a fold may produce more than it frees.

@@ -5,8 +5,6 @@
 #include "base/suggest.h"
 #include "compile/interface.h"
 
-#define PREDICT_METHOD "tensorflow/serving/predict"
-
 floe_status floe_endpoints_flatten(floe_module *module, floe_endpoints endpoints, floe_arena *arena,
                                    floe_dense_endpoints *dense) {
   static const char *const roles[] = {"values", "indices", "dense_shape"};
@@ -225,7 +223,7 @@ floe_status floe_choose_signatures(floe_module *module, const floe_selection *se
   if (!uses_signature) {
     serving->signatures.count = 0;
     FLOE_TRY(FLOE_PUSH(&module->arena, &serving->signatures,
-                       (floe_signature){FLOE_DEFAULT_SIGNATURE, PREDICT_METHOD}));
+                       (floe_signature){FLOE_DEFAULT_SIGNATURE, FLOE_PREDICT_METHOD}));
   } else if (selection->signature || selection->inputs || !selection->keeps_all_signatures) {
     FLOE_TRY(pick_signature(serving, selection->signature));
   }

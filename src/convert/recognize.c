@@ -1,5 +1,7 @@
 #include "convert/recognize.h"
 
+#include <stdlib.h>
+
 #include "base/listing.h"
 #include "convert/foreign.h"
 #include "convert/graph_def/importer.h"
@@ -179,6 +181,29 @@ static floe_status refuse_prefix(floe_arena *arena, const char *prefix) {
   return FLOE_OK;
 }
 
+// TensorFlow Serving keeps each version of a model in a folder that is named by its number.
+static floe_status find_latest_version(floe_arena *arena, const char *folder, const char **file) {
+  floe_names names;
+  int64_t latest = -1;
+  FLOE_TRY(floe_path_list(arena, folder, &names));
+  for (size_t i = 0; i < names.count; i++) {
+    const char *name = names.items[i];
+    int64_t version = name[strspn(name, "0123456789")] ? -1 : strtoll(name, NULL, 10);
+    if (version <= latest) {
+      continue;
+    }
+    const char *path;
+    const char *inner;
+    FLOE_TRY(floe_path_join(arena, folder, name, &path));
+    FLOE_TRY(find_saved_model(arena, path, &inner));
+    if (inner) {
+      *file = inner;
+      latest = version;
+    }
+  }
+  return FLOE_OK;
+}
+
 floe_status floe_locate_model(floe_arena *arena, const char *path, const char **file) {
   FLOE_TRY(floe_path_trim(arena, path, &path));
   floe_path_kind kind = floe_path_kind_of(path);
@@ -187,5 +212,8 @@ floe_status floe_locate_model(floe_arena *arena, const char *path, const char **
     return kind == FLOE_PATH_MISSING ? refuse_prefix(arena, path) : FLOE_OK;
   }
   FLOE_TRY(find_saved_model(arena, path, file));
+  if (!*file) {
+    FLOE_TRY(find_latest_version(arena, path, file));
+  }
   return *file ? FLOE_OK : refuse_folder(arena, path);
 }

@@ -28,6 +28,8 @@ typedef FLOE_VECTOR(floe_endpoint) floe_endpoints;
 
 // The key of the signature that is meant where none is named.
 #define FLOE_DEFAULT_SIGNATURE "serving_default"
+// The method of a signature that floe makes.
+#define FLOE_PREDICT_METHOD "tensorflow/serving/predict"
 
 typedef struct floe_signature {
   const char *key;
@@ -60,6 +62,8 @@ typedef struct floe_serving {
   // The nodes that the loader runs after the restore op, in order, wherever the file named them.
   floe_names initializers;
   FLOE_VECTOR(floe_asset) assets;
+  // Of a TF2 model that was read to be compiled: its SavedObjectGraph, in wire form.
+  floe_bytes object_graph;
   // In wire form, what else the MetaGraphDef held (collections, the object graph, versions, the op
   // list), and what else the SavedModel held (its other graphs, among which an empty one keeps the
   // place of this one unless that is the first).

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "compile/state_loader.h"
+#include "convert/saved_model/object_import.h"
 #include "formats/checkpoint.h"
 #include "ops/fused/layer.h"
 #include "ops/fused/weight_cache.h"
@@ -144,7 +145,6 @@ static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
   floe_file_options files = {mode, unit->runtime->threads, options->cancel};
   FLOE_TRY(load_module(unit, origin, options, target, files));
   FLOE_TRY(find_files(unit, options));
-  FLOE_TRY(add_initializers(unit->module, options->initializers));
   unit->environment = (floe_environment){
       .isa = unit->runtime->isa,
       .threads = unit->runtime->threads,
@@ -164,11 +164,18 @@ static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
       .is_exact = options->exact,
       .context = &unit->context,
       .model_size = unit->files.contents->bytes.size,
-      .state = {unit->module->main, unit->module->serving, unit->files.checkpoint,
-                floe_run_loading_ops},
   };
   FLOE_TRY(choose_precision(&unit->compilation, options));
-  return unit->files.checkpoint ? open_checkpoint(unit, &files) : FLOE_OK;
+  if (unit->files.checkpoint) {
+    FLOE_TRY(open_checkpoint(unit, &files));
+  }
+  FLOE_TRY_IN(
+      floe_import_objects(unit->module, unit->files.checkpoint, unit->files.opened_checkpoint),
+      "'%s'", unit->files.model_file);
+  FLOE_TRY(add_initializers(unit->module, options->initializers));
+  unit->compilation.state = (floe_state_source){unit->module->main, unit->module->serving,
+                                                unit->files.checkpoint, floe_run_loading_ops};
+  return FLOE_OK;
 }
 
 // Hands `made` to the caller, or destroys it if making it failed.

@@ -87,10 +87,10 @@ static void says_what_to_pass_in_a_folder(void **state) {
   FLOE_SCOPED_ARENA(arena);
   const char *folder = scratch_folder(&arena);
   assert_refused(folder, "nor any other model");
-  assert_int_equal(mkdir(path_in(&arena, folder, "7"), 0777), 0);
-  write_file(path_in(&arena, folder, "7/saved_model.pbtxt"), floe_bytes_of(TAGGED("'serve'", "")));
-  assert_refused(folder, "/7'");
-  assert_true(load(&arena, path_in(&arena, folder, "7/"), NULL, NULL)->serving.is_present);
+  assert_int_equal(mkdir(path_in(&arena, folder, "v7"), 0777), 0);
+  write_file(path_in(&arena, folder, "v7/saved_model.pbtxt"), floe_bytes_of(TAGGED("'serve'", "")));
+  assert_refused(folder, "/v7'");
+  assert_true(load(&arena, path_in(&arena, folder, "v7/"), NULL, NULL)->serving.is_present);
   write_file(path_in(&arena, folder, "m.meta"), floe_bytes_of(GRAPH));
   assert_refused(path_in(&arena, folder, "m"), "m.meta'");
 }

@@ -182,6 +182,8 @@ static floe_status import_fields(floe_importer *importer, floe_bytes meta_graph)
       FLOE_TRY_IN(floe_import_signature(importer, key, value), "signature '%.*s'", FLOE_SHOW(key));
     } else if (field.tag == FLOE_PB_META_GRAPH_DEF_SAVER_DEF) {
       FLOE_TRY(import_saver(importer, field.bytes, &serving->saver));
+    } else if (field.tag == FLOE_PB_META_GRAPH_DEF_OBJECT_GRAPH_DEF && importer->for_execution) {
+      serving->object_graph = field.bytes;
     } else if (field.tag != FLOE_PB_META_GRAPH_DEF_GRAPH_DEF && !importer->for_execution) {
       floe_import_keep_unknown(&others, &field);
     }

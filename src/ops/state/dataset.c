@@ -1,9 +1,12 @@
 // Finite tf.data pipelines, as a signature uses them to prepare its inputs. Each stage is computed
 // in full: a dataset is a sequence of elements, and an element a sequence of tensors.
 
+#include "ops/state/dataset.h"
+
 #include "ops/array/region.h"
 #include "ops/control/function.h"
 #include "ops/state/variants.h"
+#include "tensor/convert.h"
 
 #define TRAITS (FLOE_OP_OWN_RESULTS | FLOE_OP_ANY_RANK | FLOE_OP_ANY_TYPE)
 
@@ -69,6 +72,44 @@ static floe_status from_slices(floe_call *call) {
       FLOE_TRY(floe_shape_of_row(floe_call_shape(call, i), &shape));
       FLOE_TRY(floe_tensor_view(call->in[i], row * floe_shape_count(&shape), &shape, &view));
       FLOE_TRY(add_component(element, view));
+    }
+  }
+  return FLOE_OK;
+}
+
+typedef struct {
+  floe_attr_value output_types;
+} range_attrs;
+
+static const floe_attr_field range_fields[] = {FLOE_FIELD(range_attrs, output_types), {0}};
+
+static floe_status range(floe_call *call) {
+  floe_sequence *dataset;
+  int64_t start;
+  int64_t stop;
+  int64_t step;
+  FLOE_TRY(floe_call_int(call, 0, &start, NULL));
+  FLOE_TRY(floe_call_int(call, 1, &stop, NULL));
+  FLOE_TRY(floe_call_int(call, 2, &step, NULL));
+  FLOE_REQUIRE(step != 0, "'step' must not be 0");
+  if (((double)stop - (double)start) / (double)step > FLOE_MAX_DATASET_RANGE) {
+    return floe_fail(FLOE_LIMIT, "the range is longer than the limit of %d elements",
+                     FLOE_MAX_DATASET_RANGE);
+  }
+  const floe_attr_value *types = &((const range_attrs *)call->attrs)->output_types;
+  FLOE_REQUIRE(types->kind == FLOE_ATTR_LIST && types->list.count == 1,
+               "'output_types' must be one type");
+  FLOE_TRY(start_dataset(call, &dataset));
+  for (int64_t next = start; step > 0 ? next < stop : next > stop;) {
+    FLOE_SCOPED_TENSOR(number);
+    FLOE_SCOPED_TENSOR(converted);
+    floe_sequence *element;
+    FLOE_TRY(floe_tensor_from(FLOE_INT64, FLOE_SCALAR, &next, &number));
+    FLOE_TRY(floe_tensor_convert(number, types->list.items[0].dtype, &converted));
+    FLOE_TRY(start_element(dataset, &element));
+    FLOE_TRY(add_component(element, converted));
+    if (__builtin_add_overflow(next, step, &next)) {
+      break;
     }
   }
   return FLOE_OK;
@@ -182,22 +223,39 @@ static floe_status take(floe_call *call) {
   return FLOE_OK;
 }
 
+// Stacks one component of `count` elements, which must all be as `like` is.
+static floe_status stack(const floe_sequence *source, int64_t begin, int64_t count,
+                         int64_t component, const floe_tensor *like, floe_tensor **stacked) {
+  floe_shape shape;
+  FLOE_TRY(floe_shape_of_rows(count, &like->shape, &shape));
+  FLOE_TRY(floe_tensor_new(like->dtype, &shape, stacked));
+  for (int64_t i = 0; i < count; i++) {
+    const floe_tensor *row = element_at(source, begin + i)->slots[component].tensor;
+    FLOE_REQUIRE(row->dtype == like->dtype, "component %" PRId64 " is %s, not %s", component,
+                 floe_dtype_name(row->dtype), floe_dtype_name(like->dtype));
+    FLOE_REQUIRE(floe_shape_equal(&row->shape, &like->shape),
+                 "tensors of shapes %s and %s cannot be in one batch",
+                 floe_shape_show(&like->shape).text, floe_shape_show(&row->shape).text);
+    floe_copy(floe_element(*stacked, i * row->count), row->data, floe_tensor_size(row));
+  }
+  return floe_tensor_seal(*stacked);
+}
+
 static floe_status stack_component(const floe_sequence *source, int64_t begin, int64_t count,
                                    int64_t component, floe_sequence *batch) {
   FLOE_SCOPED_TENSOR(stacked);
   const floe_tensor *first = element_at(source, begin)->slots[component].tensor;
-  floe_shape shape;
-  FLOE_TRY(floe_shape_of_rows(count, &first->shape, &shape));
-  FLOE_TRY(floe_tensor_new(first->dtype, &shape, &stacked));
-  for (int64_t i = 0; i < count; i++) {
-    const floe_tensor *row = element_at(source, begin + i)->slots[component].tensor;
-    FLOE_REQUIRE(row->dtype == first->dtype && floe_shape_equal(&row->shape, &first->shape),
-                 "tensors of shapes %s and %s cannot be in one batch",
-                 floe_shape_show(&first->shape).text, floe_shape_show(&row->shape).text);
-    floe_copy(floe_element(stacked, i * row->count), row->data, floe_tensor_size(row));
-  }
-  FLOE_TRY(floe_tensor_seal(stacked));
+  FLOE_TRY(stack(source, begin, count, component, first, &stacked));
   return add_component(batch, stacked);
+}
+
+floe_status floe_dataset_column(floe_call *call, int index, int component, floe_dtype dtype,
+                                floe_tensor **column) {
+  floe_sequence *source;
+  FLOE_TRY(floe_call_object(call, index, &dataset_class, &source));
+  FLOE_REQUIRE(!source->count || element_at(source, 0)->count == 2,
+               "each element of the dataset must be a key and a value");
+  return stack(source, 0, source->count, component, &(floe_tensor){dtype}, column);
 }
 
 static floe_status batch(floe_call *call) {
@@ -270,6 +328,7 @@ static floe_status reduce(floe_call *call) {
 const floe_op floe_dataset_ops[] = {
     {"TensorDataset", floe_shape_scalars, from_tensors, TRAITS},
     {"TensorSliceDataset", floe_shape_scalars, from_slices, TRAITS},
+    {"RangeDataset", floe_shape_scalars, range, TRAITS, range_fields},
     {"ZipDataset", floe_shape_scalars, zip, TRAITS},
     {"MapDataset", floe_shape_scalars, map, TRAITS, fields},
     {"ParallelMapDatasetV2", floe_shape_scalars, map, TRAITS, fields},

@@ -4,6 +4,7 @@
 #include "ops/state/lookup.h"
 
 #include "ops/state/asset.h"
+#include "ops/state/dataset.h"
 #include "ops/text/hashes.h"
 #include "ops/text/text.h"
 
@@ -321,6 +322,17 @@ static floe_status initialize(floe_call *call, table *self) {
   return import(call, self);
 }
 
+static floe_status initialize_from_dataset(floe_call *call, table *self) {
+  FLOE_SCOPED_TENSOR(keys);
+  FLOE_SCOPED_TENSOR(values);
+  FLOE_TRY(floe_dataset_column(call, 1, 0, self->entries.keys.dtype, &keys));
+  FLOE_TRY(floe_dataset_column(call, 1, 1, self->entries.values.dtype, &values));
+  floe_call with_pairs = *call;
+  with_pairs.in = (floe_tensor *[]){call->in[0], keys, values};
+  with_pairs.in_count = 3;
+  return initialize(&with_pairs, self);
+}
+
 static floe_status initialize_from_file(floe_call *call, table *self) {
   const table_attrs *attrs = call->attrs;
   floe_vocabulary format = {attrs->key_index, attrs->value_index, attrs->vocab_size, attrs->offset,
@@ -437,6 +449,8 @@ const floe_op floe_lookup_ops[] = {
     GENERATIONS("LookupTableInsert", NULL, FLOE_OP_WRITES, insert),
     GENERATIONS("InitializeTable", NULL, FLOE_OP_WRITES, initialize),
     GENERATIONS("InitializeTableFromTextFile", NULL, FLOE_OP_WRITES, initialize_from_file),
+    METHOD("InitializeTableFromDataset", NULL, FLOE_OP_WRITES | FLOE_OP_ANY_TYPE,
+           initialize_from_dataset),
     METHOD("LookupTableRemoveV2", NULL, FLOE_OP_WRITES, remove_keys),
     {"ReadFile", floe_shape_scalars, read_file, FLOE_OP_ANY_RANK},
     {0},
