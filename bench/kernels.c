@@ -234,6 +234,19 @@ static void bert_base(network *net) {
   }
 }
 
+// The products of one step of decoding, which are bound by the memory's speed.
+static void distilgpt2(network *net) {
+  start(net, 1, 1, 768);
+  for (int block = 0; block < 6; block++) {
+    convolve(net, 1, 1, 2304, FLOE_ACTIVATION_NONE);
+    start(net, 1, 1, 768);
+    convolve(net, 1, 1, 768, FLOE_ACTIVATION_NONE);
+    convolve(net, 1, 1, 3072, FLOE_ACTIVATION_GELU_TANH);
+    convolve(net, 1, 1, 768, FLOE_ACTIVATION_NONE);
+  }
+  convolve(net, 1, 1, 50257, FLOE_ACTIVATION_NONE);
+}
+
 // The products of an LSTM, and a tiny one. Each runs a hundred times, since the clock is as slow.
 static void small(network *net) {
   start(net, 1, 200, 128);
@@ -301,7 +314,8 @@ int main(int count, char **arguments) {
     void (*build)(network *net);
   } networks[] = {
       {"resnet50", resnet50}, {"mobilenet_v2", mobilenet_v2}, {"efficientnet_b0", efficientnet_b0},
-      {"vgg16", vgg16},       {"bert_base", bert_base},       {"small", small}};
+      {"vgg16", vgg16},       {"bert_base", bert_base},       {"distilgpt2", distilgpt2},
+      {"small", small}};
   static network net = {.kept = -1};
   FLOE_SCOPED_ARENA(scratch);
   net.machine.scratch = &scratch;

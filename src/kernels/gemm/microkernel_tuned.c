@@ -43,6 +43,10 @@ FLOE_INLINE void finish_tile(int rows, int vectors, const floe_panel_product *pr
 FLOE_INLINE void multiply_tiles(instruction kind, int rows, int vectors,
                                 const floe_panel_product *product, cursor *at, int64_t count) {
   for (; count > 0; count--, at->row += rows, at->ahead += at->tile_step) {
+    fetch_tile(rows, vectors, product, at, product->c, sizeof(float));
+    if (product->epilogue.residual && product->epilogue.residual != product->c) {
+      fetch_tile(rows, vectors, product, at, product->epilogue.residual, sizeof(float));
+    }
     tile sums;
     FLOE_UNROLL
     for (int i = 0; i < rows; i++) {

@@ -8,6 +8,7 @@
 
 #pragma once
 
+#include "base/memory.h"
 #include "kernels/gemm/epilogue_tuned.h"
 
 #if FLOE_REGISTERS == 32
@@ -116,6 +117,20 @@ FLOE_INLINE void accumulate(instruction kind, int rows, int vectors,
       add_step(kind, rows, vectors, a, k, b, sums);
       b = floe_skip_floats(b, b_stride);
       ahead += step;
+    }
+  }
+}
+
+// Fetches the memory of the tile's results or residuals while its sums are being computed. A
+// shallow product would otherwise spend longer waiting for that than multiplying.
+FLOE_INLINE void fetch_tile(int rows, int vectors, const floe_panel_product *product,
+                            const cursor *at, const void *matrix, int64_t element_size) {
+  int64_t stride = product->c_stride * element_size;
+  uintptr_t row = (uintptr_t)matrix + at->row * stride;
+  for (int i = 0; i < rows; i++, row += stride) {
+    for (int64_t offset = 0; offset < vectors * FLOE_LANES * element_size;
+         offset += FLOE_ALIGNMENT) {
+      __builtin_prefetch((const void *)(row + offset));
     }
   }
 }
