@@ -136,6 +136,32 @@ static const floe_attr_def layer_norm_attrs[] = {
     BOOL("is_centered", true),
 };
 
+static const floe_arg_def pool_inputs[] = {{"x", .type_attr = "T"}};
+static const floe_arg_def pool_result[] = {{"y", .type_attr = "T"}};
+
+static const floe_attr_def pool_attrs[] = {
+    CHOICE("T", "type", activation_types),
+    {"ksize", "list(int)"},
+    {"strides", "list(int)"},
+    CHOICE("padding", "string", paddings),
+    EMPTY_LIST("explicit_paddings", "int"),
+};
+
+static const floe_arg_def preactivation_inputs[] = {
+    {"pieces", FLOE_FLOAT32, .number_attr = "N"},
+    OPTIONAL("mean", FLOE_FLOAT32, "has_norm"),
+    OPTIONAL("factor", FLOE_FLOAT32, "has_norm"),
+    OPTIONAL("offset", FLOE_FLOAT32, "has_norm"),
+};
+
+static const floe_attr_def preactivation_attrs[] = {
+    {"N", "int", .has_minimum = true, .minimum = 1},
+    PRESENCE("has_norm"),
+    BOOL("rectifies", false),
+    CHOICE("Tout", "type", activation_types),
+    RANGE_ATTRS("output_"),
+};
+
 static const floe_arg_def attention_inputs[] = {
     {"query", .type_attr = "Tin"},           {"key", .type_attr = "Tin"},
     {"value", .type_attr = "Tin"},           OPTIONAL("bias", FLOE_FLOAT32, "has_bias"),
@@ -179,11 +205,14 @@ static const floe_attr_def row_attrs[] = {{"T", "type"}};
 
 static const floe_op_def signatures[] = {
     SIGNATURE(FLOE_ATTENTION_OP, attention_inputs, typed_result, attention_attrs),
+    SIGNATURE(FLOE_AVERAGE_POOL_OP, pool_inputs, pool_result, pool_attrs),
     SIGNATURE(FLOE_CONVOLUTION_OP, layer_inputs, typed_result, convolution_attrs),
     SIGNATURE(FLOE_ELEMENTWISE_OP, elementwise_inputs, elementwise_results, elementwise_attrs),
     SIGNATURE(FLOE_INVERTED_RESIDUAL_OP, inverted_residual_inputs, typed_result,
               inverted_residual_attrs),
     SIGNATURE(FLOE_LAYER_NORM_OP, layer_norm_inputs, float_result, layer_norm_attrs),
+    SIGNATURE(FLOE_MAX_POOL_OP, pool_inputs, pool_result, pool_attrs),
+    SIGNATURE(FLOE_PREACTIVATION_OP, preactivation_inputs, typed_result, preactivation_attrs),
     SIGNATURE(FLOE_PRODUCT_OP, layer_inputs, typed_result, product_attrs),
     SIGNATURE(FLOE_ROW_OP, row_inputs, row_result, row_attrs),
 };

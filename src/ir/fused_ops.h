@@ -12,10 +12,13 @@
 #include "ir/op_def.h"
 
 #define FLOE_ATTENTION_OP "_FloeAttention"
+#define FLOE_AVERAGE_POOL_OP "_FloeAvgPool"
 #define FLOE_CONVOLUTION_OP "_FloeConvolution"
 #define FLOE_ELEMENTWISE_OP "_FloeElementwise"
 #define FLOE_INVERTED_RESIDUAL_OP "_FloeInvertedResidual"
 #define FLOE_LAYER_NORM_OP "_FloeLayerNorm"
+#define FLOE_MAX_POOL_OP "_FloeMaxPool"
+#define FLOE_PREACTIVATION_OP "_FloePreactivation"
 #define FLOE_PRODUCT_OP "_FloeProduct"
 #define FLOE_ROW_OP "_FloeRow"
 

@@ -73,6 +73,8 @@ static const floe_pass passes[] = {
     {"canonicalize-attention", floe_canonicalize_attention,
      "Removes the transposes and shapes that keep an attention from being fused"},
     {"fuse-attention", floe_fuse_attention, "Makes one op of two products and their softmax"},
+    {"expand-upsampling", floe_expand_upsampling,
+     "Makes a product of a transposed convolution whose patches do not overlap"},
     {"fuse-layers", floe_fuse_layers,
      "Makes one op of a product or a convolution, its bias, residual and activation"},
     {"hoist-strides", floe_hoist_strides, "Computes only the pixels that a strided layer reads"},
@@ -82,6 +84,8 @@ static const floe_pass passes[] = {
      "Lets layers multiply in the precision that the options ask for"},
     {"narrow-activations", floe_narrow_activations,
      "Stores the tensors between such layers in bfloat16 or in bytes"},
+    {"fuse-preactivations", floe_fuse_preactivations,
+     "Makes one op of the concatenations, norm and ReLU before a convolution"},
     {"fuse-elementwise", floe_fuse_elementwise, "Makes one op of connected elementwise ops"},
 };
 

@@ -62,6 +62,8 @@ floe_status floe_fuse_attention(floe_compilation *compilation);
 floe_status floe_fuse_inverted_residuals(floe_compilation *compilation);
 floe_status floe_hoist_strides(floe_compilation *compilation);
 floe_status floe_fuse_layers(floe_compilation *compilation);
+floe_status floe_expand_upsampling(floe_compilation *compilation);
+floe_status floe_fuse_preactivations(floe_compilation *compilation);
 floe_status floe_fuse_norms(floe_compilation *compilation);
 floe_status floe_fuse_elementwise(floe_compilation *compilation);
 floe_status floe_initialize_variables(floe_compilation *compilation);

@@ -242,6 +242,14 @@ static bounded transposed_convolution(sample *self) {
   return bounded_convolution(&self->graph, "Conv2DBackpropInput", x, WEIGHTS(3, 3, 5, 7), 2);
 }
 
+static bounded upsampling(sample *self) {
+  bounded x = INPUT_OF(2, 6, 5, 7);
+  bounded wide =
+      bounded_convolution(&self->graph, "Conv2DBackpropInput", x, WEIGHTS(2, 2, 5, 7), 2);
+  bounded bias = parameters(self, wide);
+  return bounded_node(&self->graph, ADD(wide, bias), "BiasAdd(%s, %s)", wide.name, bias.name);
+}
+
 static bounded block(sample *self) {
   bounded x = INPUT_OF(3, 5, 6, 4);
   bounded wide = APPLY("Relu6", convolve(self, x, 1, 1, 130));
@@ -291,6 +299,14 @@ static bounded batch_norm(sample *self) {
       gain.name, offset.name, mean.name, variance.name);
 }
 
+static bounded norm_before_convolution(sample *self) {
+  return convolve(self, APPLY("Relu", batch_norm(self)), 1, 1, 5);
+}
+
+static bounded scale_before_convolution(sample *self) {
+  return convolve(self, APPLY("Relu", scale_and_shift(self, INPUT_OF(2, 3, 3, 21))), 1, 1, 5);
+}
+
 static bounded attend(sample *self, bounded queries, int64_t count, bool has_bias) {
   const int64_t *dims = queries.shape.dims;
   bounded keys = INPUT_OF(dims[0], dims[1], count, dims[3]);
@@ -310,6 +326,14 @@ static bounded attention(sample *self) {
 
 static bounded biased_attention(sample *self) {
   return attend(self, INPUT_OF(2, 2, 9, 20), 37, true);
+}
+
+static bounded decoding_attention(sample *self) {
+  bounded queries = INPUT_OF(2, 2, 1, 20);
+  bounded keys = INPUT_OF(2, 2, 37, 20);
+  bounded shares =
+      bounded_softmax(&self->graph, bounded_product(&self->graph, queries, keys, true));
+  return bounded_product(&self->graph, shares, INPUT_OF(2, 2, 37, 80), false);
 }
 
 static bounded long_attention(sample *self) {
@@ -427,6 +451,9 @@ static const network networks[] = {
     NETWORK(strided_convolution, ALL_KINDS, FLOE_CONVOLUTION_OP),
     NETWORK(depthwise_convolution, ALL_KINDS, FLOE_CONVOLUTION_OP),
     NETWORK(transposed_convolution, ALL_KINDS),
+    NETWORK(upsampling, ALL_KINDS, FLOE_PRODUCT_OP),
+    NETWORK(norm_before_convolution, ONE_KIND, FLOE_PREACTIVATION_OP),
+    NETWORK(scale_before_convolution, ONE_KIND, FLOE_PREACTIVATION_OP),
     NETWORK(block, EVEN + 1, FLOE_INVERTED_RESIDUAL_OP),
     NETWORK(gated_block, ONE_KIND, FLOE_INVERTED_RESIDUAL_OP),
     NETWORK(layer_norm, ONE_KIND, FLOE_LAYER_NORM_OP),
@@ -435,6 +462,7 @@ static const network networks[] = {
     NETWORK(batch_norm, ONE_KIND),
     NETWORK(attention, ONE_KIND, FLOE_ATTENTION_OP),
     NETWORK(biased_attention, ONE_KIND, FLOE_ATTENTION_OP),
+    NETWORK(decoding_attention, ONE_KIND, FLOE_ATTENTION_OP),
     NETWORK(long_attention, ONE_KIND, FLOE_ATTENTION_OP),
     NETWORK(long_softmax, ONE_KIND),
     NETWORK(sum_of_rows, ONE_KIND),

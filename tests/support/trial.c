@@ -17,10 +17,16 @@ static floe_tensor *own(floe_arena *arena, floe_tensor *tensor) {
 
 trial open_trial(floe_arena *arena, const char *text, const char *const *inputs,
                  const char *const *outputs, int threads) {
+  return open_narrow_trial(arena, text, inputs, outputs, threads, NULL);
+}
+
+trial open_narrow_trial(floe_arena *arena, const char *text, const char *const *inputs,
+                        const char *const *outputs, int threads, const char *precision) {
   trial self = {arena, NULL, parse_mlir(arena, text), inputs, outputs};
   const char *path = path_in(arena, scratch_folder(arena), "model.mlir");
   write_file(path, floe_bytes_of(text));
-  floe_options options = {.inputs = inputs, .outputs = outputs, .threads = threads};
+  floe_options options = {
+      .inputs = inputs, .outputs = outputs, .threads = threads, .precision = precision};
   assert_ok(floe_model_load(path, &options, &self.model));
   assert_ok(floe_arena_own(arena, self.model, destroy_model));
   return self;

@@ -21,6 +21,10 @@ typedef struct trial {
 trial open_trial(floe_arena *arena, const char *text, const char *const *inputs,
                  const char *const *outputs, int threads);
 
+// The same, where the planned model has this precision.
+trial open_narrow_trial(floe_arena *arena, const char *text, const char *const *inputs,
+                        const char *const *outputs, int threads, const char *precision);
+
 // Asserts that both ways succeed, and that floats differ by at most `tolerance`. Gives output 0.
 const floe_tensor *assert_same_results(const trial *self, floe_tensor *const *inputs,
                                        float tolerance);

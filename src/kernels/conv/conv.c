@@ -51,8 +51,16 @@ static void locate_run(const windows *self, const float *row, int64_t x, int64_t
     count--;
     table[count] = patch_segment(self, row, x + count * stride, patches + count * size);
   }
-  for (int64_t i = first; i < count; i++) {
-    table[i] = row + (x + i * stride) * channels;
+  // Two addresses at a time.
+  typedef uintptr_t pair __attribute__((vector_size(2 * sizeof(uintptr_t))));
+  uintptr_t step = stride * channels * sizeof(float);
+  pair addresses =
+      (uintptr_t)row + (x + first * stride) * channels * sizeof(float) + (pair){0, step};
+  for (; first + 2 <= count; first += 2, addresses += 2 * step) {
+    memcpy(table + first, &addresses, sizeof addresses);
+  }
+  if (first < count) {
+    table[first] = (const void *)addresses[0];
   }
 }
 

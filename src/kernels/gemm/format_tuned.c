@@ -58,6 +58,28 @@ floe_format FLOE_TUNED(floe_measure_range)(floe_format format, const void *eleme
   }
 }
 
+// Images of three colours come to four channels. A vector takes several of their pixels, where a
+// row at a time would use three lanes. Returns the first row that is still to do.
+FLOE_INLINE int64_t convert_colours(floe_storage storage, const floe_conversion *job,
+                                    floe_encoder encoder, int64_t row, int64_t end) {
+  const int pixels = FLOE_LANES / 4;
+  for (; row * 3 + FLOE_LANES <= end * 3; row += pixels) {
+    floe_floats packed = floe_load((const float *)job->source + row * 3);
+#define PIXEL(n) 3 * (n), 3 * (n) + 1, 3 * (n) + 2, FLOE_LANES
+#if FLOE_LANES == 16
+#define PIXELS PIXEL(0), PIXEL(1), PIXEL(2), PIXEL(3)
+#elif FLOE_LANES == 8
+#define PIXELS PIXEL(0), PIXEL(1)
+#else
+#define PIXELS PIXEL(0)
+#endif
+    floe_floats x = __builtin_shufflevector(packed, (floe_floats){0}, PIXELS);
+    floe_store_as(storage, (char *)job->target + row * 4 * floe_storage_size(storage),
+                  floe_encode(storage, encoder, x), FLOE_LANES);
+  }
+  return row;
+}
+
 FLOE_INLINE void convert(floe_precision precision, floe_storage storage,
                          const floe_conversion *given, int64_t begin, int64_t end) {
   const floe_conversion job = *given;
@@ -65,6 +87,11 @@ FLOE_INLINE void convert(floe_precision precision, floe_storage storage,
   int64_t whole = job.columns - job.columns % FLOE_LANES;
   int64_t padded = job.columns + job.padding;
   floe_encoder encoder = floe_encoder_for(storage, job.to);
+  bool has_colours =
+      job.columns == 3 && job.source_stride == 3 && padded == 4 && job.target_stride == 4;
+  if (precision == FLOE_PRECISION_FLOAT32 && has_colours && !floe_format_is_dynamic(job.to)) {
+    begin = convert_colours(storage, &job, encoder, begin, end);
+  }
   for (int64_t row = begin; row < end; row++) {
     const char *source = (const char *)job.source + row * job.source_stride * (4 >> precision);
     char *target = (char *)job.target + row * job.target_stride * size;

@@ -28,10 +28,10 @@ FLOE_INLINE floe_floats floe_load_as(floe_precision precision, const void *sourc
   floe_halves halves = {0};
   floe_octets octets = {0};
   if (precision == FLOE_PRECISION_BFLOAT16) {
-    memcpy(&halves, source, 2 * (size_t)count);
+    memcpy(&halves, source, 2 * FLOE_MIN((size_t)count, FLOE_LANES));
     words = __builtin_convertvector(halves, floe_uints);
   } else {
-    memcpy(&octets, source, (size_t)count);
+    memcpy(&octets, source, FLOE_MIN((size_t)count, FLOE_LANES));
 #if defined(FLOE_TUNED_AVX2)
     words = (floe_uints)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)octets));
 #else
@@ -66,8 +66,12 @@ FLOE_INLINE floe_storage floe_storage_for(floe_isa isa, floe_precision precision
   return is_native ? FLOE_STORE_NATIVE_BFLOAT16 : (floe_storage)precision;
 }
 
+FLOE_INLINE floe_precision floe_storage_precision(floe_storage storage) {
+  return storage == FLOE_STORE_NATIVE_BFLOAT16 ? FLOE_PRECISION_BFLOAT16 : (floe_precision)storage;
+}
+
 FLOE_INLINE int64_t floe_storage_size(floe_storage storage) {
-  return storage == FLOE_STORE_NATIVE_BFLOAT16 ? 2 : 4 >> storage;
+  return 4 >> floe_storage_precision(storage);
 }
 
 // The first `count` lanes. Those for bytes must be between 0 and 255.
@@ -92,7 +96,7 @@ FLOE_INLINE void floe_store_as(floe_storage storage, void *target, floe_floats x
 #else
     floe_octets octets = __builtin_convertvector(words, floe_octets);
 #endif
-    memcpy(target, &octets, (size_t)count);
+    memcpy(target, &octets, FLOE_MIN((size_t)count, FLOE_LANES));
   } else {
     floe_halves halves = __builtin_convertvector(floe_round_to_bfloat16(x) >> 16, floe_halves);
 #if defined(FLOE_TUNED_AVX512)
@@ -104,7 +108,7 @@ FLOE_INLINE void floe_store_as(floe_storage storage, void *target, floe_floats x
       return;
     }
 #endif
-    memcpy(target, &halves, 2 * (size_t)count);
+    memcpy(target, &halves, 2 * FLOE_MIN((size_t)count, FLOE_LANES));
   }
 }
 

@@ -21,7 +21,7 @@ struct panel_epilogue {
   floe_isa isa;
   // A costly activation needs the results as floats, and then stores them itself.
   bool is_costly;
-  bool stores_from_registers; // The results are whole vectors of floats, and only to be clamped.
+  bool stores_from_registers; // The results are whole vectors of floats, with no residual.
   floe_storage storage;
 };
 
@@ -36,8 +36,8 @@ static void prepare_epilogue(instruction kind, const floe_panel_product *product
   floe_format output = epilogue->output_format;
   self->isa = kind == BFLOAT16_DOT ? FLOE_ISA_AVX512_BF16 : FLOE_ISA_BASELINE;
   self->is_costly = floe_activation_is_costly(epilogue);
-  self->stores_from_registers = !self->is_costly && !output.precision && !epilogue->residual &&
-                                product->columns % FLOE_LANES == 0;
+  self->stores_from_registers =
+      !output.precision && !epilogue->residual && product->columns % FLOE_LANES == 0;
   output = self->is_costly ? (floe_format){0} : output;
   self->storage = floe_storage_for(self->isa, output.precision);
   self->bounds = floe_bounds_of(epilogue);
@@ -217,6 +217,15 @@ FLOE_INLINE void multiply_tiles(instruction kind, int rows, int vectors,
   }
 }
 
+// A costly activation of results that were stored from registers, for the whole panel at once.
+static void activate_stored(const floe_panel_product *product, const panel_epilogue *self) {
+  if (self->is_costly && self->stores_from_registers) {
+    floe_conversion rows = {product->rows, product->columns, product->c,       product->c_stride,
+                            {0},           product->c,       product->c_stride};
+    FLOE_TUNED(floe_activate_roughly)(&rows, self->isa, &product->epilogue);
+  }
+}
+
 #define DEFINE_KERNELS(kind, precision_of_kind, limit)                                             \
   EACH_TILE(DEFINE_TILE, kind)                                                                     \
   static void multiply_##kind(const floe_panel_product *product) {                                 \
@@ -224,6 +233,7 @@ FLOE_INLINE void multiply_tiles(instruction kind, int rows, int vectors,
     panel_epilogue self;                                                                           \
     prepare_epilogue(kind, product, &self);                                                        \
     multiply_panel(kind, loops, product, &self);                                                   \
+    activate_stored(product, &self);                                                               \
   }                                                                                                \
   static const floe_gemm_kernels kernels_##kind = {                                                \
       .operand_size = 4,                                                                           \

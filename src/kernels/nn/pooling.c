@@ -75,6 +75,17 @@ FLOE_REAL_TYPES(DEFINE_LOOPS)
 #define LIST_LOOP(dtype, type, name) [dtype] = pool_##name,
 static floe_task *const loops[FLOE_DTYPE_COUNT] = {FLOE_REAL_TYPES(LIST_LOOP)};
 
+typedef struct {
+  const floe_pooling *pooling;
+  floe_isa isa;
+} job;
+
+static void pool_rows(void *argument, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const job *self = argument;
+  FLOE_PICK_TUNED(self->isa, floe_pool_rows)(self->pooling, self->isa, begin, end);
+}
+
 void floe_pooling_run(const floe_machine *machine, const floe_pooling *pooling) {
   const floe_window *window = &pooling->window;
   int64_t items = floe_window_outputs(window);
@@ -83,12 +94,12 @@ void floe_pooling_run(const floe_machine *machine, const floe_pooling *pooling) 
     cost *= FLOE_MIN(window->axes[i].filter, window->axes[i].input);
   }
   int64_t grain = GRAIN / (cost + 1);
-  floe_task *task = loops[pooling->dtype];
   if (items && pooling->dtype == FLOE_FLOAT32 && pooling->kind != FLOE_POOL_DILATION &&
       !pooling->indices) {
-    task = FLOE_PICK_TUNED(machine->isa, floe_pool_rows);
-    items /= window->axes[FLOE_WIDTH].output;
-    grain /= window->axes[FLOE_WIDTH].output;
+    int64_t width = window->axes[FLOE_WIDTH].output;
+    floe_parallel(machine->threads, items / width, grain / width + 1, pool_rows,
+                  &(job){pooling, machine->isa});
+    return;
   }
-  floe_parallel(machine->threads, items, grain + 1, task, (void *)pooling);
+  floe_parallel(machine->threads, items, grain + 1, loops[pooling->dtype], (void *)pooling);
 }

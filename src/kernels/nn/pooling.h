@@ -19,9 +19,13 @@ typedef struct floe_pooling {
   const void *weights; // Of a dilation: [taps, channels].
   void *output;
   int64_t *indices; // For a maximum, or NULL: receives where in the input each first occurs.
+  // For a float32 maximum or average: how the input and the output are stored. Bytes keep their
+  // scale and zero point, and are rounded to the nearest.
+  floe_precision precision;
 } floe_pooling;
 
 void floe_pooling_run(const floe_machine *machine, const floe_pooling *pooling);
 
-// For float32 maxima and averages. An item is a row of the output.
-FLOE_DECLARE_TUNED(floe_task, floe_pool_rows);
+// For float32 maxima and averages: rows [begin, end) of the output.
+typedef void floe_pool_loop(const floe_pooling *pooling, floe_isa isa, int64_t begin, int64_t end);
+FLOE_DECLARE_TUNED(floe_pool_loop, floe_pool_rows);

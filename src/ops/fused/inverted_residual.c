@@ -74,6 +74,10 @@ static floe_status prepare_block(floe_kernel *kernel) {
     FLOE_TRY(floe_layer_prepare(kernel, &attrs->excite, &operand));
   }
   FLOE_TRY(floe_layer_prepare_convolution(kernel, &stages[FLOE_STAGE_PROJECT], &operand));
+  if (stages[FLOE_STAGE_PROJECT].operands.precision != FLOE_PRECISION_FLOAT32) {
+    // The gate's layers have one row, and take as long as reading their weights does.
+    attrs->squeeze.operands = attrs->excite.operands = (floe_format){FLOE_PRECISION_BFLOAT16};
+  }
   return floe_weights_slot_prepare(kernel, &attrs->slot);
 }
 

@@ -1,6 +1,8 @@
 // Maximum and average pooling with their gradients, and grayscale dilation.
 
 #include "kernels/nn/pooling.h"
+#include "ir/fused_ops.h"
+#include "ops/fused/layer.h"
 
 #include "ops/array/region.h"
 #include "ops/array/scatter.h"
@@ -110,6 +112,15 @@ static floe_status describe(const floe_call *call, floe_pooling *pooling) {
   FLOE_TRY(measure(call, &pooling->window, &shape));
   FLOE_TRY(floe_window_input(call, 0, &pooling->input));
   return floe_window_output(call, &pooling->output);
+}
+
+static floe_status pool_activations(floe_call *call) {
+  floe_pooling pooling;
+  FLOE_TRY(describe(call, &pooling));
+  pooling.precision = floe_precision_of(call->in[0]->dtype);
+  pooling.dtype = FLOE_FLOAT32;
+  floe_pooling_run(floe_call_machine(call), &pooling);
+  return FLOE_OK;
 }
 
 static floe_status pool(floe_call *call) {
@@ -289,6 +300,11 @@ const floe_op floe_pooling_ops[] = {
     {"AvgPool3DGrad", average_gradient_shape, average_gradient, FLOE_OP_WIDENS, floe_window_fields,
      prepare_pool, &(const pool_variant){FLOE_POOL_AVERAGE, 5}, average_gradient_flops},
     POOL("AvgPool", pool, FLOE_POOL_AVERAGE, 4),
+    // These two take the narrow activations of layers as they are.
+    {FLOE_MAX_POOL_OP, pool_shape, pool_activations, 0, floe_window_fields, prepare_pool,
+     &(const pool_variant){FLOE_POOL_MAXIMUM, 4}, pool_flops},
+    {FLOE_AVERAGE_POOL_OP, pool_shape, pool_activations, 0, floe_window_fields, prepare_pool,
+     &(const pool_variant){FLOE_POOL_AVERAGE, 4}, pool_flops},
     POOL("AvgPool3D", pool, FLOE_POOL_AVERAGE, 5),
     POOL("Dilation2D", pool, FLOE_POOL_DILATION, 4),
     POOL("QuantizedMaxPool", pool_quantized, FLOE_POOL_MAXIMUM, 4, .is_quantized = true),

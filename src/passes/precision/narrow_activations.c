@@ -5,9 +5,9 @@
 //     =>   a = _FloeConvolution(x, v) {Tout = ui8, output_scale = s}; y = ...(a, w) {Tin = ui8}
 //
 // Values that must have one type form a group: the operands and the result of an op that only moves
-// elements, and the query, the key and the value of an attention. A group is narrowed if only
-// narrow layers write and read it. It becomes bytes if all that multiply it know its range, else
-// bfloat16.
+// or pools elements, and the query, the key and the value of an attention. A group is narrowed if
+// only narrow layers write and read it. It becomes bytes if all that multiply it know its range,
+// else bfloat16.
 //
 // Needs: precision lowered.
 
@@ -15,6 +15,7 @@
 #include "ir/fused_ops.h"
 #include "ir/side_table.h"
 #include "passes/pass.h"
+#include "rewrite/fusion/fusion.h"
 #include "rewrite/fusion/precision.h"
 
 typedef struct {
@@ -30,7 +31,12 @@ typedef struct {
   FLOE_TABLE(bool) is_grouped;
 } narrower;
 
-// How many of the node's first operands it only moves to its result; 0 for most ops.
+static bool is_pool(const floe_node *node) {
+  return (floe_node_is(node, "MaxPool") || floe_node_is(node, "AvgPool")) &&
+         floe_text_equal(floe_node_text(node, "data_format", ""), "NHWC");
+}
+
+// How many of the node's first operands it only moves or pools into its result; 0 for most ops.
 static int count_moved_operands(const floe_node *node) {
   static const char *const movers[] = {"ExpandDims", "Reshape", "Squeeze", "StridedSlice",
                                        "Transpose"};
@@ -42,7 +48,7 @@ static int count_moved_operands(const floe_node *node) {
       return 1;
     }
   }
-  return floe_node_is(node, "ConcatV2") ? node->input_count - 1 : 0;
+  return floe_node_is(node, "ConcatV2") ? node->input_count - 1 : is_pool(node);
 }
 
 static bool is_narrow(const floe_node *node) {
@@ -97,10 +103,23 @@ static void add_range(group *found, floe_format format) {
   found->has_range = true;
 }
 
+// Whether a layer multiplies the value itself with a fixed range, which then covers it.
+static bool has_known_range(const floe_value *value) {
+  for (const floe_use *use = value->uses; use; use = use->next) {
+    if (floe_use_index(use) == 0 && is_narrow(use->user) &&
+        floe_node_input_range(use->user, &(floe_format){0})) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static floe_status add_reader(narrower *self, group *found, const floe_use *use) {
   floe_node *reader = use->user;
   int index = floe_use_index(use);
   floe_format format;
+  // The range of averages does not cover what they were taken of.
+  found->needs_floats |= floe_node_is(reader, "AvgPool") && !has_known_range(use->value);
   if (index < count_moved_operands(reader) || (index == 0 && is_private_fake_quant(reader))) {
     return add_value(self, found, reader->outputs);
   }
@@ -150,10 +169,26 @@ static bool replaces_fake_quants(const group *found, floe_format format) {
   return true;
 }
 
+static floe_status narrow_pool(floe_node *pool, floe_attr_value type) {
+  static const char *const kept[] = {"ksize", "strides", "padding", "explicit_paddings"};
+  floe_fused_op op = {floe_node_is(pool, "MaxPool") ? FLOE_MAX_POOL_OP : FLOE_AVERAGE_POOL_OP};
+  floe_fused_op_add_operand(&op, floe_node_input(pool, 0));
+  floe_fused_op_add_attr(&op, "T", type);
+  for (size_t i = 0; i < FLOE_COUNT(kept); i++) {
+    const floe_attr_value *value = floe_node_attr(pool, kept[i]);
+    if (value) {
+      floe_fused_op_add_attr(&op, kept[i], *value);
+    }
+  }
+  return floe_fusion_commit(&(floe_fusion){{pool}, 1}, &op);
+}
+
 static floe_status retype_writer(floe_node *writer, floe_format format) {
   floe_attr_value type = floe_attr_type(floe_precision_dtype(format.precision));
   if (is_narrow(writer)) {
     FLOE_TRY(floe_node_set_format(writer, FLOE_OUTPUT_ROLE, format));
+  } else if (is_pool(writer)) {
+    return narrow_pool(writer, type);
   } else if (floe_node_is_of_family(writer, "FakeQuant")) {
     floe_node_spec spec = {"Identity", FLOE_INPUTS(floe_node_input(writer, 0)),
                            FLOE_ATTRS({"T", type})};

@@ -40,7 +40,7 @@ floe_use *floe_node_sole_use(const floe_node *node);
 // One of ir/fused_ops.h, while it is being put together. Starts as {name}.
 typedef struct floe_fused_op {
   const char *name;
-  floe_value *operands[20];
+  floe_value *operands[48];
   size_t operand_count;
   floe_attr attrs[56];
   size_t attr_count;
