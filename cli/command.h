@@ -32,6 +32,10 @@ typedef struct cli_arguments {
   word_list kept_variables;
   word_list feeds;
   word_list passes;
+  word_list data; // The operands after the model, for `score`.
+  word_list columns;
+  word_list kept_columns;
+  floe_score_options scoring;
   double tolerance;
   double seconds;
   bool json;
@@ -51,7 +55,8 @@ enum {
   COMPARE = 16,
   SHOW = 32,
   COMPLETION = 64,
-  MAN = 128
+  MAN = 128,
+  SCORE = 256
 };
 
 #define SHELLS "bash|zsh|fish"
@@ -74,6 +79,7 @@ int run_show(const cli_arguments *arguments);
 int run_freeze(const cli_arguments *arguments);
 int run_opt(const cli_arguments *arguments);
 int run_run(const cli_arguments *arguments);
+int run_score(const cli_arguments *arguments);
 int run_bench(const cli_arguments *arguments);
 int run_compare(const cli_arguments *arguments);
 int run_completion(const cli_arguments *arguments);

@@ -16,9 +16,16 @@ const cli_command commands[] = {
      run_freeze},
     {"run", RUN, 1, "MODEL --feed KEY=VALUE ...", "Run a model once",
      "floe run saved_model --feed image=cat.npy -o outputs.npz\n"
+     "floe run classifier --feed image=@cat.jpg,@dog.jpg --pixels 0,1 --json\n"
      "floe run frozen.pb --feed 'x=[[1,2]]'\n"
      "floe run estimator --feed 'inputs=[{\"age\": 22, \"city\": [\"Oslo\"]}]'\n",
      run_run},
+    {"score", SCORE, 2, "MODEL DATA... [-o OUT]",
+     "Run a model over a CSV, JSON, TFRecord or NumPy file, or a folder of images",
+     "floe score saved_model customers.csv -o scores.csv\n"
+     "floe score frozen.pb rows.csv --columns 'features=age..income' --keep id -o scores.npz\n"
+     "floe score classifier photos --pixels 0,1\n",
+     run_score},
     {"bench", BENCH, 1, "MODEL", "Measure a model's latency",
      "floe bench saved_model --threads 1\n"
      "floe bench frozen.pb --feed image=cat.npy --profile\n",

@@ -16,11 +16,13 @@ floe_status run_fed_model(cli_fed_model *fed) {
   return floe_model_run(fed->model, fed->inputs, fed->outputs);
 }
 
-static floe_status feed(cli_fed_model *fed, const char *const *feeds, cli_unfed unfed) {
+static floe_status feed(cli_fed_model *fed, const cli_arguments *arguments, cli_unfed unfed) {
+  const char *const *feeds = arguments->feeds.items;
   if (unfed == UNFED_STAYS_NULL) {
     return floe_model_read_feeds(fed->model, feeds, fed->inputs);
   }
-  return floe_model_feed(fed->model, feeds, unfed == UNFED_IS_MADE_UP, fed->inputs);
+  floe_feed_options options = {unfed == UNFED_IS_MADE_UP, arguments->scoring.pixels};
+  return floe_model_feed_with(fed->model, feeds, &options, fed->inputs);
 }
 
 int with_fed_model(const cli_arguments *arguments, cli_unfed unfed,
@@ -43,7 +45,7 @@ int with_model_loaded_as(const cli_arguments *arguments, const floe_options *opt
   int result = fed.inputs ? EXIT_DONE : fail("out of memory");
   if (fed.inputs) {
     fed.outputs = fed.inputs + fed.input_count;
-    status = feed(&fed, arguments->feeds.items, unfed);
+    status = feed(&fed, arguments, unfed);
     result = status ? conclude(status) : use(&fed, arguments);
     release_all(fed.inputs, fed.input_count + fed.output_count);
   }

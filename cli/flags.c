@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ALL (FREEZE | OPT | RUN | BENCH | COMPARE | SHOW)
-#define COMPILES (FREEZE | RUN | BENCH | COMPARE)
+#define ALL (FREEZE | OPT | RUN | BENCH | COMPARE | SHOW | SCORE)
+#define COMPILES (FREEZE | RUN | BENCH | COMPARE | SCORE)
 #define AT(member) offsetof(cli_arguments, member)
 
 // Past every letter, so that getopt_long's results tell the two apart.
@@ -15,17 +15,37 @@ const cli_flag flags[] = {
     {"output", 'o', "OUT", FLAG_TEXT, AT(output), FREEZE | OPT,
      "What to write: .pb, .pbtxt, .mlir, or else a SavedModel folder"},
     {"output", 'o', "OUT.npz", FLAG_TEXT, AT(output), RUN, "Write the outputs, by key"},
+    {"output", 'o', "OUT", FLAG_TEXT, AT(output), SCORE,
+     "What to write: .csv, .tsv, .jsonl or .npz (default: JSON lines to stdout)"},
     {"output", 'o', "PICTURE", FLAG_TEXT, AT(output), SHOW,
      "Draw the graph: .dot, or through Graphviz .svg, .png or .pdf"},
     {"depth", 0, "N", FLAG_COUNT, AT(view.depth), SHOW,
      "Levels of name scopes to open in the picture (default: as many as stay readable)"},
     {"all", 0, NULL, FLAG_SWITCH, AT(view.all_nodes), SHOW,
      "Take in the nodes that no output needs, and list every weight"},
-    {"force", 'f', NULL, FLAG_SWITCH, AT(options.force), FREEZE | OPT | RUN | SHOW,
+    {"force", 'f', NULL, FLAG_SWITCH, AT(options.force), FREEZE | OPT | RUN | SHOW | SCORE,
      "Replace an existing output"},
-    {"feed", 0, "KEY=VALUE", FLAG_EACH, AT(feeds), COMPILES,
-     "An input: FILE.npy, FILE.npz[NAME], @FILE for its bytes as a string, or typed as [[1,2]]. "
-     "A FILE.npz alone feeds its arrays by key"},
+    {"feed", 0, "KEY=VALUE", FLAG_EACH, AT(feeds), COMPILES & ~SCORE,
+     "An input: FILE.npy, FILE.npz[NAME], @FILE for an image or for its bytes as a string, "
+     "@A,@B for a batch of files, or typed as [[1,2]]. A FILE.npz alone feeds its arrays by key"},
+    {"columns", 0, "KEY=A,B", FLAG_EACH, AT(columns), SCORE,
+     "Gather columns into one input; A..F is a range, and A* a pattern"},
+    {"keep", 0, "A,B", FLAG_LIST, AT(kept_columns), SCORE,
+     "The rows' own columns to write (default: all)"},
+    {"skip-bad-rows", 0, NULL, FLAG_SWITCH, AT(scoring.skip_bad_rows), SCORE,
+     "Leave out the rows that cannot be scored, and count them"},
+    {"pixels", 0, "LOW,HIGH", FLAG_TEXT, AT(scoring.pixels), RUN | BENCH | SCORE,
+     "What black and white become in a float input (default: 0,255)"},
+    {"format", 0, "NAME", FLAG_TEXT, AT(scoring.format), SCORE,
+     "csv, tsv, jsonl, json, tfrecord, npy, npz or images (default: by the file's name)"},
+    {"encoding", 0, "NAME", FLAG_TEXT, AT(scoring.encoding), SCORE,
+     "Of text without a byte order mark, such as windows-1252 (default: UTF-8)"},
+    {"separator", 0, "CHAR", FLAG_TEXT, AT(scoring.separator), SCORE,
+     "Between a CSV's cells: a character, or tab (default: as the header has it)"},
+    {"decimal", 0, "MARK", FLAG_TEXT, AT(scoring.decimal), SCORE,
+     "Before a fraction: a point or a comma (default: as the first rows have it)"},
+    {"batch-size", 0, "N", FLAG_COUNT, AT(scoring.batch_size), SCORE,
+     "Rows in one run (default: by the work that a row takes)"},
     {"passes", 0, "A,B", FLAG_LIST, AT(passes), OPT, "The passes to run, in order"},
     {"list-passes", 0, NULL, FLAG_SWITCH, AT(list_passes), OPT, "List the passes"},
     {"print-after-all", 0, NULL, FLAG_SWITCH, AT(print_after_all), OPT,
@@ -74,7 +94,8 @@ const cli_flag flags[] = {
      "How many to use (default: the processors that floe may use)"},
     {"map", 0, NULL, FLAG_SWITCH, AT(options.map), ALL,
      "Leave the weights in their files, as all commands but bench do anyway"},
-    {"json", 0, NULL, FLAG_SWITCH, AT(json), FREEZE | BENCH | SHOW, "Print the result as JSON"},
+    {"json", 0, NULL, FLAG_SWITCH, AT(json), FREEZE | RUN | BENCH | SHOW,
+     "Print the result as JSON"},
     {"quiet", 'q', NULL, FLAG_SWITCH, AT(quiet), ALL, "Print only results and errors"},
     {"help", 'h', NULL, FLAG_SWITCH, AT(help), ALL | COMPLETION | MAN, "Show this help"},
     {0},
@@ -82,16 +103,23 @@ const cli_flag flags[] = {
 
 const floe_option_name option_flags[] = {
     {"assets", "--assets"},
+    {"batch_size", "--batch-size"},
     {"checkpoint", "--checkpoint"},
+    {"columns", "--columns KEY=A,B"},
+    {"decimal", "--decimal"},
+    {"encoding", "--encoding"},
     {"exact", "--exact"},
     {"feeds", "--feed KEY=FILE.npy"},
     {"force", "--force"},
+    {"format", "--format"},
     {"graph_only", "--graph-only"},
     {"initializers", "--initializers"},
     {"inputs", "--inputs"},
+    {"keep", "--keep"},
     {"outputs", "--outputs"},
     {"precision", "--precision int8"},
     {"signature", "--signature"},
+    {"skip_bad_rows", "--skip-bad-rows"},
     {"tags", "--tags"},
     {"values", "--set NAME=VALUE"},
     {0},
@@ -216,7 +244,10 @@ int parse_flags(const cli_command *command, int count, char **words, cli_argumen
     return status;
   }
   int operand_count = command->operand_count - (arguments->expect != NULL);
-  if (count - optind != operand_count) {
+  if (command->bit == SCORE && count - optind >= operand_count) {
+    // getopt_long has moved the operands to the end, where NULL follows them.
+    arguments->data = (word_list){(const char **)words + optind + 1, (size_t)(count - optind - 1)};
+  } else if (count - optind != operand_count) {
     return count - optind < operand_count
                ? fail_usage(command->name, "too few words for 'floe %s %s'", command->name,
                             command->synopsis)

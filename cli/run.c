@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "fed_model.h"
+#include "floe/json.h"
 #include "format.h"
 #include "terminal.h"
 
@@ -34,6 +35,28 @@ static int print_outputs(const cli_fed_model *fed) {
   return EXIT_DONE;
 }
 
+static int print_json(const cli_fed_model *fed) {
+  FLOE_SCOPED_BUFFER(json);
+  floe_buffer_append_char(&json, '{');
+  for (size_t i = 0; i < fed->output_count; i++) {
+    const char *key = floe_model_outputs(fed->model).items[i].key;
+    floe_dtype dtype = floe_tensor_dtype(fed->outputs[i]);
+    if (!floe_json_can_write(dtype)) {
+      return fail("output '%s' is a %s, which JSON cannot hold", key, floe_dtype_name(dtype));
+    }
+    floe_buffer_append_text(&json, i ? "," : "");
+    floe_json_write_string(&json, (floe_bytes){key, strlen(key)});
+    floe_buffer_append_char(&json, ':');
+    floe_json_write_tensor(&json, fed->outputs[i], false);
+  }
+  floe_buffer_append_text(&json, "}\n");
+  if (json.failed) {
+    return fail("out of memory");
+  }
+  fwrite(json.data, 1, json.size, stdout);
+  return EXIT_DONE;
+}
+
 static int run_once(cli_fed_model *fed, const cli_arguments *arguments) {
   if (arguments->output &&
       floe_model_reads(fed->model, arguments->feeds.items, arguments->output)) {
@@ -47,7 +70,11 @@ static int run_once(cli_fed_model *fed, const cli_arguments *arguments) {
   if (status) {
     return conclude(status);
   }
-  return arguments->output ? write_outputs(fed, arguments) : print_outputs(fed);
+  int result = arguments->output ? write_outputs(fed, arguments) : EXIT_DONE;
+  if (result == EXIT_DONE && arguments->json) {
+    return print_json(fed);
+  }
+  return arguments->output ? result : print_outputs(fed);
 }
 
 int run_run(const cli_arguments *arguments) {

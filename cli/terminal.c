@@ -1,6 +1,7 @@
 #include "terminal.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
@@ -26,9 +27,14 @@ static struct {
   const char *activity;
 } ticker;
 
-static bool is_terminal(FILE *file) {
+bool is_terminal(FILE *file) {
   const char *kind = getenv("TERM");
   return isatty(fileno(file)) && kind && strcmp(kind, "dumb") != 0;
+}
+
+bool is_reader_gone(FILE *file) {
+  struct pollfd state = {fileno(file)};
+  return ferror(file) && poll(&state, 1, 0) == 1 && state.revents & POLLERR;
 }
 
 void set_style(FILE *file, text_style style) {

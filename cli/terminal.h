@@ -13,6 +13,11 @@ typedef enum text_style {
   STYLE_YELLOW,
 } text_style;
 
+bool is_terminal(FILE *file);
+
+// Whether writing failed because a pipe's reader has seen enough, as `head` has. That is no news.
+bool is_reader_gone(FILE *file);
+
 // For what is printed next. Does nothing but on a terminal, nor under NO_COLOR.
 void set_style(FILE *file, text_style style);
 

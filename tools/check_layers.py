@@ -27,6 +27,7 @@ USES: dict[str, list[str]] = {
     "session": ["compile"],
     "inspect": ["session"],
     "api": ["session"],
+    "score": ["api"],
 }
 SHELLS = ["cli", "python", "examples", "include"]
 

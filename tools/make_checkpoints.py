@@ -95,12 +95,20 @@ def write_arrays() -> None:
         np.lib.format.write_array(file, cube, version=(3, 0))
 
 
+def write_records() -> None:
+    for name, compression in (("plain", ""), ("gzip", "GZIP"), ("zlib", "ZLIB")):
+        with tf.io.TFRecordWriter(str(FOLDER / f"{name}.tfrecord"), compression) as writer:
+            for record in (b"first", b"", b"a\0b"):
+                writer.write(record)
+
+
 def main() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir(parents=True)
     write_checkpoints()
     write_messages()
     write_arrays()
+    write_records()
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@
 #include "floe/output.h"
 #include "floe/profile.h"
 #include "floe/runtime.h"
+#include "floe/score.h"
 #include "floe/session.h"
 #include "floe/unit.h"
 

@@ -57,13 +57,25 @@ FLOE_API FLOE_MUST_USE floe_status floe_model_run(floe_model *model, floe_tensor
                                                   floe_tensor **outputs);
 
 // Makes a tensor for each input from `feeds`, a list that ends with NULL of "KEY=FILE.npy",
-// "KEY=FILE.npz[NAME]", "FILE.npz" (its arrays by key), "KEY=@FILE" (its bytes as one string) and
-// "KEY=[[1,2]]", in which an object such as {"age": 22} stands for a tf.Example. An input that is
-// not fed stays NULL if it has a default. Any other gets seeded values with `makes_up`, and is an
-// error without. On success the caller owns the tensors.
+// "KEY=FILE.npz[NAME]", "FILE.npz" (its arrays by key), "KEY=@FILE" (its bytes as one string, or
+// for numbers a decoded image), "KEY=@A,@B" (a batch of such files) and "KEY=[[1,2]]", in which an
+// object such as {"age": 22} stands for a tf.Example. An input that is not fed stays NULL if it has
+// a default. Any other gets seeded values with `makes_up`, and is an error without. On success the
+// caller owns the tensors.
 FLOE_API FLOE_MUST_USE floe_status floe_model_feed(const floe_model *model,
                                                    const char *const *feeds, bool makes_up,
                                                    floe_tensor **inputs);
+
+typedef struct floe_feed_options {
+  bool makes_up;
+  const char *pixels; // "LOW,HIGH": what black and white become in a float input. Or NULL: 0,255.
+} floe_feed_options;
+
+// The same, with options.
+FLOE_API FLOE_MUST_USE floe_status floe_model_feed_with(const floe_model *model,
+                                                        const char *const *feeds,
+                                                        const floe_feed_options *options,
+                                                        floe_tensor **inputs);
 
 // Whether `path` is one of the files that the model, or one of `feeds`, is read from.
 FLOE_API bool floe_model_reads(const floe_model *model, const char *const *feeds, const char *path);

@@ -2,6 +2,7 @@
 
 #include "api/feeds.h"
 
+#include "api/fed_files.h"
 #include "api/verify/made_up.h"
 #include "floe/compare.h"
 #include "formats/literal.h"
@@ -31,20 +32,6 @@ floe_status floe_tensors_reserve(floe_arena *arena, size_t count, floe_tensor **
   return floe_arena_own(arena, array, release_array);
 }
 
-// One string fills a shape of any rank whose dimensions can all be 1.
-static floe_status read_string(const floe_tensor_spec *spec, const char *path,
-                               floe_tensor **tensor) {
-  floe_shape shape = {FLOE_MAX(spec->rank, 0)};
-  for (int axis = 0; axis < shape.rank; axis++) {
-    shape.dims[axis] = 1;
-  }
-  floe_mapping *mapping;
-  FLOE_TRY(floe_mapping_open(path, &mapping));
-  floe_status status = floe_tensor_from(FLOE_STRING, &shape, &mapping->bytes, tensor);
-  floe_object_release(mapping);
-  return status;
-}
-
 // Takes "FILE.npz" or "FILE.npz[NAME]" apart. Other text gives an empty file.
 static floe_bytes split_archive(const char *text, floe_bytes *array) {
   floe_bytes whole = floe_bytes_of(text);
@@ -65,7 +52,7 @@ bool floe_feeds_read(const char *const *feeds, const char *path) {
     const char *text = strchr(*feeds, '=') ? strchr(*feeds, '=') + 1 : *feeds;
     floe_bytes archive = split_archive(text, &(floe_bytes){0});
     floe_buffer_append(&file, archive.data, archive.size);
-    reads = floe_path_same(text + (*text == '@'), path) ||
+    reads = (*text == '@' ? floe_fed_files_include(text, path) : floe_path_same(text, path)) ||
             floe_path_same(floe_buffer_text(&file), path);
   }
   return reads;
@@ -90,9 +77,6 @@ static floe_status read_array(const floe_tensor_spec *spec, floe_bytes archive, 
 
 static floe_status read_value(const floe_tensor_spec *spec, const char *text,
                               floe_tensor **tensor) {
-  if (text[0] == '@') {
-    return read_string(spec, text + 1, tensor);
-  }
   floe_bytes array;
   floe_bytes archive = split_archive(text, &array);
   if (archive.size) {
@@ -125,8 +109,9 @@ static floe_status read_archive(const floe_model *model, const char *path, floe_
   return FLOE_OK;
 }
 
-static floe_status read_feed(const floe_model *model, const char *feed, floe_tensor **inputs) {
-  FLOE_SCOPED_ARENA(scratch);
+// Files that are fed with '@' are only listed, for each input.
+static floe_status read_feed(const floe_model *model, const char *feed, floe_arena *arena,
+                             floe_names *files, floe_tensor **inputs) {
   FLOE_SCOPED_TENSOR(tensor);
   const char *text = strchr(feed, '=');
   const char *key;
@@ -137,12 +122,16 @@ static floe_status read_feed(const floe_model *model, const char *feed, floe_ten
   FLOE_REQUIRE(text || floe_model_inputs(model).count == 1,
                "a feed needs the form KEY=VALUE, unlike '%s'", feed);
   if (text) {
-    FLOE_TRY(floe_arena_text(&scratch, (floe_bytes){feed, (size_t)(text - feed)}, &key));
+    FLOE_TRY(floe_arena_text(arena, (floe_bytes){feed, (size_t)(text - feed)}, &key));
     FLOE_TRY(floe_model_find_input(model, key, &index));
   }
   const floe_tensor_spec *spec = &floe_model_inputs(model).items[index];
   FLOE_REQUIRE(!inputs[index], "input '%s' is fed twice", spec->key);
-  FLOE_TRY_IN(read_value(spec, text ? text + 1 : feed, &tensor), "input '%s'", spec->key);
+  const char *value = text ? text + 1 : feed;
+  if (value[0] == '@') {
+    return floe_fed_files_list(value, arena, &files[index]);
+  }
+  FLOE_TRY_IN(read_value(spec, value, &tensor), "input '%s'", spec->key);
   return floe_input_admit(spec, tensor, &inputs[index]);
 }
 
@@ -152,19 +141,39 @@ static void clear_inputs(const floe_model *model, floe_tensor **inputs) {
   }
 }
 
-floe_status floe_model_read_feeds(const floe_model *model, const char *const *feeds,
-                                  floe_tensor **inputs) {
-  for (size_t i = 0; i < floe_model_inputs(model).count; i++) {
+static floe_status read_feeds(const floe_model *model, const char *const *feeds, const char *pixels,
+                              floe_tensor **inputs) {
+  FLOE_SCOPED_ARENA(scratch);
+  floe_tensor_specs specs = floe_model_inputs(model);
+  floe_pixel_range range;
+  floe_names *files;
+  for (size_t i = 0; i < specs.count; i++) {
     inputs[i] = NULL;
   }
+  FLOE_TRY(floe_pixel_range_parse(pixels, &range));
+  FLOE_TRY(FLOE_NEW(&scratch, files, specs.count));
   for (; feeds && *feeds; feeds++) {
-    floe_status status = read_feed(model, *feeds, inputs);
-    if (status) {
-      clear_inputs(model, inputs);
-      return status;
+    FLOE_TRY(read_feed(model, *feeds, &scratch, files, inputs));
+  }
+  for (size_t i = 0; i < specs.count; i++) {
+    FLOE_SCOPED_TENSOR(tensor);
+    const floe_tensor_spec *spec = &specs.items[i];
+    if (files[i].count) {
+      FLOE_REQUIRE(!inputs[i], "input '%s' is fed twice", spec->key);
+      FLOE_TRY_IN(floe_fed_files_read(spec, files[i], range, &tensor), "input '%s'", spec->key);
+      FLOE_TRY(floe_input_admit(spec, tensor, &inputs[i]));
     }
   }
   return FLOE_OK;
+}
+
+floe_status floe_model_read_feeds(const floe_model *model, const char *const *feeds,
+                                  floe_tensor **inputs) {
+  floe_status status = read_feeds(model, feeds, NULL, inputs);
+  if (status) {
+    clear_inputs(model, inputs);
+  }
+  return status;
 }
 
 static floe_status complete_inputs(const floe_model *model, bool makes_up, floe_tensor **inputs) {
@@ -186,12 +195,19 @@ static floe_status complete_inputs(const floe_model *model, bool makes_up, floe_
   return FLOE_OK;
 }
 
-floe_status floe_model_feed(const floe_model *model, const char *const *feeds, bool makes_up,
-                            floe_tensor **inputs) {
-  FLOE_TRY(floe_model_read_feeds(model, feeds, inputs));
-  floe_status status = complete_inputs(model, makes_up, inputs);
+floe_status floe_model_feed_with(const floe_model *model, const char *const *feeds,
+                                 const floe_feed_options *options, floe_tensor **inputs) {
+  floe_status status = read_feeds(model, feeds, options->pixels, inputs);
+  if (!status) {
+    status = complete_inputs(model, options->makes_up, inputs);
+  }
   if (status) {
     clear_inputs(model, inputs);
   }
   return status;
+}
+
+floe_status floe_model_feed(const floe_model *model, const char *const *feeds, bool makes_up,
+                            floe_tensor **inputs) {
+  return floe_model_feed_with(model, feeds, &(floe_feed_options){makes_up}, inputs);
 }

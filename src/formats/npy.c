@@ -31,16 +31,7 @@ static char letter_of(floe_dtype dtype) {
   }
 }
 
-typedef struct {
-  floe_dtype dtype;
-  floe_shape shape;
-  size_t width; // Bytes of an element in the file.
-  bool is_unicode;
-  bool is_big_endian;
-  bool is_fortran;
-} array_layout;
-
-static floe_status interpret_type(const char *code, array_layout *layout) {
+static floe_status interpret_type(const char *code, floe_npy_layout *layout) {
   const char *letter = code + (*code && strchr("<>|=", *code));
   if (*letter == 'O') {
     return floe_fail(FLOE_UNSUPPORTED, "the array holds pickled Python objects; save strings with "
@@ -79,7 +70,7 @@ static floe_status parse_shape(floe_scanner *scanner, floe_shape *shape) {
   return FLOE_OK;
 }
 
-static floe_status parse_item(floe_scanner *scanner, array_layout *layout) {
+static floe_status parse_item(floe_scanner *scanner, floe_npy_layout *layout) {
   FLOE_SCOPED_BUFFER(key);
   FLOE_SCOPED_BUFFER(code);
   FLOE_TRY_IN(floe_scanner_string(scanner, &key), "the header is malformed");
@@ -102,7 +93,7 @@ static floe_status parse_item(floe_scanner *scanner, array_layout *layout) {
 }
 
 // The header is a Python dictionary, whose tokens are those of protobuf's text form.
-static floe_status take_header(floe_bytes *rest, array_layout *layout) {
+floe_status floe_npy_take_header(floe_bytes *rest, floe_npy_layout *layout) {
   FLOE_REQUIRE(!floe_bytes_starts_with(*rest, "PK"),
                "this is a .npz archive; save the array with numpy.save");
   floe_bytes opening;
@@ -119,7 +110,7 @@ static floe_status take_header(floe_bytes *rest, array_layout *layout) {
   memcpy(&size, header.data, header.size);
   FLOE_REQUIRE(floe_wire_take_bytes(rest, size, &header), "the file is truncated");
   floe_scanner scanner = floe_scanner_over(header);
-  *layout = (array_layout){.shape.rank = FLOE_UNKNOWN};
+  *layout = (floe_npy_layout){.shape.rank = FLOE_UNKNOWN};
   FLOE_REQUIRE(floe_scanner_accept(&scanner, '{'), "the header is malformed");
   while (!floe_scanner_accept(&scanner, '}')) {
     FLOE_TRY(parse_item(&scanner, layout));
@@ -130,7 +121,7 @@ static floe_status take_header(floe_bytes *rest, array_layout *layout) {
 }
 
 // Where the file has element `index` of the row-major order.
-static size_t stored_position(const array_layout *layout, int64_t index) {
+static size_t stored_position(const floe_npy_layout *layout, int64_t index) {
   if (!layout->is_fortran) {
     return (size_t)index;
   }
@@ -142,14 +133,17 @@ static size_t stored_position(const array_layout *layout, int64_t index) {
   return (size_t)position;
 }
 
-// Copies the elements into row-major order and little-endian bytes.
-static void rearrange(const array_layout *layout, const char *stored, char *target) {
+void floe_npy_rearrange(const floe_npy_layout *layout, const char *stored, char *target) {
   size_t width = layout->width;
   size_t number_size = layout->dtype == FLOE_STRING ? (layout->is_unicode ? 4 : 1)
                        : floe_dtype_is(layout->dtype, FLOE_KIND_COMPLEX) ? width / 2
                                                                          : width;
   size_t flip = layout->is_big_endian ? number_size - 1 : 0;
   int64_t count = floe_shape_count(&layout->shape);
+  if (!flip && !layout->is_fortran) {
+    floe_copy(target, stored, (size_t)count * width);
+    return;
+  }
   for (int64_t i = 0; i < count; i++, target += width) {
     const char *element = stored + stored_position(layout, i) * width;
     for (size_t byte = 0; byte < width; byte++) {
@@ -171,13 +165,10 @@ static floe_status narrow_text(char *text, size_t *size) {
   return FLOE_OK;
 }
 
-static floe_status read_strings(const array_layout *layout, floe_bytes stored,
-                                floe_tensor *strings) {
-  FLOE_SCOPED_ARENA(arena);
-  char *text;
-  FLOE_TRY(FLOE_RESERVE(&arena, text, stored.size));
-  rearrange(layout, stored.data, text);
-  for (int64_t i = 0; i < strings->count; i++, text += layout->width) {
+// `text` has been rearranged, and holds the strings afterwards.
+static floe_status find_strings(const floe_npy_layout *layout, char *text, floe_bytes *strings) {
+  int64_t count = floe_shape_count(&layout->shape);
+  for (int64_t i = 0; i < count; i++, text += layout->width) {
     size_t size = layout->width;
     if (layout->is_unicode) {
       FLOE_TRY(narrow_text(text, &size));
@@ -185,16 +176,44 @@ static floe_status read_strings(const array_layout *layout, floe_bytes stored,
     while (size && text[size - 1] == '\0') {
       size--;
     }
-    ((floe_bytes *)strings->data)[i] = (floe_bytes){text, size};
+    strings[i] = (floe_bytes){text, size};
   }
+  return FLOE_OK;
+}
+
+floe_status floe_npy_decode(const floe_npy_layout *layout, floe_bytes stored, floe_arena *arena,
+                            const void **elements) {
+  char *copy;
+  FLOE_TRY(FLOE_RESERVE(arena, copy, stored.size));
+  floe_npy_rearrange(layout, stored.data, copy);
+  *elements = copy;
+  for (size_t i = 0; layout->dtype == FLOE_BOOL && i < stored.size; i++) {
+    copy[i] = (char)(copy[i] != 0);
+  }
+  if (layout->dtype != FLOE_STRING) {
+    return FLOE_OK;
+  }
+  floe_bytes *strings;
+  FLOE_TRY(FLOE_RESERVE(arena, strings, (size_t)floe_shape_count(&layout->shape)));
+  *elements = strings;
+  return find_strings(layout, copy, strings);
+}
+
+static floe_status read_strings(const floe_npy_layout *layout, floe_bytes stored,
+                                floe_tensor *strings) {
+  FLOE_SCOPED_ARENA(arena);
+  char *text;
+  FLOE_TRY(FLOE_RESERVE(&arena, text, stored.size));
+  floe_npy_rearrange(layout, stored.data, text);
+  FLOE_TRY(find_strings(layout, text, strings->data));
   return floe_tensor_seal(strings);
 }
 
 floe_status floe_npy_parse(floe_mapping *mapping, floe_tensor **tensor) {
   floe_bytes rest = mapping->bytes;
-  array_layout layout;
+  floe_npy_layout layout;
   size_t size;
-  FLOE_TRY(take_header(&rest, &layout));
+  FLOE_TRY(floe_npy_take_header(&rest, &layout));
   FLOE_TRY(floe_tensor_measure(layout.dtype, &layout.shape, &size));
   int64_t count = floe_shape_count(&layout.shape);
   floe_bytes stored;
@@ -208,7 +227,7 @@ floe_status floe_npy_parse(floe_mapping *mapping, floe_tensor **tensor) {
     FLOE_TRY(read_strings(&layout, stored, made));
   } else if (layout.is_big_endian || layout.is_fortran) {
     FLOE_TRY(floe_tensor_new(layout.dtype, &layout.shape, &made));
-    rearrange(&layout, stored.data, made->data);
+    floe_npy_rearrange(&layout, stored.data, made->data);
     floe_tensor_normalize(made);
   } else {
     FLOE_TRY(floe_tensor_over(mapping, stored, layout.dtype, &layout.shape, &made));
@@ -226,8 +245,11 @@ floe_status floe_npy_read(const char *path, floe_tensor **tensor) {
   return status ? floe_annotate(status, "'%s'", path) : FLOE_OK;
 }
 
-static floe_status write_header(floe_dtype dtype, size_t width, const floe_shape *shape,
-                                floe_sink *sink) {
+floe_status floe_npy_write_header(floe_dtype dtype, size_t width, const floe_shape *shape,
+                                  floe_sink *sink) {
+  if (!letter_of(dtype)) {
+    return floe_fail(FLOE_UNSUPPORTED, "NumPy has no type for %s", floe_dtype_name(dtype));
+  }
   FLOE_SCOPED_BUFFER(header);
   floe_buffer_append(&header, MAGIC "\1\0\0\0", OPENING_SIZE + 2);
   floe_buffer_printf(&header, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
@@ -257,7 +279,7 @@ static floe_status write_strings(floe_tensor *tensor, floe_sink *sink) {
   FLOE_SCOPED_ARENA(arena);
   char *padded;
   FLOE_TRY(FLOE_RESERVE(&arena, padded, width));
-  FLOE_TRY(write_header(FLOE_STRING, width, &tensor->shape, sink));
+  FLOE_TRY(floe_npy_write_header(FLOE_STRING, width, &tensor->shape, sink));
   for (int64_t i = 0; i < tensor->count; i++) {
     floe_copy(padded, strings[i].data, strings[i].size);
     memset(padded + strings[i].size, 0, width - strings[i].size);
@@ -276,9 +298,6 @@ floe_status floe_npy_write(floe_tensor *tensor, floe_sink *sink) {
     tensor = widened;
   }
   floe_dtype dtype = floe_dtype_storage(tensor->dtype);
-  if (!letter_of(dtype)) {
-    return floe_fail(FLOE_UNSUPPORTED, "NumPy has no type for %s", floe_dtype_name(dtype));
-  }
-  FLOE_TRY(write_header(dtype, floe_dtype_size(dtype), &tensor->shape, sink));
+  FLOE_TRY(floe_npy_write_header(dtype, floe_dtype_size(dtype), &tensor->shape, sink));
   return floe_tensor_stream(tensor, sink);
 }

@@ -9,6 +9,8 @@ typedef struct {
   floe_sink member; // Takes the bytes of the array that is being added.
   zipFile zip;
   floe_writer *writer;
+  floe_npz_member_writer *write_array;
+  const void *arrays;
   floe_status status;
 } archive;
 
@@ -56,7 +58,7 @@ static floe_status write_member(floe_sink *sink, const void *data, size_t size) 
   return check(file, zipWriteInFileInZip(file->zip, data, (unsigned)size));
 }
 
-static floe_status add_member(archive *file, const char *name, floe_tensor *tensor) {
+static floe_status add_member(archive *file, const char *name, size_t index) {
   enum {
     UTF8_NAME = 1 << 11
   };
@@ -66,21 +68,21 @@ static floe_status add_member(archive *file, const char *name, floe_tensor *tens
   FLOE_REQUIRE(strlen(name) <= UINT16_MAX, "the name is too long for a .npz file");
   FLOE_TRY(check(file, zipOpenNewFileInZip4_64(file->zip, name, &earliest, NULL, 0, NULL, 0, NULL,
                                                0, 0, 0, 0, 0, 0, NULL, 0, 0, UTF8_NAME, true)));
-  FLOE_TRY(floe_npy_write(tensor, &file->member));
+  FLOE_TRY(file->write_array(file->arrays, index, &file->member));
   return check(file, zipCloseFileInZip(file->zip));
 }
 
-static floe_status add_members(archive *file, const char *const *names, floe_tensor *const *tensors,
-                               size_t count) {
+static floe_status add_members(archive *file, const char *const *names, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    FLOE_TRY_IN(add_member(file, names[i], tensors[i]), "'%.500s'", names[i]);
+    FLOE_TRY_IN(add_member(file, names[i], i), "'%.500s'", names[i]);
   }
   return FLOE_OK;
 }
 
-floe_status floe_npz_write(floe_output *output, const char *const *names,
-                           floe_tensor *const *tensors, size_t count) {
-  archive file = {{write_member}};
+floe_status floe_npz_write_members(floe_output *output, const char *const *names,
+                                   floe_npz_member_writer *write, const void *arrays,
+                                   size_t count) {
+  archive file = {{write_member}, .write_array = write, .arrays = arrays};
   zlib_filefunc64_def functions = {open_file, NULL,       write_file, tell_file,
                                    seek_file, leave_file, leave_file, &file};
   FLOE_TRY(floe_output_stream(output, NULL, &file.writer));
@@ -88,10 +90,19 @@ floe_status floe_npz_write(floe_output *output, const char *const *names,
   if (!file.zip) {
     return floe_no_memory();
   }
-  floe_status status = add_members(&file, names, tensors, count);
+  floe_status status = add_members(&file, names, count);
   floe_status closing = check(&file, zipClose(file.zip, NULL));
   if (status) {
     floe_status_free(closing);
   }
   return status ?: closing;
+}
+
+static floe_status write_tensor(const void *tensors, size_t index, floe_sink *sink) {
+  return floe_npy_write(((floe_tensor *const *)tensors)[index], sink);
+}
+
+floe_status floe_npz_write(floe_output *output, const char *const *names,
+                           floe_tensor *const *tensors, size_t count) {
+  return floe_npz_write_members(output, names, write_tensor, tensors, count);
 }

@@ -71,28 +71,60 @@ floe_status floe_npz_list(const char *path, floe_arena *arena, floe_names *names
   return FLOE_OK;
 }
 
-// The buffer grows with what arrives, so a size that the archive only claims takes no memory.
-static floe_status read_member(unzFile archive, floe_tensor **tensor) {
-  FLOE_SCOPED_BUFFER(contents);
-  if (unzOpenCurrentFile(archive) != UNZ_OK) {
-    FLOE_TRY(fail_damaged());
+typedef struct {
+  floe_stream stream;
+  unzFile archive;
+} member_stream;
+
+// Closing a member checks its CRC.
+static floe_status read_member(floe_stream *stream, char *target, size_t room, size_t *size) {
+  unzFile archive = ((member_stream *)stream)->archive;
+  int count = unzReadCurrentFile(archive, target, (unsigned)room);
+  if (count < 0 || (count == 0 && unzCloseCurrentFile(archive) != UNZ_OK)) {
+    return fail_damaged();
   }
-  int count;
-  do {
-    char *room = floe_buffer_extend(&contents, FLOE_CHUNK);
-    FLOE_TRY(floe_buffer_status(&contents));
-    count = unzReadCurrentFile(archive, room, FLOE_CHUNK);
-    contents.size -= FLOE_CHUNK - (size_t)FLOE_MAX(count, 0);
-    if (contents.size > FLOE_MAX_DECOMPRESSED_BYTES) {
-      return floe_fail(FLOE_LIMIT, "it is too large to read from an archive; save it as .npy");
-    }
-  } while (count > 0);
-  if (count != 0 || unzCloseCurrentFile(archive) != UNZ_OK) {
-    FLOE_TRY(fail_damaged());
+  *size = (size_t)count;
+  return FLOE_OK;
+}
+
+static floe_status fail_missing(const char *path, const char *name, floe_names names) {
+  FLOE_SCOPED_LISTING(arrays);
+  for (size_t i = 0; i < names.count; i++) {
+    floe_listing_add(&arrays, "'%s'", names.items[i]);
   }
-  floe_buffer taken = contents;
+  return floe_fail(FLOE_NOT_FOUND, "'%s' has no array '%s'; it has %s", path, name,
+                   names.count ? floe_listing_finish(&arrays) : "none");
+}
+
+floe_status floe_npz_open(floe_arena *arena, const char *path, const char *name,
+                          floe_stream **stream) {
+  FLOE_SCOPED_ARENA(scratch);
+  member_stream *member;
+  floe_names names = {0};
+  FLOE_TRY(FLOE_NEW(arena, member, 1));
+  FLOE_TRY(open_archive(arena, path, &member->archive));
+  FLOE_TRY_IN(list_members(member->archive, name, &scratch, &names), "'%s'", path);
+  if (!names.count || !floe_text_equal(names.items[names.count - 1], name)) {
+    return fail_missing(path, name, names);
+  }
+  if (unzOpenCurrentFile(member->archive) != UNZ_OK) {
+    return floe_annotate(fail_damaged(), "'%s': array '%s'", path, name);
+  }
+  member->stream.read = read_member;
+  *stream = &member->stream;
+  return floe_stream_adopt(arena, *stream);
+}
+
+// The stream grows with what arrives, so a size that the archive only claims takes no memory.
+static floe_status read_array(floe_stream *member, floe_tensor **tensor) {
+  floe_bytes contents;
+  FLOE_TRY(floe_stream_peek(member, FLOE_MAX_DECOMPRESSED_BYTES + 1, &contents));
+  if (contents.size > FLOE_MAX_DECOMPRESSED_BYTES) {
+    return floe_fail(FLOE_LIMIT, "it is too large to read from an archive; save it as .npy");
+  }
+  floe_buffer taken = member->held;
   floe_mapping *mapping;
-  contents = (floe_buffer){0};
+  member->held = (floe_buffer){0};
   FLOE_TRY(floe_mapping_adopt(taken.data, taken.size, &mapping));
   floe_status status = floe_npy_parse(mapping, tensor);
   floe_object_release(mapping);
@@ -101,18 +133,8 @@ static floe_status read_member(unzFile archive, floe_tensor **tensor) {
 
 floe_status floe_npz_read(const char *path, const char *name, floe_tensor **tensor) {
   FLOE_SCOPED_ARENA(owner);
-  FLOE_SCOPED_LISTING(arrays);
-  unzFile archive;
-  floe_names names = {0};
-  FLOE_TRY(open_archive(&owner, path, &archive));
-  FLOE_TRY_IN(list_members(archive, name, &owner, &names), "'%s'", path);
-  if (names.count && floe_text_equal(names.items[names.count - 1], name)) {
-    FLOE_TRY_IN(read_member(archive, tensor), "'%s': array '%s'", path, name);
-    return FLOE_OK;
-  }
-  for (size_t i = 0; i < names.count; i++) {
-    floe_listing_add(&arrays, "'%s'", names.items[i]);
-  }
-  return floe_fail(FLOE_NOT_FOUND, "'%s' has no array '%s'; it has %s", path, name,
-                   names.count ? floe_listing_finish(&arrays) : "none");
+  floe_stream *member;
+  FLOE_TRY(floe_npz_open(&owner, path, name, &member));
+  FLOE_TRY_IN(read_array(member, tensor), "'%s': array '%s'", path, name);
+  return FLOE_OK;
 }

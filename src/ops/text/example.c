@@ -275,6 +275,12 @@ static floe_feature_spec describe_feature(floe_node *parser, const feature_group
   return feature;
 }
 
+static bool lacks_default(const floe_kernel *kernel, int index) {
+  int operand = ((const example_attrs *)kernel->attrs)->first_default + index;
+  const floe_tensor *fallback = floe_value_constant(floe_node_input(kernel->node, operand));
+  return fallback && fallback->count == 0;
+}
+
 floe_status floe_example_list_features(floe_node *parser, floe_arena *arena,
                                        floe_feature_specs *features) {
   floe_kernel kernel;
@@ -285,6 +291,7 @@ floe_status floe_example_list_features(floe_node *parser, floe_arena *arena,
     const feature_group *group = &((const example_attrs *)kernel.attrs)->groups[kind];
     for (int i = 0; i < group->count; i++) {
       floe_feature_spec feature = describe_feature(parser, group, kind, i);
+      feature.is_required = kind == DENSE && !feature.is_open && lacks_default(&kernel, i);
       FLOE_TRY(find_key(&kernel, group, operand, i, &feature.key));
       if (feature.key.data) {
         FLOE_TRY(FLOE_PUSH(arena, features, feature));

@@ -9,6 +9,7 @@ typedef struct floe_feature_spec {
   floe_value *values; // The result that gets them.
   int64_t count;      // Values in one feature.
   bool is_open;       // Any multiple of that count will do.
+  bool is_required;   // It has no default, so a record without it fails.
   bool is_list;       // A feature list of a tf.SequenceExample.
 } floe_feature_spec;
 
