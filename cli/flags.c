@@ -77,6 +77,8 @@ const cli_flag flags[] = {
      "Multiply in float32 (the default), or faster and less accurately in bfloat16 or int8"},
     {"calibrate", 0, "FILE.npz", FLAG_TEXT, AT(options.calibrate), COMPILES,
      "Sample inputs for int8 by key, stacked along the first axis"},
+    {"weights", 0, "TYPE", FLAG_TEXT, AT(options.weights), FREEZE | OPT,
+     "Store large weights as float16 or int8, in standard ops"},
     {"keep-variables", 0, NULL, FLAG_SWITCH, AT(options.keep_variables), FREEZE,
      "Keep variables, with their values in the initializer (SavedModel only)"},
     {"keep", 0, "A,B", FLAG_LIST, AT(kept_variables), FREEZE,

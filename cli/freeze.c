@@ -13,6 +13,10 @@ static void print_summary(const floe_report *report, bool was_verified) {
   fprintf(stderr, "nodes   %zu -> %zu\nsize    %s -> %s\n", report->nodes_before,
           report->nodes_after, show_size(report->bytes_before).text,
           show_size(report->bytes_after).text);
+  if (report->largest_error >= 0) {
+    fprintf(stderr, "error   outputs differ from the source's by up to %.3g\n",
+            report->largest_error);
+  }
   fputs(was_verified ? "verified against the source\n" : "", stderr);
 }
 
@@ -20,7 +24,7 @@ int run_freeze(const cli_arguments *arguments) {
   if (!arguments->output) {
     return fail_usage("freeze", "-o is missing: say what to write");
   }
-  if (arguments->feeds.count && !arguments->options.verify) {
+  if (arguments->feeds.count && !arguments->options.verify && !arguments->options.weights) {
     return fail_usage("freeze", "--feed is for --verify; --set turns an input into a constant");
   }
   floe_report *report;

@@ -20,6 +20,10 @@ typedef struct floe_report {
   uint64_t bytes_before; // With the checkpoint.
   uint64_t bytes_after;
   const char *json; // All of this, and every signature.
+  // With the option `weights`, the largest difference between the source's outputs and the
+  // result's, for `feeds` or for made-up inputs. Negative without it, or if floe cannot run the
+  // model.
+  double largest_error;
 } floe_report;
 
 // Writes to `output` the smallest self-contained model that computes what `path` does. `report` may

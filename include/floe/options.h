@@ -88,6 +88,8 @@ typedef struct floe_options {
   // A .npz file of sample inputs by key, stacked along the first axis, for int8. floe_freeze stores
   // what it learns from them in its output.
   const char *calibrate;
+  // floe_freeze: "float16" or "int8", in which to store large weights.
+  const char *weights;
 } floe_options;
 
 #ifdef __cplusplus

@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class Report(TypedDict):
+class _ReportOptions(TypedDict, total=False):
+    largest_error: float
+
+
+class Report(_ReportOptions):
     """What `floe freeze --json` prints. `inputs` and `outputs` map keys to the output's tensors."""
 
     inputs: dict[str, str]
@@ -37,6 +41,7 @@ def freeze(
     keep_variables: bool = False,
     keep: Names | None = None,
     verify: bool = False,
+    weights: str | None = None,
     feed: Mapping[str, Any] | None = None,
     **options: Unpack[CompileOptions],
 ) -> Report:
@@ -46,7 +51,8 @@ def freeze(
     `force` replaces an existing one. `keep_variables` moves the variables' values into the
     initializer, and `keep` does so for the variables that it names.
     `verify` runs source and result, on `feed` or on made-up inputs, and writes nothing
-    if they differ. The other options are those of `load`.
+    if they differ. `weights` is "float16" or "int8", in which large weights are then stored; the
+    report gets the outputs' `largest_error`. The other options are those of `load`.
     """
     import json
     import tempfile
@@ -56,8 +62,10 @@ def freeze(
     settings |= {"force": force, "keep_variables": keep_variables, "verify": verify}
     if keep is not None:
         settings["keep"] = encode_names(keep)
+    if weights is not None:
+        settings["weights"] = weights.encode()
     with ExitStack() as stack:
-        if feed and not verify:
+        if feed and not verify and not weights:
             raise invalid("feed is for verify=True; set turns an input into a constant")
         if feed:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="floe-"))

@@ -33,21 +33,21 @@ int read_options(PyObject *settings, void *options) {
       "tags",         "inputs",         "outputs",   "shape",     "set",     "feed",
       "signature",    "checkpoint",     "assets",    "threads",   "exact",   "force",
       "graph_only",   "keep_variables", "verify",    "map",       "runtime", "op_libraries",
-      "initializers", "keep",           "precision", "calibrate", NULL};
+      "initializers", "keep",           "precision", "calibrate", "weights", NULL};
   floe_options *self = options;
   self->cancel = work_cancel();
   PyObject *nothing = PyTuple_New(0);
   int is_good =
       nothing &&
       PyArg_ParseTupleAndKeywords(
-          nothing, settings, "|O&O&O&O&O&O&yyyiO&O&O&O&O&O&O&O&O&O&yy", names, read_list,
+          nothing, settings, "|O&O&O&O&O&O&yyyiO&O&O&O&O&O&O&O&O&O&yyy", names, read_list,
           &self->tags, read_list, &self->inputs, read_list, &self->outputs, read_list,
           &self->shapes, read_list, &self->values, read_list, &self->feeds, &self->signature,
           &self->checkpoint, &self->assets, &self->threads, read_switch, &self->exact, read_switch,
           &self->force, read_switch, &self->graph_only, read_switch, &self->keep_variables,
           read_switch, &self->verify, read_switch, &self->map, read_runtime, &self->runtime,
           read_list, &self->op_libraries, read_list, &self->initializers, read_list,
-          &self->kept_variables, &self->precision, &self->calibrate);
+          &self->kept_variables, &self->precision, &self->calibrate, &self->weights);
   Py_XDECREF(nothing);
   return is_good;
 }

@@ -20,6 +20,7 @@ typedef struct {
   floe_entry_points entry_points;
   floe_report figures;
   floe_verifier verifier;
+  bool runs_result; // To verify it, or to measure the error of narrow weights.
 } freezer;
 
 static size_t count_nodes(const floe_module *module) {
@@ -87,11 +88,12 @@ static floe_status compile(freezer *self, const floe_options *options) {
   for (const char *const *name = options->kept_variables; name && *name; name++) {
     FLOE_TRY(check_is_variable(compilation->graph, *name));
   }
+  FLOE_TRY(floe_weights_type_named(options->weights, &compilation->weights_type));
   compilation->keeps_variables = options->keep_variables;
   compilation->kept_variables = options->kept_variables;
   FLOE_TRY(find_entry_points(self, options));
   FLOE_TRY(floe_select(compilation, &self->selection, &interface));
-  if (options->verify) {
+  if (self->runs_result) {
     FLOE_TRY(floe_verifier_prepare(&self->verifier));
   }
   FLOE_TRY(floe_pipeline_optimize(compilation));
@@ -124,7 +126,7 @@ static floe_status freeze(freezer *self, const char *path, const char *output,
   if (unit->files.kind != FLOE_MODEL_SAVED_MODEL && !module->serving.tags.count) {
     FLOE_TRY(FLOE_PUSH(&module->arena, &module->serving.tags, "serve"));
   }
-  self->verifier = (floe_verifier){unit, path, options};
+  self->verifier = (floe_verifier){unit, path, options, .largest_error = -1};
   FLOE_TRY_IN(compile(self, options), "'%s'", path);
   // A bare graph says nothing of how to serve it, in any form.
   module->serving.is_present = unit->compilation.target == FLOE_TARGET_SAVED_MODEL;
@@ -132,11 +134,12 @@ static floe_status freeze(freezer *self, const char *path, const char *output,
   self->saving.with_assets = module->serving.assets.count > 0;
   self->saving.add_files = self->weights.count ? write_weights : NULL;
   self->saving.add_files_argument = self;
-  self->saving.check = options->verify ? floe_verify_draft : NULL;
+  self->saving.check = self->runs_result ? floe_verify_draft : NULL;
   self->saving.check_argument = &self->verifier;
   size_t size;
   FLOE_TRY(floe_module_save(module, output, &self->saving, &size));
   self->figures.bytes_after += size;
+  self->figures.largest_error = self->verifier.largest_error;
   return report ? floe_report_create(module, &self->figures, report) : FLOE_OK;
 }
 
@@ -176,6 +179,7 @@ static floe_status open_unit(const request *job, floe_unit **unit, const floe_ca
 
 static floe_status attempt(const request *job, atomic_bool *has_unfit_weights) {
   freezer self = {.selection = job->selection};
+  self.runs_result = job->options->verify || (job->options->weights && !job->session);
   floe_cancel cancel = floe_cancel_flag_of(job->options->cancel);
   FLOE_TRY(open_unit(job, &self.unit, &cancel));
   self.unit->compilation.has_unfit_weights = has_unfit_weights;

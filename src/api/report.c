@@ -57,6 +57,10 @@ static floe_status fill(owned_report *owned, floe_module *module) {
                 (json_int_t)report->nodes_before, "nodes_after", (json_int_t)report->nodes_after,
                 "bytes_before", (json_int_t)report->bytes_before, "bytes_after",
                 (json_int_t)report->bytes_after);
+  if (report->largest_error >= 0) {
+    // An error that is not finite has no JSON, and is left out.
+    json_object_set_new(root, "largest_error", json_real(report->largest_error));
+  }
   char *text = json_dumps(root, JSON_INDENT(2) | JSON_ENSURE_ASCII);
   json_decref(root);
   report->json = text;

@@ -8,35 +8,28 @@ static const char *const prepare[] = {
     "inline", "strip-annotations", "pin-defaults", "follow-xla", "inline-compiled", "prune", NULL};
 
 // State is loaded only for what is left after this.
-static const char *const decide[] = {"constant-fold", "fold-branches", "embed-files", "prune",
-                                     NULL};
+static const char *const decide[] = {"widen-weights", "constant-fold", "fold-branches",
+                                     "embed-files",   "prune",         NULL};
 
 // Variables are frozen in each round, since deciding a branch may remove the last write to one.
 // Duplicates are merged last, when weights that merely look alike have been scaled.
 static const char *const simplify[] = {
-    "references-to-resources",
-    "freeze-variables",
-    "remove-identities",
-    "simplify-arguments",
-    "constant-fold",
-    "fold-branches",
-    "fold-shapes",
-    "simplify-algebra",
-    "remove-dropout",
-    "inline-compiled",
-    "prune",
-    "remove-identities",
-    "fold-dilation",
-    "fold-padding",
-    "fold-scales",
+    "references-to-resources", "freeze-variables", "remove-identities", "simplify-arguments",
+    "widen-weights",           "constant-fold",    "fold-branches",     "fold-shapes",
+    "simplify-algebra",        "remove-dropout",   "inline-compiled",   "prune",
+    "remove-identities",       "fold-dilation",    "fold-padding",      "fold-scales",
     "merge-duplicates",
 };
 
 static const char *const tidy[] = {"constant-fold", "prune", NULL};
 
-static const char *const embed[] = {
-    "keep-initializers", "embed-tables",   "initialize-variables-in-session-init",
-    "keep-assets",       "relay-controls", NULL};
+static const char *const embed[] = {"narrow-weights",
+                                    "keep-initializers",
+                                    "embed-tables",
+                                    "initialize-variables-in-session-init",
+                                    "keep-assets",
+                                    "relay-controls",
+                                    NULL};
 
 // What these make only floe can run. Patterns of many ops come first, before fuse-layers and
 // fuse-elementwise take parts of them.
@@ -77,8 +70,9 @@ floe_status floe_pipeline_optimize(floe_compilation *compilation) {
   FLOE_TRY(floe_run_passes(compilation, prepare));
   FLOE_TRY(floe_run_passes(compilation, decide));
   FLOE_TRY(run_rounds(compilation));
-  // The layout changes last, when layers have their final form and their operands are constants.
+  // Types and layouts change last, when layers have their final form and constant operands.
   uint64_t simplified = compilation->module->edits;
+  FLOE_TRY(floe_run_pass(compilation, "widen-floats"));
   FLOE_TRY(floe_run_pass(compilation, "channels-last"));
   return simplified == compilation->module->edits ? FLOE_OK : run_rounds(compilation);
 }

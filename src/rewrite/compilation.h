@@ -16,6 +16,10 @@ typedef enum floe_target {
   FLOE_TARGET_RUNTIME,     // floe's own plan, where size matters less than speed.
 } floe_target;
 
+static inline bool floe_target_is_frozen(floe_target target) {
+  return target == FLOE_TARGET_GRAPH || target == FLOE_TARGET_SAVED_MODEL;
+}
+
 typedef struct floe_compilation floe_compilation;
 
 // Puts the state that the compilation's graph names, and that `resources` lacks, into them. It runs
@@ -43,8 +47,10 @@ struct floe_compilation {
   bool is_exact;    // No scale or shift is folded into weights, and no filter is transformed.
   floe_precision precision;           // How far down layers may go.
   const struct floe_samples *samples; // To calibrate with, or NULL.
-  bool shares_state;    // Other plans use the same variables and tables, so every write counts.
-  bool keeps_variables; // None becomes a constant.
+  floe_dtype weights_type;  // What large weights are stored as, or FLOE_NO_TYPE for as they are.
+  bool keeps_narrow_floats; // A mixed-precision model rounds after each op, as in TensorFlow.
+  bool shares_state;        // Other plans use the same variables and tables, so every write counts.
+  bool keeps_variables;     // None becomes a constant.
   const char *const *kept_variables; // Nor do those of these names, which end with NULL.
   // For evaluating. Its environment's resources hold the model's state once that is loaded.
   floe_context *context;

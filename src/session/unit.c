@@ -126,7 +126,21 @@ static floe_status find_runtime(const floe_options *options, floe_runtime **runt
   return floe_runtime_create(&own, runtime);
 }
 
+floe_status floe_weights_type_named(const char *name, floe_dtype *dtype) {
+  *dtype = FLOE_NO_TYPE;
+  if (!name || floe_text_equal(name, "float32")) {
+    return FLOE_OK;
+  }
+  FLOE_REQUIRE(floe_text_equal(name, "float16") || floe_text_equal(name, "int8"),
+               "weights can be stored as float16 or int8, not '%s'", name);
+  *dtype = floe_text_equal(name, "int8") ? FLOE_INT8 : FLOE_FLOAT16;
+  return FLOE_OK;
+}
+
 static floe_status choose_precision(floe_compilation *compilation, const floe_options *options) {
+  if (compilation->target == FLOE_TARGET_MODULE) {
+    FLOE_TRY(floe_weights_type_named(options->weights, &compilation->weights_type));
+  }
   FLOE_REQUIRE(
       !options->precision || floe_precision_parse(options->precision, &compilation->precision),
       "there is no precision '%s'; there are float32, bfloat16 and int8", options->precision);

@@ -21,6 +21,9 @@ static inline floe_file_mode floe_passing_file_mode(const floe_options *options)
   return options->map ? FLOE_FILE_MAP : FLOE_FILE_STREAM;
 }
 
+// The type that the option `weights` names, which may be NULL. FLOE_NO_TYPE is for none.
+FLOE_MUST_USE floe_status floe_weights_type_named(const char *name, floe_dtype *dtype);
+
 // Loads the model, and runs no pass. The caller destroys the unit.
 FLOE_MUST_USE floe_status floe_unit_read(const floe_model_origin *origin,
                                          const floe_options *options, floe_target target,

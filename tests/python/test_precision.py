@@ -16,9 +16,9 @@ WINDOW = '{strides = [1, 1, 1, 1], padding = "SAME"}'
 ERRORS = {"float32": 1e-5, "bfloat16": 1.5e-2, "int8": 5e-2}
 
 
-def constant(name, array):
+def constant(name, array, dtype="f32"):
     dims = "".join(f"{size}x" for size in array.shape)
-    return f"%{name} = Const {{value = dense<{array.tolist()}> : tensor<{dims}f32>}}"
+    return f"%{name} = Const {{value = dense<{array.tolist()}> : tensor<{dims}{dtype}>}}"
 
 
 def write(path, shape, *lines):
@@ -142,3 +142,80 @@ def test_the_profile_names_each_precision(network):
     # A processor without the instructions stays in float32.
     assert len(layers) == 4
     assert {node.get("precision") for node in layers} in ({"int8"}, {None})
+
+
+@pytest.mark.parametrize(
+    ("weights", "share", "allowed"), [("float16", 0.56, 1e-3), ("int8", 0.33, 2e-2)]
+)
+def test_narrow_weights_make_a_smaller_file(network, tmp_path, weights, share, allowed):
+    plain = floe.freeze(network.path, tmp_path / "plain.pb")
+    path = tmp_path / "small.pb"
+    report = floe.freeze(network.path, path, weights=weights, feed={"x": network.x}, verify=True)
+    assert "largest_error" not in plain
+    assert report["bytes_after"] < share * plain["bytes_after"]
+    found = network.run(floe.load(path))
+    assert error(found, network.y) < allowed
+    assert report["largest_error"] >= 0.9 * np.abs(found - network.y).max() > 0
+    assert error(network.run(floe.load(path, precision="int8")), network.y) < ERRORS["int8"]
+
+
+def test_a_table_gets_a_scale_for_each_row(tmp_path):
+    table = np.random.default_rng(0).normal(size=(16, 64)).round(3) * 10.0 ** np.arange(16)[:, None]
+    rows = "%rows = Cast(%x) {DstT = i32}"
+    text = constant("table", table.round())
+    path = write(tmp_path / "m.mlir", "?", text, rows, "%y = Gather(%table, %rows)")
+    floe.freeze(path, tmp_path / "small.pb", weights="int8")
+    found = floe.load(tmp_path / "small.pb").run({"x": np.float32([3, 15])})["y"]
+    assert max(error(found[0], table[3]), error(found[1], table[15])) < 0.02
+    assert (tmp_path / "small.pb").stat().st_size < 2 * table.size
+
+
+def test_weights_that_half_cannot_hold_stay(tmp_path):
+    weights = np.arange(1024.0).reshape(32, 32) * 100
+    path = write(tmp_path / "m.mlir", "?x32", constant("w", weights), "%y = MatMul(%x, %w)")
+    floe.freeze(path, tmp_path / "small.pb", weights="float16")
+    found = floe.load(tmp_path / "small.pb").run({"x": np.eye(32, dtype="f")})["y"]
+    np.testing.assert_array_equal(found, weights)
+
+
+def profiled_ops(path, *flags):
+    done = command("bench", path, "--profile", "--json", "--seconds", 0.01, *flags)
+    return {op["op"] for op in json.loads(done.stdout)["ops"]}
+
+
+def test_a_mixed_precision_model_runs_as_its_float32_twin(tmp_path):
+    rng = np.random.default_rng(0)
+    weights = rng.normal(size=(64, 32)).astype("f2").astype(float)
+    x = rng.normal(size=(3, 64)).astype("f")
+    path = write(
+        tmp_path / "m.mlir",
+        "?x64",
+        constant("w", weights, "f16"),
+        "%narrow = Cast(%x) {DstT = f16}",
+        "%product = MatMul(%narrow, %w)",
+        "%positive = Relu(%product)",
+        "%y = Cast(%positive) {DstT = f32}",
+    )
+    assert profiled_ops(path) == {"_FloeProduct"}
+    assert error(floe.load(path).run({"x": x})["y"], np.maximum(x @ weights, 0)) < 1e-6
+    exact = floe.load(path, exact=True).run({"x": x})["y"]
+    np.testing.assert_array_equal(exact, exact.astype("f2"))
+    floe.freeze(path, tmp_path / "frozen.pb", verify=True)
+
+
+@pytest.mark.parametrize("lowest", [-127, -128])
+def test_a_product_of_int8_stays_exact(tmp_path, lowest):
+    rng = np.random.default_rng(0)
+    weights = rng.integers(-127, 128, (256, 32))
+    weights[0] = lowest
+    x = rng.integers(-128, 128, (5, 256))
+    path = write(
+        tmp_path / "m.mlir",
+        "?x256",
+        constant("w", weights, "i8"),
+        "%bytes = Cast(%x) {DstT = i8}",
+        "%sums = BatchMatMulV3(%bytes, %w) {Tout = i32}",
+        "%y = Cast(%sums) {DstT = f32}",
+    )
+    np.testing.assert_array_equal(floe.load(path).run({"x": x.astype("f")})["y"], x @ weights)
+    assert ("_FloeProduct" in profiled_ops(path)) == (lowest == -127)

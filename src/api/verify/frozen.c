@@ -1,11 +1,17 @@
 #include "api/verify/frozen.h"
 
 #include <assert.h>
+#include <float.h>
 #include <sys/random.h>
 
 #include "api/feeds.h"
 #include "api/verify/access.h"
 #include "api/verify/schedule.h"
+#include "session/session.h"
+
+// For a result with narrow weights.
+#define FLOAT16_TOLERANCE 0.01
+#define INT8_TOLERANCE 0.25
 
 floe_status floe_verifier_prepare(floe_verifier *self) {
   if (getentropy(&self->seed, sizeof self->seed) != 0) {
@@ -68,6 +74,8 @@ static floe_status open_result(const floe_verifier *self, const char *draft, flo
     FLOE_TRY(list_tensors(arena, pair->outputs, &options.outputs));
   }
   FLOE_TRY_IN(floe_session_open(draft, &options, &pair->result), "the result");
+  // The source rounds after each op, so a mixed-precision result must too.
+  pair->result->source->compilation.keeps_narrow_floats = true;
   return floe_arena_own(arena, pair->result, floe_object_release);
 }
 
@@ -96,11 +104,23 @@ static floe_status pick_feeds(const floe_verifier *self, floe_arena *arena,
   return FLOE_PUSH(arena, picked, NULL);
 }
 
+// Without `verify`, the error of narrow weights is only measured.
+static double tolerance_for(const floe_verifier *self) {
+  floe_dtype weights = self->frozen->compilation.weights_type;
+  if (!self->options->verify) {
+    return FLT_MAX;
+  }
+  if (weights == FLOE_INT8) {
+    return INT8_TOLERANCE;
+  }
+  return weights == FLOE_FLOAT16 ? FLOAT16_TOLERANCE : FLOE_DEFAULT_TOLERANCE;
+}
+
 // `key` is NULL for the only signature, which the options may have spelt out.
-static floe_status verify_signature(const floe_verifier *self, const session_pair *pair,
+static floe_status verify_signature(floe_verifier *self, const session_pair *pair,
                                     const char *key) {
   FLOE_SCOPED_ARENA(arena);
-  floe_comparison comparison = {.tolerance = FLOE_DEFAULT_TOLERANCE};
+  floe_comparison comparison = {.tolerance = tolerance_for(self)};
   floe_tensor **given;
   floe_names feeds = {0};
   FLOE_TRY(compile_contender(&arena, pair->source, key, "the source", &comparison.first));
@@ -114,7 +134,10 @@ static floe_status verify_signature(const floe_verifier *self, const session_pai
   FLOE_TRY(floe_comparison_carry_out(&comparison, given));
   for (size_t i = 0; i < comparison.first.outputs.count; i++) {
     const floe_difference *difference = &comparison.differences[i];
-    FLOE_REQUIRE(!difference->mismatches,
+    if (self->frozen->compilation.weights_type) {
+      self->largest_error = FLOE_MAX(self->largest_error, difference->largest);
+    }
+    FLOE_REQUIRE(!difference->mismatches || !self->options->verify,
                  "output '%s' differs from the source's in %" PRId64 " of %" PRId64
                  " values, by up to %g; the two part at node '%s'",
                  difference->key, difference->mismatches, difference->count, difference->largest,
@@ -123,7 +146,7 @@ static floe_status verify_signature(const floe_verifier *self, const session_pai
   return FLOE_OK;
 }
 
-static floe_status verify_signatures(const floe_verifier *self, const char *draft) {
+static floe_status verify_signatures(floe_verifier *self, const char *draft) {
   FLOE_SCOPED_ARENA(arena);
   const floe_serving *serving = &self->frozen->module->serving;
   session_pair pair = {0};
@@ -144,7 +167,11 @@ static floe_status verify_signatures(const floe_verifier *self, const char *draf
 }
 
 floe_status floe_verify_draft(const char *draft, void *verifier) {
-  const floe_verifier *self = verifier;
+  floe_verifier *self = verifier;
+  if (!self->options->verify) {
+    // A model that floe cannot run is still frozen.
+    return floe_status_forgive(verify_signatures(self, draft));
+  }
   FLOE_TRY_IN(verify_signatures(self, draft), "'%s': verifying", self->source);
   return FLOE_OK;
 }

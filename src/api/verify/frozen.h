@@ -9,6 +9,9 @@ typedef struct floe_verifier {
   const char *source; // The path that it was opened from.
   const floe_options *options;
   uint64_t seed; // Set by floe_verifier_prepare.
+  // With narrow weights, the largest difference of any output. It stays as it is if none was
+  // measured.
+  double largest_error;
 } floe_verifier;
 
 // For after the unit is selected and before its state is loaded: sees to it that the source's

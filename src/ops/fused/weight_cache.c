@@ -5,6 +5,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "tensor/widened.h"
+
 // With this many rows, packing pays within one call.
 #define MANY_ROWS 2048
 
@@ -57,6 +59,13 @@ static int compare_entries(const void *a, const void *b) {
                 sizeof(weights_key));
 }
 
+static const void *origin_of(const floe_tensor *tensor) {
+  const floe_tensor *narrow = floe_tensor_widened_from(tensor);
+  const floe_tensor *stored = narrow ? narrow : tensor;
+  const void *source = floe_tensor_deferred_source(stored);
+  return source ? source : stored->data;
+}
+
 // With one user, and in no cache yet. NULL if memory is short.
 static floe_cached_weights *new_entry(const floe_packing *packing) {
   floe_cached_weights *entry = calloc(1, sizeof *entry);
@@ -70,9 +79,8 @@ static floe_cached_weights *new_entry(const floe_packing *packing) {
   for (int i = 0; i < FLOE_MAX_PACKED_TENSORS; i++) {
     floe_tensor *tensor = packing->tensors[i];
     if (tensor) {
-      const void *source = floe_tensor_deferred_source(tensor);
       entry->tensors[i] = floe_tensor_retain(tensor);
-      entry->key.origins[i] = source ? source : tensor->data;
+      entry->key.origins[i] = origin_of(tensor);
       floe_copy(entry->key.dims[i], tensor->shape.dims,
                 (size_t)tensor->shape.rank * sizeof(int64_t));
     }

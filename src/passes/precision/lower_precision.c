@@ -61,7 +61,22 @@ static floe_status lower_layer(floe_compilation *compilation, floe_node *node) {
   return FLOE_OK;
 }
 
+// Bytes with this range hold each int8 exactly, so nothing is rounded.
+static floe_status multiply_integers(floe_compilation *compilation, floe_node *node) {
+  if (!floe_precision_pays(compilation, FLOE_PRECISION_INT8)) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(floe_node_set_attr(node, "precision", floe_attr_string("int8")));
+  return floe_node_set_range(node, FLOE_INPUT_ROLE, (floe_format){FLOE_PRECISION_INT8, 1, 128});
+}
+
 static floe_status lower_node(floe_compilation *compilation, floe_node *node) {
+  if (floe_node_is(node, FLOE_PRODUCT_OP) && floe_node_flag(node, FLOE_MULTIPLIES_INT8, false)) {
+    return multiply_integers(compilation, node);
+  }
+  if (compilation->precision == FLOE_PRECISION_FLOAT32) {
+    return FLOE_OK;
+  }
   if (floe_node_is(node, FLOE_ATTENTION_OP) &&
       floe_precision_pays(compilation, FLOE_PRECISION_BFLOAT16)) {
     return floe_node_set_attr(node, "precision", floe_attr_string("bfloat16"));
@@ -76,8 +91,5 @@ static floe_status lower_node(floe_compilation *compilation, floe_node *node) {
 }
 
 floe_status floe_lower_precision(floe_compilation *compilation) {
-  if (compilation->precision == FLOE_PRECISION_FLOAT32) {
-    return FLOE_OK;
-  }
   return floe_each_node(compilation, lower_node);
 }

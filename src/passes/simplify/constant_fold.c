@@ -21,6 +21,10 @@
 // A plan is in no file, so there a fold may grow until it would show in the memory used.
 #define RUNTIME_GROWTH ((size_t)4 << 20)
 
+// Weights that are unpacked from 4 bits, say, would else be computed anew in each call.
+#define WEIGHTS_GROWTH ((size_t)256 << 20)
+#define STEPS_TO_WEIGHTS 16
+
 // No more than a node takes itself, so such a fold is allowed whatever the others have spent.
 #define SMALL_RESULT ((size_t)256)
 
@@ -139,6 +143,29 @@ static floe_status evaluate_within(floe_compilation *compilation, const floe_nod
   return status;
 }
 
+// Whether the node is a step in computing the weights of a product.
+static bool leads_to_weights(const floe_node *node) {
+  for (int step = 0; step < STEPS_TO_WEIGHTS && node->output_count == 1; step++) {
+    const floe_use *use = node->outputs[0].uses;
+    if (!use || !floe_node_is_pure(use->user)) {
+      return false;
+    }
+    node = use->user;
+    if (floe_node_is(node, "MatMul") || floe_node_is_of_family(node, "BatchMatMul") ||
+        floe_node_is(node, "Einsum")) {
+      return floe_use_index(use) == 1;
+    }
+  }
+  return false;
+}
+
+static size_t allowed_growth(const floe_compilation *compilation, const floe_node *node) {
+  if (compilation->target != FLOE_TARGET_RUNTIME) {
+    return FLOE_MAX_FOLD_GROWTH;
+  }
+  return leads_to_weights(node) ? WEIGHTS_GROWTH : RUNTIME_GROWTH;
+}
+
 // Leaves all results NULL if the fold is not to be.
 static floe_status evaluate(folder *self, floe_node *node, floe_tensor **results) {
   floe_context *context = self->compilation->context;
@@ -150,9 +177,8 @@ static floe_status evaluate(folder *self, floe_node *node, floe_tensor **results
       FLOE_TRY(merge_twins(self, node, floe_node_input(node, i)));
     }
   }
-  bool is_for_plan = self->compilation->target == FLOE_TARGET_RUNTIME;
   size_t freed = freed_size(node);
-  size_t growth = is_for_plan ? RUNTIME_GROWTH : FLOE_MAX_FOLD_GROWTH;
+  size_t growth = allowed_growth(self->compilation, node);
   bool may_grow = self->compilation->fold_growth + growth <=
                   floe_allowance(self->compilation, FLOE_MAX_TOTAL_FOLD_GROWTH);
   size_t budget = FLOE_MAX(freed, may_grow ? growth : SMALL_RESULT);
