@@ -124,6 +124,17 @@ FLOE_INLINE floe_floats floe_exp(floe_floats x) {
   return floe_select(x < lowest, floe_splat(0), floe_join_exponential(parts));
 }
 
+// 2^x to four digits, for results that are rounded to a narrow format.
+FLOE_INLINE floe_floats floe_rough_exp2(floe_floats x) {
+#if defined(FLOE_TUNED_AVX512)
+  floe_floats fraction = _mm512_reduce_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+  return _mm512_scalef_ps(FLOE_POLYNOMIAL(fraction, 1, 0.695116786F, 0.22764499F, 0.0770670421F),
+                          x);
+#else
+  return floe_exp(x * (float)M_LN2);
+#endif
+}
+
 // e^x - 1 for |x| <= 80.
 FLOE_INLINE floe_floats floe_expm1_in_range(floe_floats x) {
   floe_exponential parts = floe_split_exponential(x, floe_splat(-0.0F));

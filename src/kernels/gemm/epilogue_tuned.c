@@ -80,9 +80,7 @@ void FLOE_TUNED(floe_activate)(float *values, int64_t stride, int64_t rows, int6
 // x / (1 + 2^exponent), to four digits.
 FLOE_INLINE floe_floats rough_gate(floe_floats x, floe_floats exponent) {
 #ifdef FLOE_TUNED_AVX512
-  floe_floats fraction = _mm512_reduce_ps(exponent, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
-  floe_floats power = FLOE_POLYNOMIAL(fraction, 1, 0.695116786F, 0.22764499F, 0.0770670421F);
-  return x * _mm512_rcp14_ps(1 + _mm512_scalef_ps(power, exponent));
+  return x * _mm512_rcp14_ps(1 + floe_rough_exp2(exponent));
 #else
   return gate(x, exponent * (float)-M_LN2);
 #endif

@@ -9,6 +9,7 @@
 
 #include <assert.h>
 
+#include "base/memory.h"
 #include "kernels/gemm/driver.h"
 #include "kernels/gemm/narrow.h"
 #include "kernels/math/softmax.h"
@@ -206,9 +207,27 @@ static void mask(const plan *self, const block *rows, int operand) {
   }
 }
 
-static void weigh_values(const plan *self, const block *rows) {
+// Turns the scores into the weights of the values.
+static matrix normalize_scores(const plan *self, const block *rows) {
   const floe_attention *attention = self->attention;
+  if (self->is_narrow && !attention->operands[FLOE_ATTENTION_FACTOR].data) {
+    int64_t stride = self->score_stride / 2;
+    FLOE_PICK_TUNED(self->isa, floe_rough_softmax)
+    (rows->rounded, stride, rows->scores, self->score_stride, rows->count, attention->keys,
+     self->isa);
+    return (matrix){rows->rounded, stride};
+  }
+  for (int64_t i = 0; i < rows->count; i++) {
+    float *row = rows->scores + i * self->score_stride;
+    FLOE_PICK_TUNED(self->isa, floe_softmax_rows)(row, row, 1, attention->keys, false);
+  }
+  mask(self, rows, FLOE_ATTENTION_FACTOR);
   floe_conversion weights = {rows->count, attention->keys, rows->scores, self->score_stride};
+  return as_operand(self, weights, rows->rounded);
+}
+
+static void weigh_values(const plan *self, const block *rows, matrix weights) {
+  const floe_attention *attention = self->attention;
   floe_panel_product piece = {
       .rows = rows->count,
       .c = find_element(self, FLOE_ATTENTION_OUTPUT, rows->head, rows->first, 0),
@@ -219,7 +238,7 @@ static void weigh_values(const plan *self, const block *rows) {
     values = find_element(self, FLOE_ATTENTION_VALUE, rows->head, 0, 0);
     piece.b_stride = stride_of(self, FLOE_ATTENTION_VALUE, FLOE_ATTENTION_ROW);
   }
-  multiply(&self->values, values, as_operand(self, weights, rows->rounded), piece);
+  multiply(&self->values, values, weights, piece);
 }
 
 static void attend(const plan *self, const block *rows) {
@@ -230,12 +249,29 @@ static void attend(const plan *self, const block *rows) {
   }
   mask(self, rows, FLOE_ATTENTION_BIAS);
   mask(self, rows, FLOE_ATTENTION_KEEP);
-  for (int64_t i = 0; i < rows->count; i++) {
-    float *row = rows->scores + i * self->score_stride;
-    FLOE_PICK_TUNED(self->isa, floe_softmax_rows)(row, row, 1, self->attention->keys, false);
+  weigh_values(self, rows, normalize_scores(self, rows));
+}
+
+// The rows of a head lie far apart, where the processor would not fetch ahead by itself. So each
+// block fetches its share of the next head's inputs.
+static void prefetch_next_head(const plan *self, const block *rows) {
+  const floe_attention *attention = self->attention;
+  if (self->reads_keys_in_place || rows->head + 1 == attention->batch * attention->heads) {
+    return;
   }
-  mask(self, rows, FLOE_ATTENTION_FACTOR);
-  weigh_values(self, rows);
+  for (int operand = 0; operand < FLOE_ATTENTION_OUTPUT; operand++) {
+    int64_t count = operand == FLOE_ATTENTION_QUERY ? attention->queries : attention->keys;
+    int64_t size = element_size(attention, operand);
+    int64_t bytes = (operand == FLOE_ATTENTION_VALUE ? attention->width : attention->depth) * size;
+    int64_t step = stride_of(self, operand, FLOE_ATTENTION_ROW) * size;
+    const char *first = find_element(self, operand, rows->head + 1, 0, 0);
+    int64_t end = step > bytes ? FLOE_MIN(rows->first + rows->count, count) : 0;
+    for (int64_t row = rows->first; row < end; row++) {
+      for (int64_t offset = 0; offset < bytes; offset += FLOE_ALIGNMENT) {
+        __builtin_prefetch(first + row * step + offset, 0, 2);
+      }
+    }
+  }
 }
 
 static void attend_blocks(void *argument, int64_t begin, int64_t end, int worker) {
@@ -247,8 +283,8 @@ static void attend_blocks(void *argument, int64_t begin, int64_t end, int worker
   rows.rounded = rows.scores + BLOCK_QUERIES * self->score_stride;
   for (int64_t index = begin; index < end; index++) {
     rows.head = index / self->blocks;
-    rows.first = index % self->blocks * BLOCK_QUERIES;
-    rows.count = FLOE_MIN(queries - rows.first, BLOCK_QUERIES);
+    rows.first = index % self->blocks * queries / self->blocks;
+    rows.count = (index % self->blocks + 1) * queries / self->blocks - rows.first;
     bool is_new_head = self->held[worker] != rows.head + 1;
     if (is_new_head && !self->reads_keys_in_place) {
       fill_keys(self, &rows);
@@ -257,6 +293,7 @@ static void attend_blocks(void *argument, int64_t begin, int64_t end, int worker
       fill_values(self, &rows);
     }
     self->held[worker] = rows.head + 1;
+    prefetch_next_head(self, &rows);
     attend(self, &rows);
   }
 }
@@ -295,7 +332,7 @@ static void make_plan(floe_isa isa, const floe_attention *attention, plan *self)
   // Rows that are a page apart would share cache sets.
   self->score_stride = keys % 256 ? keys : keys + 16;
   int64_t rounded =
-      self->is_narrow ? FLOE_WIDEST_PANEL * FLOE_MAX(self->keys.depth, self->values.depth) : 0;
+      self->is_narrow ? FLOE_WIDEST_PANEL * FLOE_MAX(self->keys.depth, self->score_stride / 2) : 0;
   self->worker_floats =
       floe_dim_add(floe_dim_add(self->key_floats, self->value_floats),
                    floe_dim_add(floe_dim_multiply(BLOCK_QUERIES, self->score_stride), rounded));

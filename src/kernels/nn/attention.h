@@ -63,3 +63,10 @@ FLOE_MUST_USE floe_status floe_attention_run(const floe_machine *machine,
 typedef void floe_mask_loop(float *scores, int64_t count, int operand, const void *mask,
                             int64_t step, float filler);
 FLOE_DECLARE_TUNED(floe_mask_loop, floe_mask_scores);
+
+// The softmax of each of `rows` rows of scores, to four digits, as bfloat16 in `words`. Each row
+// has room for whole vectors in both arrays, whose strides count floats. The scores are
+// overwritten.
+typedef void floe_rough_softmax_loop(float *words, int64_t word_stride, float *scores,
+                                     int64_t stride, int64_t rows, int64_t length, floe_isa isa);
+FLOE_DECLARE_TUNED(floe_rough_softmax_loop, floe_rough_softmax);
