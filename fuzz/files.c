@@ -71,13 +71,14 @@ static floe_status convert(const char *path, const char *output, const char *pas
   return status;
 }
 
-// A model without signatures is asked for its last node.
+// A model without signatures or saved functions is asked for its last node.
 static floe_status choose_outputs(floe_arena *arena, const char *path, floe_options *options) {
   floe_module *module;
   const char **outputs;
   FLOE_TRY(floe_module_load(path, &(floe_load_options){0}, &module, NULL));
   own_module(arena, module);
-  if (!module->serving.signatures.count && module->main->last) {
+  if (!module->serving.signatures.count && !module->serving.object_graph.size &&
+      module->main->last) {
     FLOE_TRY(FLOE_NEW(arena, outputs, 2));
     outputs[0] = module->main->last->name;
     options->outputs = outputs;

@@ -226,7 +226,9 @@ static floe_status open_checkpoint(loader *self, floe_nodes *roots) {
     FLOE_TRY(floe_arena_own(self->arena, self->environment.checkpoint, floe_object_release));
   }
   FLOE_TRY(find_root(self, state->serving.saver.restore_op, "save/restore_all", roots));
-  for (size_t i = 0; !roots->count && i < self->wanted.count; i++) {
+  // A model with an object graph names no variable in its checkpoint, and may have none there.
+  bool is_by_name = !roots->count && !state->serving.object_graph.size;
+  for (size_t i = 0; is_by_name && i < self->wanted.count; i++) {
     const floe_node *node = self->wanted.items[i];
     if (floe_node_is_variable(node)) {
       FLOE_TRY_AT(node, restore_by_name(self, node));

@@ -62,7 +62,7 @@ typedef struct floe_serving {
   // The nodes that the loader runs after the restore op, in order, wherever the file named them.
   floe_names initializers;
   FLOE_VECTOR(floe_asset) assets;
-  // Of a TF2 model that was read to be compiled: its SavedObjectGraph, in wire form.
+  // The SavedObjectGraph of a TF2 model as it was read, in wire form. It is not written from here.
   floe_bytes object_graph;
   // In wire form, what else the MetaGraphDef held (collections, the object graph, versions, the op
   // list), and what else the SavedModel held (its other graphs, among which an empty one keeps the

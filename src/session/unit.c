@@ -183,9 +183,11 @@ static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
   if (unit->files.checkpoint) {
     FLOE_TRY(open_checkpoint(unit, &files));
   }
-  FLOE_TRY_IN(
-      floe_import_objects(unit->module, unit->files.checkpoint, unit->files.opened_checkpoint),
-      "'%s'", unit->files.model_file);
+  if (target != FLOE_TARGET_MODULE) {
+    FLOE_TRY_IN(
+        floe_import_objects(unit->module, unit->files.checkpoint, unit->files.opened_checkpoint),
+        "'%s'", unit->files.model_file);
+  }
   FLOE_TRY(add_initializers(unit->module, options->initializers));
   unit->compilation.state = (floe_state_source){unit->module->main, unit->module->serving,
                                                 unit->files.checkpoint, floe_run_loading_ops};

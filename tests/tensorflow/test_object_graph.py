@@ -32,7 +32,7 @@ def run(*words, **inputs):
 
 
 def frozen(source="model", target="frozen"):
-    floe("freeze", source, "-o", target)
+    floe("freeze", source, "-o", target, "--verify")
     return tf.saved_model.load(target)
 
 

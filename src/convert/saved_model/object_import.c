@@ -55,16 +55,29 @@ static floe_status replace_captures(floe_object_builder *builder, floe_node *cal
   return floe_node_verify(call);
 }
 
-static floe_status rewire_signatures(floe_object_builder *builder) {
+// Builds all that the signatures capture, and notes the names of their traces.
+static floe_status build_captures(floe_object_builder *builder, floe_map *traces) {
   const floe_object_graph *graph = builder->graph;
-  floe_map traces = {0};
   floe_wire_reader signatures = floe_object_signatures(graph);
   floe_child signature;
   while (floe_object_next_child(&signatures, &signature)) {
-    floe_bytes trace = floe_object_first_trace(graph, signature.object);
-    if (trace.size) {
-      FLOE_TRY(floe_map_put(builder->arena, &traces, trace, builder));
-    }
+    const char *trace;
+    floe_values captures;
+    FLOE_TRY(
+        floe_arena_text(builder->arena, floe_object_first_trace(graph, signature.object), &trace));
+    FLOE_REQUIRE(*trace, "a signature is no function");
+    FLOE_TRY(floe_object_builder_captures(builder, trace, &captures));
+    FLOE_TRY(floe_map_put(builder->arena, traces, floe_bytes_of(trace), builder));
+  }
+  return FLOE_OK;
+}
+
+static floe_status rewire_signatures(floe_object_builder *builder) {
+  floe_map traces = {0};
+  floe_status refusal = build_captures(builder, &traces);
+  if (refusal) {
+    // The plain graph still serves those signatures that need none of the lost state.
+    return floe_status_forgive(refusal);
   }
   int own_start = builder->restore->id;
   FLOE_EACH_NODE (node, builder->module->main) {
@@ -73,6 +86,7 @@ static floe_status rewire_signatures(floe_object_builder *builder) {
       FLOE_TRY_AT(node, replace_captures(builder, node));
     }
   }
+  floe_object_builder_finish(builder);
   return FLOE_OK;
 }
 
@@ -157,6 +171,7 @@ static floe_status offer_functions(floe_object_builder *builder, floe_saved_func
     FLOE_TRY_IN(add_signature(builder, &functions.items[i]), "saved function '%s'",
                 functions.items[i].name);
   }
+  floe_object_builder_finish(builder);
   return floe_sort_signatures(&builder->module->serving);
 }
 
@@ -184,11 +199,5 @@ floe_status floe_import_objects(floe_module *module, const char *prefix,
   }
   floe_object_builder builder;
   FLOE_TRY(floe_object_builder_open(&builder, module, &graph, checkpoint, &arena));
-  if (has_signatures) {
-    FLOE_TRY(rewire_signatures(&builder));
-  } else {
-    FLOE_TRY(offer_functions(&builder, functions));
-  }
-  floe_object_builder_finish(&builder);
-  return FLOE_OK;
+  return has_signatures ? rewire_signatures(&builder) : offer_functions(&builder, functions);
 }

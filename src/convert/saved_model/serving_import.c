@@ -182,8 +182,6 @@ static floe_status import_fields(floe_importer *importer, floe_bytes meta_graph)
       FLOE_TRY_IN(floe_import_signature(importer, key, value), "signature '%.*s'", FLOE_SHOW(key));
     } else if (field.tag == FLOE_PB_META_GRAPH_DEF_SAVER_DEF) {
       FLOE_TRY(import_saver(importer, field.bytes, &serving->saver));
-    } else if (field.tag == FLOE_PB_META_GRAPH_DEF_OBJECT_GRAPH_DEF && importer->for_execution) {
-      serving->object_graph = field.bytes;
     } else if (field.tag != FLOE_PB_META_GRAPH_DEF_GRAPH_DEF && !importer->for_execution) {
       floe_import_keep_unknown(&others, &field);
     }
@@ -194,6 +192,8 @@ static floe_status import_fields(floe_importer *importer, floe_bytes meta_graph)
 floe_status floe_import_serving(floe_importer *importer, floe_bytes meta_graph, bool is_meta_file) {
   floe_module *module = importer->module;
   module->serving.is_present = true;
+  module->serving.object_graph =
+      floe_wire_first(meta_graph, FLOE_PB_META_GRAPH_DEF_OBJECT_GRAPH_DEF);
   FLOE_TRY(import_fields(importer, meta_graph));
   FLOE_TRY(floe_import_tags(&module->arena, meta_graph, &module->serving.tags));
   FLOE_TRY(floe_import_initializers_and_assets(&module->arena, meta_graph, &module->serving));
