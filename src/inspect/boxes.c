@@ -178,10 +178,44 @@ static floe_status open_levels(grouper *self, floe_nodes nodes, int depth, floe_
   return FLOE_OK;
 }
 
+static bool reads_only_shapes(const floe_node *node) {
+  return floe_node_has_trait(node, FLOE_OP_READS_SHAPES) || floe_node_is(node, "ZerosLike") ||
+         floe_node_is(node, "OnesLike");
+}
+
+// Keras runs a recurrent cell once before its loop, only to learn the shape of the result.
+static floe_status hide_what_gives_only_shapes(floe_graph *graph, floe_arena *arena,
+                                               floe_node_flags *is_shown) {
+  floe_node_flags is_read;
+  floe_nodes pending = {0};
+  FLOE_TRY(FLOE_NODE_TABLE(arena, &is_read, graph));
+  FLOE_EACH_NODE (node, graph) {
+    if (node->is_pinned) {
+      FLOE_AT(&is_read, node) = true;
+      FLOE_TRY(FLOE_PUSH(arena, &pending, node));
+    }
+  }
+  while (pending.count) {
+    const floe_node *node = pending.items[--pending.count];
+    for (int i = reads_only_shapes(node) ? node->input_count : 0; i < floe_node_edge_count(node);
+         i++) {
+      floe_node *source = floe_node_edge(node, i)->value->node;
+      if (!FLOE_AT(&is_read, source)) {
+        FLOE_AT(&is_read, source) = true;
+        FLOE_TRY(FLOE_PUSH(arena, &pending, source));
+      }
+    }
+  }
+  FLOE_EACH_NODE (node, graph) {
+    FLOE_AT(is_shown, node) &= FLOE_AT(&is_read, node);
+  }
+  return FLOE_OK;
+}
+
 static floe_status show_readers(const floe_value *value, floe_arena *arena,
                                 floe_node_flags *is_shown, floe_nodes *pending) {
   FLOE_EACH_USE (use, value) {
-    if (!FLOE_AT(is_shown, use->user) && !floe_node_has_trait(use->user, FLOE_OP_READS_SHAPES)) {
+    if (!FLOE_AT(is_shown, use->user) && !reads_only_shapes(use->user)) {
       FLOE_AT(is_shown, use->user) = true;
       FLOE_TRY(FLOE_PUSH(arena, pending, use->user));
     }
@@ -205,7 +239,7 @@ static floe_status mark_shown(floe_graph *graph, bool all_nodes, floe_arena *are
       FLOE_TRY(show_readers(&node->outputs[i], arena, is_shown, &pending));
     }
   }
-  return FLOE_OK;
+  return all_nodes ? FLOE_OK : hide_what_gives_only_shapes(graph, arena, is_shown);
 }
 
 floe_status floe_boxes_find(floe_graph *graph, bool all_nodes, int depth, floe_arena *arena,

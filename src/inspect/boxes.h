@@ -15,10 +15,10 @@ typedef struct floe_box {
 typedef FLOE_VECTOR(floe_box *) floe_boxes;
 typedef FLOE_TABLE(floe_box *) floe_box_table;
 
-// Groups the nodes that depend on the elements of an input, or with `all_nodes` all but constants.
-// Each pinned node has a box of its own. Scopes are opened `depth` times, or with 0 for as long as
-// the picture stays readable. The boxes of one scope are neighbours.
-// `box_of` gets each node's box, or NULL.
+// Groups the nodes that carry the elements of an input to an output, or with `all_nodes` all but
+// constants. Each pinned node has a box of its own. Scopes are opened `depth` times, or with 0 for
+// as long as the picture stays readable. The boxes of one scope are neighbours. `box_of` gets each
+// node's box, or NULL.
 FLOE_MUST_USE floe_status floe_boxes_find(floe_graph *graph, bool all_nodes, int depth,
                                           floe_arena *arena, floe_boxes *boxes,
                                           floe_box_table *box_of);

@@ -1,10 +1,12 @@
 // A graph's boxes in Graphviz's DOT language.
 
+#include "analysis/callers.h"
 #include "analysis/inputs_outputs.h"
 #include "analysis/shapes.h"
 #include "inspect/boxes.h"
 #include "inspect/counts.h"
 #include "inspect/inspector.h"
+#include "ir/order.h"
 
 #define LONGEST_LABEL 56
 #define OPS_SHOWN 4
@@ -51,10 +53,15 @@ static floe_bytes title_of(const floe_box *box, size_t known) {
   floe_bytes title = {box->nodes.items[0]->name, box->shared};
   title = floe_bytes_skip(title, known < title.size ? known : 0);
   const char *call = "PartitionedCall/";
+  // A scope that ends in a call is named after the layer that makes the call.
+  title.size -= floe_bytes_ends_with(title, "/");
+  const char *slash = memrchr(title.data, '/', title.size);
+  if (slash && floe_bytes_ends_with(title, "PartitionedCall")) {
+    title.size = (size_t)(slash - title.data);
+  }
   for (const char *found; (found = memmem(title.data, title.size, call, strlen(call)));) {
     title = floe_bytes_skip(title, (size_t)(found - title.data) + strlen(call));
   }
-  title.size -= floe_bytes_ends_with(title, "/");
   return title;
 }
 
@@ -87,14 +94,61 @@ static op_kind kind_of(const floe_node *node) {
   return floe_node_is_layer(node) ? LAYER_OP : PLAIN_OP;
 }
 
+static bool is_loop(const floe_node *node) {
+  return floe_node_call_form(node) == FLOE_CALLS_LOOP;
+}
+
+// What every loop has, and what says nothing about this one.
+static bool is_plumbing(const floe_node *node) {
+  return floe_node_is(node, "Const") || floe_node_is(node, "Identity") ||
+         floe_node_is(node, "NoOp") || floe_node_is(node, "ReadVariableOp") ||
+         floe_node_is(node, FLOE_ARGUMENT) || node == node->graph->returns ||
+         floe_node_is_of_family(node, "TensorList");
+}
+
+// A loop stands for the ops of its body.
+static floe_status tally_node(floe_arena *arena, const floe_node *node, floe_op_tally *tallies) {
+  floe_graph *body = is_loop(node) ? floe_caller_body(node, 1) : NULL;
+  if (!body) {
+    return floe_op_tally_add(arena, &tallies[kind_of(node)], node);
+  }
+  floe_graphs graphs = {0};
+  FLOE_TRY(FLOE_PUSH(arena, &graphs, body));
+  FLOE_TRY(floe_graphs_add_owned(arena, &graphs));
+  for (size_t i = 0; i < graphs.count; i++) {
+    FLOE_EACH_NODE (inner, graphs.items[i]) {
+      if (!is_plumbing(inner)) {
+        FLOE_TRY(floe_op_tally_add(arena, &tallies[kind_of(inner)], inner));
+      }
+    }
+  }
+  return FLOE_OK;
+}
+
+// Whether the box holds a While, or both ends of a TF1 loop's way back.
+static bool holds_loop(const painter *self, const floe_box *box) {
+  for (size_t i = 0; i < box->nodes.count; i++) {
+    const floe_node *node = box->nodes.items[i];
+    if (is_loop(node)) {
+      return true;
+    }
+    for (int k = 0; k < node->input_count; k++) {
+      const floe_node *source = floe_node_input(node, k)->node;
+      if (floe_node_is_next_iteration(source) && FLOE_AT(&self->box_of, source) == box) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 static floe_status describe_contents(painter *self, const floe_box *box, const char **colour) {
   static const char *const colours[] = {UNSUPPORTED_COLOUR, LAYER_COLOUR, PLAIN_COLOUR};
   FLOE_SCOPED_ARENA(scratch);
   floe_op_tally tallies[OP_KIND_COUNT] = {0};
   size_t shown = 0;
   for (size_t i = 0; i < box->nodes.count; i++) {
-    const floe_node *node = box->nodes.items[i];
-    FLOE_TRY(floe_op_tally_add(&scratch, &tallies[kind_of(node)], node));
+    FLOE_TRY(tally_node(&scratch, box->nodes.items[i], tallies));
   }
   for (size_t kind = 0; kind < FLOE_COUNT(tallies); kind++) {
     floe_op_tally_sort(&tallies[kind]);
@@ -127,6 +181,10 @@ static floe_status draw_box(painter *self, const floe_box *box) {
     FLOE_TRY(describe_contents(self, box, &colour));
   }
   floe_buffer_printf(self->dot, "\", fillcolor=\"%s\"];\n", colour);
+  if (holds_loop(self, box)) {
+    floe_buffer_printf(self->dot, "  n%zu -> n%zu [label=\" loop\", penwidth=1.5];\n", box->number,
+                       box->number);
+  }
   return FLOE_OK;
 }
 

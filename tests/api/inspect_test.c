@@ -256,6 +256,16 @@ static size_t count_boxes(const char *dot) {
   return count;
 }
 
+static void a_loop_shows_its_body_and_no_cell_that_gives_only_a_shape(void **state) {
+  const char *dot = draw("models/keras_lstm_with_dropout/model", 0);
+  assert_holds(dot, "while\\n2 MatMul");
+  assert_holds(dot, "[label=\" loop\"");
+  write_text("m.mlir", "tfg.graph {\n%x = Placeholder {dtype = f32}\n%cell = Tanh(%x)\n"
+                       "%zeros = ZerosLike(%cell)\n%step = Sin(%x)\n%y = AddV2(%step, %zeros)\n}");
+  assert_holds(draw("m.mlir", 0), "Sin");
+  assert_lacks(draw("m.mlir", 0), "Tanh");
+}
+
 // A chain whose node `i` is named by `format` with i / 100, i / 10 % 10 and i % 10.
 static void write_chain(const char *format, int length) {
   FLOE_SCOPED_BUFFER(text);
@@ -345,6 +355,7 @@ int main(void) {
       COMMAND_TEST(a_picture_has_inlined_layers_and_no_constants),
       COMMAND_TEST(flat_names_group_by_their_words),
       COMMAND_TEST(a_scope_that_is_left_and_entered_again_is_two_boxes),
+      COMMAND_TEST(a_loop_shows_its_body_and_no_cell_that_gives_only_a_shape),
       COMMAND_TEST(data_is_followed_around_a_loop),
       COMMAND_TEST(progress_counts_the_bytes_read_and_written),
   };
