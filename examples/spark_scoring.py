@@ -1,8 +1,8 @@
-"""Score a Parquet table on Spark: add a column with a model's output for each row.
+"""Score a Parquet table on Spark: add a column for each of a model's outputs.
 
     python examples/spark_scoring.py MODEL TABLE.parquet SCORED.parquet
 
-The table has a column for each of the model's inputs, under its key, with a row's tensor as a flat
+The table has a column for each of the model's inputs, with a row's tensor as a value or a flat
 array. The model travels to the executors as a pickle, so they need floe-tf and none of its files.
 Under spark-submit this uses the cluster that it is given; by itself, this machine.
 """
@@ -12,38 +12,38 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterable, Iterator
 
-from pyspark.ml.functions import predict_batch_udf
-from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.types import ArrayType, FloatType
+import numpy as np
+import pandas as pd
+from pyspark.sql import DataFrame, SparkSession, types
 
 import floe
 
+# By NumPy's letter for a kind of element.
+SPARK_TYPES = {
+    "f": types.DoubleType(),
+    "i": types.LongType(),
+    "u": types.LongType(),
+    "b": types.BooleanType(),
+    "O": types.StringType(),
+}
 
-def score(table: DataFrame, model: floe.Model, output: str, batch_size: int = 256) -> DataFrame:
-    """`table` with one more column, which holds a float output of the model as a flat array."""
+
+def score(table: DataFrame, model: floe.Model) -> DataFrame:
+    """`table` with one more column for each output, which holds a row's values as a flat array."""
     shared = table.sparkSession.sparkContext.broadcast(model)
-    keys = list(model.inputs)
-    row_shapes: list[Any] = [list((spec.shape or ())[1:]) or None for spec in model.inputs.values()]
+    fields = [
+        types.StructField(key, types.ArrayType(SPARK_TYPES[spec.dtype.kind]))
+        for key, spec in model.outputs.items()
+    ]
 
-    def make_predictor() -> Callable[..., Any]:
-        loaded = shared.value
+    def score_frames(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        for frame in frames:
+            scored = floe.score(shared.value, frame)
+            yield scored.assign(**{key: scored[key].map(np.ravel) for key in shared.value.outputs})
 
-        def predict(*columns: Any) -> Any:
-            result = loaded.run(dict(zip(keys, columns, strict=True)))[output]
-            return result.reshape(len(result), -1)
-
-        return predict
-
-    predict = predict_batch_udf(
-        make_predictor,
-        return_type=ArrayType(FloatType()),
-        batch_size=batch_size,
-        input_tensor_shapes=row_shapes,
-    )
-    return table.withColumn(output, predict(*(table[f"`{key}`"] for key in keys)))
+    return table.mapInPandas(score_frames, types.StructType([*table.schema, *fields]))
 
 
 def start_spark() -> SparkSession:
@@ -63,14 +63,13 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("table")
     parser.add_argument("scored")
-    parser.add_argument("--output", help="the model's output to keep (default: its first)")
+    parser.add_argument("--outputs", help="the model's outputs to add, as A,B (default: all)")
     arguments = parser.parse_args()
 
     # Spark runs a task on each core already.
-    model = floe.load(arguments.model, threads=1)
-    output = arguments.output or next(iter(model.outputs))
+    model = floe.load(arguments.model, outputs=arguments.outputs, threads=1)
     with start_spark() as spark:
-        score(spark.read.parquet(arguments.table), model, output).write.parquet(arguments.scored)
+        score(spark.read.parquet(arguments.table), model).write.parquet(arguments.scored)
 
 
 if __name__ == "__main__":

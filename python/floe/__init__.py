@@ -8,17 +8,21 @@
 from floe._arrays import Spec
 from floe._checkpoint import list_checkpoint, read_checkpoint
 from floe._compare import Difference, compare
-from floe._model import Model, Signature, load
+from floe._model import Cost, Model, Signature, load
 from floe._native import VERSION as _VERSION
 from floe._native import Error
+from floe._score import ScoreReport, score
+from floe._show import show
 from floe._transform import Report, freeze, list_passes, opt
 
 __version__: str = _VERSION
 __all__ = [
+    "Cost",
     "Difference",
     "Error",
     "Model",
     "Report",
+    "ScoreReport",
     "Signature",
     "Spec",
     "compare",
@@ -28,4 +32,6 @@ __all__ = [
     "load",
     "opt",
     "read_checkpoint",
+    "score",
+    "show",
 ]

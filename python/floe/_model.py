@@ -6,10 +6,10 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from floe import _native
-from floe._arrays import Array, Spec
+from floe._arrays import OBJECT, Array, Spec
 from floe._call import Call
 from floe._options import CompileOptions, Names, Path, encode, encode_names, encode_text
 from floe._origin import Package
@@ -22,6 +22,30 @@ if TYPE_CHECKING:
 
 # How many calls with outputs of their own a signature keeps at hand. The library keeps more.
 KEPT_CALLS = 16
+
+
+class Cost(NamedTuple):
+    """What one node takes in an average run. An op that starts with "_Floe" is a fusion."""
+
+    op: str
+    node: str
+    shapes: str
+    seconds: float
+    calls: float
+    flops: float
+
+
+def _describe(specs: Mapping[str, Spec], optional: frozenset[str] = frozenset()) -> str:
+    """Such as "image: float32[?,12,8,1], mask: bool[?] = default"."""
+    parts = []
+    for key, (_, dtype, shape) in specs.items():
+        sizes = ["*"] if shape is None else ["?" if size is None else str(size) for size in shape]
+        name = key if key.isprintable() else repr(key)
+        default = " = default" if key in optional else ""
+        parts.append(
+            f"{name}: {'string' if dtype == OBJECT else dtype}[{','.join(sizes)}]{default}"
+        )
+    return ", ".join(parts)
 
 
 class Signature:
@@ -86,6 +110,11 @@ class Signature:
             feed[key] = value
         return self._call.run(feed, None)
 
+    def profile(self, feed: Mapping[str, Any] | None = None, *, runs: int = 10) -> list[Cost]:
+        """Run `runs` times, and give the cost of each node, the slowest first."""
+        costs = _native.profile(self._call.handle, self._call.arrange(feed), runs)
+        return [Cost(*cost) for cost in costs]
+
     def _find_call(self, feed: Mapping[str, Any], outputs: Names, targets: Names) -> Call:
         if not isinstance(feed, Mapping):
             raise TypeError("the inputs go in a dict")
@@ -105,7 +134,8 @@ class Signature:
     def __repr__(self) -> str:
         if "_call" not in vars(self):
             return f"<floe.{type(self).__name__}, not compiled yet>"
-        return f"<floe.{type(self).__name__} {list(self.inputs)} -> {list(self.outputs)}>"
+        inputs = _describe(self.inputs, self.optional_inputs)
+        return f"<floe.{type(self).__name__} ({inputs}) -> ({_describe(self.outputs)})>"
 
 
 class Model(Signature):

@@ -1,4 +1,4 @@
-// Freezing, running passes, and reading checkpoints.
+// Freezing, running passes, describing models, and reading checkpoints.
 
 #include "capsules.h"
 #include "functions.h"
@@ -79,6 +79,50 @@ static PyObject *list_passes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
   return list;
 }
 
+static PyObject *inspect(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  SCOPED_OPTIONS(options);
+  const char *path;
+  floe_view view = {.option_names = keywords};
+  if (!PyArg_ParseTuple(arguments, "yO&O&", &path, read_options, &options, read_switch,
+                        &view.all_nodes)) {
+    return NULL;
+  }
+  work call;
+  floe_inspection *inspection = NULL;
+  begin_work(&call);
+  floe_status status = floe_inspect(path, &options, &view, &inspection);
+  PyObject *json = end_work(&call, status) ? export_text(inspection->json) : NULL;
+  floe_inspection_free(inspection);
+  return json;
+}
+
+static PyObject *draw(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  SCOPED_OPTIONS(options);
+  const char *path;
+  floe_view view = {0};
+  if (!PyArg_ParseTuple(arguments, "yO&O&i", &path, read_options, &options, read_switch,
+                        &view.all_nodes, &view.depth)) {
+    return NULL;
+  }
+  work call;
+  char *dot = NULL;
+  begin_work(&call);
+  floe_status status = floe_draw(path, &options, &view, &dot);
+  PyObject *bytes = end_work(&call, status) ? PyBytes_FromString(dot) : NULL;
+  free(dot);
+  return bytes;
+}
+
+static PyObject *write_file(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  const char *path;
+  const char *contents;
+  Py_ssize_t size;
+  int force;
+  bool is_written = PyArg_ParseTuple(arguments, "yy#p", &path, &contents, &size, &force) &&
+                    succeeded(floe_file_write(path, (floe_bytes){contents, (size_t)size}, force));
+  return is_written ? Py_NewRef(Py_None) : NULL;
+}
+
 static void release_reader(void *reader) {
   floe_checkpoint_reader_destroy(reader);
 }
@@ -122,7 +166,13 @@ static PyObject *read_tensor(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 PyMethodDef file_functions[] = {
-    {"freeze", freeze, METH_VARARGS},           {"opt", opt, METH_VARARGS},
-    {"list_passes", list_passes, METH_NOARGS},  {"open_checkpoint", open_checkpoint, METH_VARARGS},
-    {"read_tensor", read_tensor, METH_VARARGS}, {0},
+    {"freeze", freeze, METH_VARARGS},
+    {"opt", opt, METH_VARARGS},
+    {"list_passes", list_passes, METH_NOARGS},
+    {"open_checkpoint", open_checkpoint, METH_VARARGS},
+    {"inspect", inspect, METH_VARARGS},
+    {"draw", draw, METH_VARARGS},
+    {"write_file", write_file, METH_VARARGS},
+    {"read_tensor", read_tensor, METH_VARARGS},
+    {0},
 };

@@ -12,3 +12,6 @@ extern PyMethodDef model_functions[];
 
 // Those that go from files to files or to values.
 extern PyMethodDef file_functions[];
+
+// Those that score rows.
+extern PyMethodDef row_functions[];

@@ -1,5 +1,7 @@
 // Compiling, running and comparing calls of a session. Each is a model, in a capsule.
 
+#include "model.h"
+
 #include "capsules.h"
 #include "functions.h"
 #include "options.h"
@@ -12,7 +14,7 @@ static void release_model(void *model) {
 
 static const capsule_kind model_kind = {"floe.model", release_model};
 
-static int read_model(PyObject *capsule, void *model) {
+int read_model(PyObject *capsule, void *model) {
   return read_capsule(&model_kind, capsule, model);
 }
 
@@ -114,6 +116,35 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
   return end_work(&call, status) ? export_tensors(&outputs) : NULL;
 }
 
+static PyObject *export_costs(floe_costs costs) {
+  PyObject *list = PyList_New((Py_ssize_t)costs.count);
+  for (size_t i = 0; list && i < costs.count; i++) {
+    const floe_cost *cost = &costs.items[i];
+    fill_list(&list, i,
+              Py_BuildValue("NNsddd", export_text(cost->op), export_text(cost->node), cost->shapes,
+                            cost->seconds, cost->calls, cost->flops));
+  }
+  return list;
+}
+
+static PyObject *profile(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  SCOPED_TENSORS(inputs);
+  floe_model *model;
+  PyObject *feeds;
+  int runs;
+  if (!PyArg_ParseTuple(arguments, "O&Oi", read_model, &model, &feeds, &runs) ||
+      !borrow_tensors(&inputs, feeds, floe_model_inputs(model))) {
+    return NULL;
+  }
+  work call;
+  floe_profile *measured = NULL;
+  begin_work(&call);
+  floe_status status = floe_model_profile(model, inputs.items, runs, &measured);
+  PyObject *list = end_work(&call, status) ? export_costs(measured->nodes) : NULL;
+  floe_profile_destroy(measured);
+  return list;
+}
+
 static PyObject *export_differences(const floe_difference *differences, size_t count) {
   PyObject *list = PyList_New((Py_ssize_t)count);
   for (size_t i = 0; list && i < count; i++) {
@@ -164,6 +195,7 @@ PyMethodDef model_functions[] = {
     {"find_input", find_input, METH_VARARGS},
     {"find_output", find_output, METH_VARARGS},
     {"run", run, METH_VARARGS},
+    {"profile", profile, METH_VARARGS},
     {"compare", compare, METH_VARARGS},
     {0},
 };

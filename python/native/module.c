@@ -20,6 +20,7 @@ PyMODINIT_FUNC PyInit__native(void) {
       PyModule_AddFunctions(module, session_functions) != 0 ||
       PyModule_AddFunctions(module, model_functions) != 0 ||
       PyModule_AddFunctions(module, file_functions) != 0 ||
+      PyModule_AddFunctions(module, row_functions) != 0 ||
       PyModule_AddStringConstant(module, "VERSION", floe_version()) != 0 ||
       !add_float(module, "DEFAULT_TOLERANCE", FLOE_DEFAULT_TOLERANCE)) {
     Py_CLEAR(module);

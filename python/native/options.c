@@ -3,9 +3,10 @@
 #include "session.h"
 
 void release_options(floe_options *options) {
-  const char *const *lists[] = {options->tags,        options->inputs, options->outputs,
-                                options->shapes,      options->values, options->feeds,
-                                options->op_libraries};
+  const char *const *lists[] = {
+      options->tags,         options->inputs,       options->outputs,
+      options->shapes,       options->values,       options->feeds,
+      options->op_libraries, options->initializers, options->kept_variables};
   for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
     PyMem_Free((void *)lists[i]);
   }
@@ -22,7 +23,7 @@ int read_list(PyObject *words, void *target) {
   return is_good;
 }
 
-static int read_switch(PyObject *value, void *target) {
+int read_switch(PyObject *value, void *target) {
   int truth = PyObject_IsTrue(value);
   *(bool *)target = truth > 0;
   return truth >= 0;

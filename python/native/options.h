@@ -14,3 +14,6 @@ int read_options(PyObject *settings, void *options);
 // Likewise for a list of bytes, as one that ends with NULL. The caller frees it with PyMem_Free,
 // even after a failure.
 int read_list(PyObject *words, void *target);
+
+// Likewise for a bool.
+int read_switch(PyObject *value, void *target);

@@ -135,8 +135,7 @@ bool end_work(work *call, floe_status status) {
   return succeeded(status);
 }
 
-// The keywords for the options that the library's errors advise.
-static const floe_option_name keywords[] = {
+const floe_option_name keywords[] = {
     {"assets", "assets="},
     {"batch_size", "batch_size="},
     {"checkpoint", "checkpoint="},

@@ -32,6 +32,9 @@ void begin_work(work *call);
 // Takes over `status`. False means that an exception is set, even if the call itself succeeded.
 bool end_work(work *call, floe_status status);
 
+// The keywords for the options that the library's errors advise.
+extern const floe_option_name keywords[];
+
 // As end_work, for a call that was made with the GIL.
 bool succeeded(floe_status status);
 

@@ -29,6 +29,10 @@ static floe_status split(const floe_row_table *table, floe_arena *arena, floe_ro
       floe_cell *cell = &row->cells[i];
       *cell = floe_cell_of_elements(column->values->dtype, &self->shapes[i], column->values->data);
       cell->bytes.data += (size_t)position * cell->bytes.size;
+      // As text, a string may also spell a number or a list.
+      if (cell->dtype == FLOE_STRING && cell->shape->rank == 0) {
+        *cell = (floe_cell){FLOE_CELL_TEXT, .bytes = *(const floe_bytes *)cell->bytes.data};
+      }
     }
   }
   row->names = table->names;
