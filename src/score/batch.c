@@ -86,6 +86,12 @@ static floe_status read_whole_cell(const floe_row_input *input, floe_cell cell,
 
 static floe_status read_one_value(const floe_cell *cell, const floe_cell_request *request,
                                   floe_buffer *elements) {
+  float number;
+  if (cell->kind == FLOE_CELL_TEXT && request->dtype == FLOE_FLOAT32 &&
+      floe_number_read_short(cell->bytes, request->mark, &number)) {
+    floe_buffer_append(elements, &number, sizeof number);
+    return floe_buffer_status(elements);
+  }
   floe_shape shape;
   FLOE_TRY(floe_cell_read(cell, request, elements, &shape));
   FLOE_REQUIRE(floe_shape_count(&shape) == 1, "it has the shape %s, and one value is needed",

@@ -180,15 +180,13 @@ static floe_status check_complete(const floe_row_inputs *inputs, const floe_bind
 
 floe_status floe_bind(const floe_row_inputs *inputs, const floe_row *row, floe_arena *arena,
                       floe_binding *binding) {
-  *binding = (floe_binding){.unnamed_kind = row->unnamed.kind, .is_example = row->is_example};
+  *binding =
+      (floe_binding){row->names, .unnamed_kind = row->unnamed.kind, .is_example = row->is_example};
   FLOE_TRY(FLOE_NEW(arena, binding->folded_names, row->names.count));
   FLOE_TRY(FLOE_NEW(arena, binding->fed_inputs, row->names.count));
   FLOE_TRY(FLOE_NEW(arena, binding->columns, inputs->count));
   for (size_t i = 0; i < row->names.count; i++) {
-    floe_bytes name = row->names.items[i];
-    FLOE_TRY(floe_arena_text(arena, name, &name.data));
-    FLOE_TRY(FLOE_PUSH(arena, &binding->names, name));
-    FLOE_TRY(floe_name_fold(arena, name, &binding->folded_names[i]));
+    FLOE_TRY(floe_name_fold(arena, row->names.items[i], &binding->folded_names[i]));
     binding->fed_inputs[i] = FLOE_NO_PLACE;
   }
   binding->unnamed_input = choose_unnamed_input(inputs, binding);
@@ -199,7 +197,8 @@ floe_status floe_bind(const floe_row_inputs *inputs, const floe_row *row, floe_a
 bool floe_binding_fits(const floe_binding *binding, const floe_row *row) {
   bool fits = binding->names.count == row->names.count &&
               binding->unnamed_kind == row->unnamed.kind && binding->is_example == row->is_example;
-  for (size_t i = 0; fits && i < row->names.count; i++) {
+  bool is_same_list = row->names.items == binding->names.items;
+  for (size_t i = 0; fits && !is_same_list && i < row->names.count; i++) {
     fits = floe_bytes_equal(binding->names.items[i], row->names.items[i]);
   }
   return fits;

@@ -7,7 +7,7 @@
 typedef FLOE_VECTOR(size_t) floe_places;
 
 typedef struct floe_binding {
-  floe_column_names names; // The row's, copied.
+  floe_column_names names; // The row's, borrowed.
   floe_bytes *folded_names;
   floe_places *columns;  // For each input, those that feed it.
   size_t *fed_inputs;    // For each column, an input that it feeds, or FLOE_NO_PLACE.

@@ -20,6 +20,9 @@ static floe_status append_from_text(floe_bytes text, floe_decimal_mark mark, flo
     return FLOE_OK;
   }
   FLOE_REQUIRE(text.size, "it is empty, and a number is needed");
+  if (dtype == FLOE_FLOAT32 && floe_number_read_short(text, mark, element)) {
+    return FLOE_OK;
+  }
   return floe_number_read(text, mark, dtype, element);
 }
 

@@ -209,6 +209,37 @@ static bool may_be_hexadecimal(floe_bytes text) {
   return text.size > 2 && ((text.data[1] | ' ') == 'x' || (text.data[2] | ' ') == 'x');
 }
 
+// Moves past the digits at `*next`, appends them to `number`, and counts them.
+static size_t add_digits(const char **next, const char *end, uint32_t *number) {
+  const char *start = *next;
+  for (; *next < end && **next >= '0' && **next <= '9'; ++*next) {
+    *number = *number * 10 + (uint32_t)(**next - '0');
+  }
+  return (size_t)(*next - start);
+}
+
+// A float holds seven digits and their power of ten exactly, so one division rounds correctly.
+bool floe_number_read_short(floe_bytes text, floe_decimal_mark mark, float *number) {
+  static const float powers[] = {1, 1e1F, 1e2F, 1e3F, 1e4F, 1e5F, 1e6F, 1e7F};
+  static const float signs[] = {1, -1};
+  if (!text.size || mark == FLOE_MARK_UNKNOWN) {
+    return false;
+  }
+  bool is_negative = text.data[0] == '-';
+  const char *end = text.data + text.size;
+  const char *next = text.data + is_negative;
+  uint32_t digits = 0;
+  size_t whole_digits = add_digits(&next, end, &digits);
+  next += next < end && *next == (mark == FLOE_MARK_COMMA ? ',' : '.');
+  size_t fraction_digits = add_digits(&next, end, &digits);
+  size_t count = whole_digits + fraction_digits;
+  if (next != end || count == 0 || count >= FLOE_COUNT(powers)) {
+    return false;
+  }
+  *number = (float)digits / powers[fraction_digits] * signs[is_negative];
+  return true;
+}
+
 floe_status floe_number_read(floe_bytes text, floe_decimal_mark mark, floe_dtype dtype,
                              void *element) {
   text = floe_text_trim(text);

@@ -25,3 +25,6 @@ bool floe_text_is_number(floe_bytes text);
 // the type cannot hold, or that could mean two things, is an error.
 FLOE_MUST_USE floe_status floe_number_read(floe_bytes text, floe_decimal_mark mark,
                                            floe_dtype dtype, void *element);
+
+// A quicker way to the same float32 for the commonest numbers, such as "-12.75". False for others.
+bool floe_number_read_short(floe_bytes text, floe_decimal_mark mark, float *number);

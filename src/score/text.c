@@ -3,20 +3,6 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-static bool is_space(char character) {
-  return character == ' ' || character == '\t' || character == '\r' || character == '\n';
-}
-
-floe_bytes floe_text_trim(floe_bytes text) {
-  while (text.size && is_space(text.data[0])) {
-    text = floe_bytes_skip(text, 1);
-  }
-  while (text.size && is_space(text.data[text.size - 1])) {
-    text.size--;
-  }
-  return text;
-}
-
 static char lower_case(char character) {
   return character >= 'A' && character <= 'Z' ? (char)(character - 'A' + 'a') : character;
 }

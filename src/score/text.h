@@ -4,8 +4,21 @@
 
 #include "base/arena.h"
 
+static inline bool floe_is_space(char character) {
+  return character <= ' ' &&
+         (character == ' ' || character == '\t' || character == '\r' || character == '\n');
+}
+
 // Without the spaces, tabs and line breaks around it.
-floe_bytes floe_text_trim(floe_bytes text);
+static inline floe_bytes floe_text_trim(floe_bytes text) {
+  while (text.size && floe_is_space(text.data[0])) {
+    text = floe_bytes_skip(text, 1);
+  }
+  while (text.size && floe_is_space(text.data[text.size - 1])) {
+    text.size--;
+  }
+  return text;
+}
 
 // Whether `text` is `word`, which is in lower case, in any case of ASCII's letters.
 bool floe_text_is_word(floe_bytes text, const char *word);

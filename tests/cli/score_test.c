@@ -42,8 +42,7 @@ static void write_echo(const char *type, const char *shape) {
 static void files_as_people_save_them_give_one_result(void **state) {
   static const char *const files[] = {
       "age,city\n1230.5,Oslo\n-4,\"Rio, RJ\"\n",
-      "\xef\xbb\xbf"
-      "Age ;CITY\r\n1230,5;Oslo\r\n\r\n-4;Rio, RJ",
+      "\ufeffAge ;CITY\r\n1230,5;Oslo\r\n\r\n-4;Rio, RJ",
       "age,city\r1230.5,Oslo\r-4,\"Rio, RJ\"\r",
       "sep=|\nage|city\n1230.5|Oslo\n  \n-4|Rio, RJ\n|\n",
       "Customers, by age\nExported:,today\n\nage,city\n\"1,230.5\", Oslo \n-4, \"Rio, RJ\"\n",
@@ -114,6 +113,10 @@ static void a_cell_must_fit_its_type(void **state) {
   write_echo("ui8", "?");
   REFUSES("'-1' is no exact uint8", "a.csv", "x\n-1\n");
   write_echo("f32", "?");
+  assert_string_equal(SCORES("a.csv", "x\n-0\n.1\n9999999\n16777217\n1.234567\n5.", "--keep", ""),
+                      "{\"y\":-0.0}\n{\"y\":0.1}\n{\"y\":9.999999e+06}\n{\"y\":1.6777216e+07}\n"
+                      "{\"y\":1.234567}\n{\"y\":5.0}\n");
+  REFUSES("'-.' is no number", "a.csv", "x\n-.\n");
   REFUSES("'1e39' is too large for float32", "a.csv", "x\n1e39\n");
   REFUSES("'0x10' is no number", "a.csv", "x\n0x10\n");
   REFUSES("line 2: column 'x': it is empty", "a.csv", "x,id\n,1\n");

@@ -61,7 +61,9 @@ static floe_status read_names(const cursor *at, floe_arena *arena, floe_column_n
   floe_cells cells = {0};
   FLOE_TRY(floe_csv_split(at->record, at->separator, arena, &cells));
   for (size_t i = 0; i < cells.count; i++) {
-    FLOE_TRY(FLOE_PUSH(arena, names, cells.items[i].bytes));
+    floe_bytes name = cells.items[i].bytes;
+    FLOE_TRY(floe_arena_text(arena, name, &name.data));
+    FLOE_TRY(FLOE_PUSH(arena, names, name));
   }
   return FLOE_OK;
 }

@@ -1,11 +1,14 @@
-// libcsv splits a record into cells. Finding the end of a record is the one part that threads
-// cannot share, so that is done here, by looking only at quotes and line ends.
+// libcsv splits the records that have quotes. Two things are done here. Finding the end of a record
+// is the one part that threads cannot share, so it looks only at quotes and line ends. A record
+// without quotes is cut where it lies, since libcsv's copy of each byte would be a quarter of all
+// the work for a small model.
 
 #include "score/read/csv_syntax.h"
 
 #include <csv.h>
 
 #include "score/read/tables.h"
+#include "score/text.h"
 
 static bool is_padding(char character, char separator) {
   return (character == ' ' || character == '\t') && character != separator;
@@ -96,8 +99,8 @@ static void add_cell(void *text, size_t size, void *argument) {
   self->next_text += size;
 }
 
-floe_status floe_csv_split(floe_bytes record, char separator, floe_arena *arena,
-                           floe_cells *cells) {
+static floe_status split_quoted(floe_bytes record, char separator, floe_arena *arena,
+                                floe_cells *cells) {
   splitting self = {arena, cells};
   FLOE_TRY(FLOE_RESERVE(arena, self.next_text, record.size));
   struct csv_parser parser;
@@ -109,4 +112,43 @@ floe_status floe_csv_split(floe_bytes record, char separator, floe_arena *arena,
   csv_fini(&parser, add_cell, NULL, &self);
   csv_free(&parser);
   return self.status || is_parsed ? self.status : floe_no_memory();
+}
+
+// The size of the first cell of `text`. Most cells are short, so eight bytes are tried at once.
+static size_t measure_plain_cell(floe_bytes text, char separator) {
+  const uint64_t ones = UINT64_MAX / 0xff;
+  size_t size = 0;
+  for (uint64_t word; size + sizeof word <= text.size; size += sizeof word) {
+    memcpy(&word, text.data + size, sizeof word);
+    word ^= ones * (uint8_t)separator;
+    // The lowest bit that is set lies in the first byte that has become zero.
+    uint64_t zero_bytes = (word - ones) & ~word & ones << 7;
+    if (zero_bytes) {
+      return size + (size_t)__builtin_ctzll(zero_bytes) / 8;
+    }
+  }
+  while (size < text.size && text.data[size] != separator) {
+    size++;
+  }
+  return size;
+}
+
+static floe_status split_plain(floe_bytes rest, char separator, floe_arena *arena,
+                               floe_cells *cells) {
+  for (;;) {
+    floe_bytes cell = {rest.data, measure_plain_cell(rest, separator)};
+    FLOE_TRY(FLOE_PUSH(arena, cells, (floe_cell){FLOE_CELL_TEXT, .bytes = floe_text_trim(cell)}));
+    if (cell.size == rest.size) {
+      return FLOE_OK;
+    }
+    rest = floe_bytes_skip(rest, cell.size + 1);
+  }
+}
+
+floe_status floe_csv_split(floe_bytes record, char separator, floe_arena *arena,
+                           floe_cells *cells) {
+  if (memchr(record.data, '"', record.size)) {
+    return split_quoted(record, separator, arena, cells);
+  }
+  return split_plain(record, separator, arena, cells);
 }

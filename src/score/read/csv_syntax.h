@@ -20,7 +20,7 @@ bool floe_csv_is_blank(floe_bytes record, char separator);
 
 typedef FLOE_VECTOR(floe_cell) floe_cells;
 
-// Appends the record's cells, whose text lives in `arena`. Spaces around a cell are dropped, unless
-// they are inside its quotes.
+// Appends the record's cells, whose text lies in the record or in `arena`. Spaces around a cell are
+// dropped, unless they are inside its quotes.
 FLOE_MUST_USE floe_status floe_csv_split(floe_bytes record, char separator, floe_arena *arena,
                                          floe_cells *cells);
