@@ -85,6 +85,21 @@ def transposed(c: Cases) -> None:
     c.op("Conv2DBackpropInput", input_sizes=[1, 5, 4, 1], **operands, **PLAIN, refused=True)
     # With many pixels to a channel, and with phases of unequal sizes.
     wide = {"padding": "EXPLICIT", "explicit_paddings": [0, 0, 5, 0, 1, 6, 0, 0]}
+    for stride in (1, 2):
+        for padding in ({"padding": "SAME"}, wide):
+            sizes = [2, 5, 4, 19]
+            attrs = {
+                "filter": c.random((3, 2, 19, 1)),
+                "strides": [1, stride, stride, 1],
+                **padding,
+            }
+            (y,) = run(single_op("DepthwiseConv2dNative", {"input": c.random(sizes), **attrs}), 1)
+            c.op(
+                "DepthwiseConv2dNativeBackpropInput",
+                input_sizes=sizes,
+                out_backprop=c.random(y.shape),
+                **attrs,
+            )
     for filter_size, strides in [((4, 3), (2, 3)), ((2, 5), (2, 1)), ((3, 3), (1, 1))]:
         for padding in ({"padding": "SAME"}, {"padding": "VALID"}, wide):
             attrs = {

@@ -21,13 +21,18 @@ static phase phase_of(const floe_conv_axis *axis, int64_t first) {
       tap + (taps - 1) * axis->stride};
 }
 
+static bool has_filter_per_channel(const floe_conv *conv) {
+  return conv->groups == conv->input_channels && conv->groups == conv->output_channels;
+}
+
 // A phase pads the images with zeros, so the filter must be finite: an infinite tap would put NaN
 // into pixels that it never reaches.
 bool floe_transposed_conv_pays(const floe_conv *conv) {
   int64_t pixels = conv->batch * conv->height.output * conv->width.output;
-  return conv->groups == 1 && conv->height.dilation == 1 && conv->width.dilation == 1 &&
-         conv->height.stride <= conv->height.filter && conv->width.stride <= conv->width.filter &&
-         pixels >= LEAST_PIXELS * conv->output_channels &&
+  return (conv->groups == 1 || has_filter_per_channel(conv)) && conv->height.dilation == 1 &&
+         conv->width.dilation == 1 && conv->height.stride <= conv->height.filter &&
+         conv->width.stride <= conv->width.filter &&
+         pixels >= LEAST_PIXELS * conv->output_channels / conv->groups &&
          floe_conv_filter_is_finite(conv, conv->filter);
 }
 
@@ -35,7 +40,7 @@ bool floe_transposed_conv_pays(const floe_conv *conv) {
 static floe_status sort_filter(const floe_machine *machine, const floe_conv *conv, phase down,
                                phase across, floe_conv *part) {
   int64_t rows = conv->output_channels;
-  int64_t columns = conv->input_channels;
+  int64_t columns = conv->input_channels / conv->groups;
   int64_t tap = rows * columns;
   float *filter;
   FLOE_TRY(FLOE_RESERVE(machine->scratch, filter,
@@ -59,8 +64,8 @@ static floe_status run_phase(const floe_machine *machine, const floe_conv *conv,
   phase down = phase_of(&conv->height, y);
   phase across = phase_of(&conv->width, x);
   int64_t channels = conv->input_channels;
-  floe_conv part = {conv->batch, down.axis, across.axis, conv->output_channels,
-                    channels,    1,         output,      .output = input};
+  floe_conv part = {conv->batch, down.axis,    across.axis, conv->output_channels,
+                    channels,    conv->groups, output,      .output = input};
   FLOE_TRY(sort_filter(machine, conv, down, across, &part));
   if (conv->height.stride == 1 && conv->width.stride == 1) {
     return floe_conv_run(machine, &part);
