@@ -90,11 +90,17 @@ target_link_options(floe_shared PRIVATE -Wl,--exclude-libs,ALL)
 set_target_properties(floe_shared PROPERTIES OUTPUT_NAME floe VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
+# The programs in a wheel share the library with the Python module.
+set(floe_for_programs floe_static)
+if(SKBUILD)
+  set(floe_for_programs floe_shared)
+endif()
+
 # The command sees only the public headers.
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(floe ${command_sources})
 target_include_directories(floe PRIVATE include)
-target_link_libraries(floe PRIVATE $<LINK_ONLY:floe_static> PkgConfig::LIBRARIES)
+target_link_libraries(floe PRIVATE $<LINK_ONLY:${floe_for_programs}> PkgConfig::LIBRARIES)
 
 add_executable(bench_kernels EXCLUDE_FROM_ALL bench/kernels.c)
 target_link_libraries(bench_kernels PRIVATE floe_static)

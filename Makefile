@@ -14,7 +14,7 @@ define build
 endef
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all packages example test test-neon test-threads coverage fuzz install clean
+.PHONY: all packages example test test-neon test-threads coverage fuzz install wheel clean
 
 all: packages
 	$(call build)
@@ -65,6 +65,9 @@ fuzz:
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
+
+wheel:
+	tools/make-wheel
 
 clean:
 	rm -rf $(BUILD)

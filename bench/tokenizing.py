@@ -2,7 +2,8 @@
 
     tokenizing.py VOCABULARY.txt SENTENCEPIECE.model ... --texts FILE [--batch 32]
 
-FILE has a text on each line. Both sides run the signature of one SavedModel, on all processors.
+FILE has a text on each line. Both sides run the signature of one SavedModel, on all processors,
+from NumPy arrays to NumPy arrays.
 """
 
 from __future__ import annotations
@@ -48,7 +49,11 @@ def save(tokenizer: Any, folder: str) -> None:
 
 def compare(folder: str, texts: np.ndarray, seconds: float) -> tuple[float, float]:
     loaded = tf.saved_model.load(folder)
-    theirs = functools.partial(loaded.signatures["serving_default"], texts=tf.constant(texts))
+
+    def theirs() -> dict[str, np.ndarray]:
+        results = loaded.signatures["serving_default"](texts=tf.constant(texts))
+        return {key: value.numpy() for key, value in results.items()}
+
     ours = functools.partial(floe.load(folder).run, {"texts": texts})
     np.testing.assert_array_equal(ours()["tokens"], theirs()["tokens"])
     return median_ms(theirs, seconds), median_ms(ours, seconds)

@@ -78,13 +78,12 @@ static void draw_progress(int seconds) {
 static void *tick(void *argument) {
   struct timespec next;
   int ticks = 0;
-  clock_gettime(CLOCK_MONOTONIC, &next);
   for (;;) {
+    clock_gettime(CLOCK_REALTIME, &next);
     next.tv_nsec += NANOSECONDS / TICKS_PER_SECOND;
     next.tv_sec += next.tv_nsec / NANOSECONDS;
     next.tv_nsec %= NANOSECONDS;
-    if (sem_clockwait(&ticker.stop, CLOCK_MONOTONIC, &next) == 0 ||
-        (errno != ETIMEDOUT && errno != EINTR)) {
+    if (sem_timedwait(&ticker.stop, &next) == 0 || (errno != ETIMEDOUT && errno != EINTR)) {
       break;
     }
     if (++ticks >= TICKS_PER_SECOND) {

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -79,6 +80,10 @@ static bool is_time_to_check(work *call) {
   return is_due;
 }
 
+static bool is_main_thread(void) {
+  return syscall(SYS_gettid) == getpid();
+}
+
 static bool should_stop(void *argument) {
   (void)argument;
   work *call = current;
@@ -89,7 +94,7 @@ static bool should_stop(void *argument) {
     pthread_rwlock_unlock(&gate);
     pthread_rwlock_rdlock(&gate);
   }
-  if (!call->is_interrupted && is_time_to_check(call) && gettid() == getpid()) {
+  if (!call->is_interrupted && is_time_to_check(call) && is_main_thread()) {
     enter_python(call);
     call->is_interrupted = PyErr_CheckSignals() != 0;
     leave_python(call);

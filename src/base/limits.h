@@ -28,7 +28,7 @@
 // Bytes of one string that is tokenized.
 #define FLOE_MAX_TOKENIZED_BYTES (1 << 28)
 // Bytes of a SentencePiece vocabulary, where the start that pieces share counts once.
-#define FLOE_MAX_VOCABULARY_BYTES 16000000
+#define FLOE_MAX_VOCABULARY_BYTES 4000000
 // Bytes of one of its pieces, and of the text that one of its rules replaces.
 #define FLOE_MAX_PIECE_BYTES 8000
 // Combining marks on one character that normalizing puts in order.

@@ -9,6 +9,11 @@
 #include "base/cancel.h"
 #include "base/memory.h"
 
+// Headers from before Linux 5.14 lack it. Such a kernel refuses the advice, which does no harm.
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#endif
+
 // Pages are mapped and dropped this many bytes at a time: one call is cheaper than many faults. It
 // is also a huge page, and what one thread copies at a time.
 #define WINDOW (8 * FLOE_CHUNK)

@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,9 @@ import floe
 from floe import _native
 
 COMMAND = Path(sys.executable).parent / "floe"
-SYSTEM = r"lib(c|m|z|dl|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso"
+PACKAGE = Path(floe.__file__).parent
+BINARIES = [COMMAND, _native.__file__, *PACKAGE.glob("bin/floe*"), *PACKAGE.glob("lib/**/*.so*")]
+SYSTEM = r"lib(c|m|z|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso"
 
 
 def output_of(*command):
@@ -33,10 +36,30 @@ def test_the_command_freezes_and_runs(digits, tmp_path):
     digits.check(dict(np.load(outputs)))
 
 
-@pytest.mark.parametrize("binary", [COMMAND, _native.__file__])
+@pytest.mark.parametrize("binary", BINARIES)
 def test_binaries_need_no_system_package(binary):
     for line in output_of("ldd", binary).splitlines():
-        assert re.search(SYSTEM, line) or re.search(r"libfloe-.* => /.*/floe", line), line
+        assert re.search(SYSTEM, line) or f"=> {PACKAGE}/" in line, line
+
+
+def test_each_bundled_library_has_a_notice():
+    notices = [
+        str(path) for path in importlib.metadata.files("floe-tf") if "licenses" in path.parts
+    ]
+    for library in ("jansson", "jpeg", "png", "re2", "snappy", "utf8proc", "xxhash"):
+        assert any(library in notice for notice in notices), library
+
+
+@pytest.mark.parametrize("place", ["lib/python3.99/site-packages", "."])
+def test_the_command_finds_its_package_in_a_folder_with_any_name(place, tmp_path):
+    prefix = tmp_path / "a [b]*"
+    (prefix / "bin").mkdir(parents=True)
+    command = shutil.copy(COMMAND, prefix / "bin")
+    alone = subprocess.run([command, "--version"], capture_output=True, text=True)
+    assert alone.returncode == 1 and "install it again" in alone.stderr
+    (prefix / place).mkdir(parents=True, exist_ok=True)
+    (prefix / place / "floe").symlink_to(PACKAGE)
+    assert output_of(command, "--version").split() == ["floe", floe.__version__]
 
 
 def test_the_module_exports_nothing_that_could_clash():
@@ -45,7 +68,7 @@ def test_the_module_exports_nothing_that_could_clash():
 
 
 def test_no_other_re2_can_stand_in_for_the_module_s_own():
-    names = output_of("nm", "-D", "--undefined-only", "--format=just-symbols", _native.__file__)
+    names = output_of("nm", "-D", "--format=just-symbols", PACKAGE / "lib/libfloe.so")
     assert [name for name in names.split() if "re2" in name and not name.startswith("floe")] == []
 
 

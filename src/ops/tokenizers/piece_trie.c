@@ -12,19 +12,22 @@ void floe_piece_trie_free(floe_piece_trie *trie) {
   free(trie->nodes);
 }
 
-// Keeps the table at most half full.
+// Keeps the table at most a third full, so that a search seldom needs a second place.
 static floe_status make_room(floe_piece_trie *trie) {
-  if (trie->count < trie->capacity / 2) {
+  if (trie->count < trie->capacity / 3) {
     return FLOE_OK;
   }
-  floe_piece_trie grown = {.capacity = FLOE_MAX(4 * trie->capacity, 256), .count = trie->count};
+  floe_piece_trie grown = {.capacity = FLOE_MAX(2 * trie->capacity, 256), .count = trie->count};
   grown.nodes = floe_allocate(grown.capacity * sizeof *grown.nodes);
   if (!grown.nodes) {
     return floe_no_memory();
   }
   memset(grown.nodes, 0, grown.capacity * sizeof *grown.nodes);
-  // It comes from an address, so a model cannot plan collisions.
-  grown.multiplier = floe_hash("", 0, (uintptr_t)floe_piece_trie_add) | 1;
+  // The golden ratio spreads neighbouring edges evenly. Its lower bits are changed by an address,
+  // so that a model cannot plan collisions.
+  uint64_t secret = floe_hash("", 0, (uintptr_t)floe_piece_trie_add) >> 16;
+  grown.multiplier = (UINT64_C(0x9e3779b97f4a7c15) ^ secret) | 1;
+  grown.shift = 64 - __builtin_ctz(grown.capacity);
   for (uint32_t i = 0; i < trie->capacity; i++) {
     if (trie->nodes[i].edge) {
       *floe_piece_trie_probe(&grown, trie->nodes[i].edge) = trie->nodes[i];

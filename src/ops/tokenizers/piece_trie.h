@@ -20,7 +20,9 @@ typedef struct floe_piece_trie {
   floe_trie_node *nodes;
   uint32_t capacity; // A power of 2.
   uint32_t count;
-  uint64_t multiplier; // Of the hash.
+  // An edge's hash is the top bits of its product with `multiplier`.
+  uint64_t multiplier;
+  int shift;
 } floe_piece_trie;
 
 void floe_piece_trie_free(floe_piece_trie *trie);
@@ -35,9 +37,7 @@ static inline uint32_t floe_trie_edge(uint32_t parent, char byte) {
 
 // The place of an edge, or the free one where it would go.
 static inline floe_trie_node *floe_piece_trie_probe(const floe_piece_trie *trie, uint32_t edge) {
-  uint64_t hash = edge * trie->multiplier;
-  hash = (hash ^ hash >> 32) * trie->multiplier;
-  for (uint32_t i = (uint32_t)(hash >> 32);; i++) {
+  for (uint64_t i = edge * trie->multiplier >> trie->shift;; i++) {
     floe_trie_node *node = &trie->nodes[i & (trie->capacity - 1)];
     if (node->edge == edge || !node->edge) {
       return node;

@@ -61,7 +61,8 @@ static inline size_t match_rule(const floe_piece_normalizer *self, floe_bytes te
 }
 
 // Takes a piece, the text of a rule or one character off `rest`, and returns what it becomes.
-static inline floe_bytes take_normalized(const floe_piece_normalizer *self, floe_bytes *rest) {
+static inline __attribute__((always_inline)) floe_bytes
+take_normalized(const floe_piece_normalizer *self, floe_bytes *rest) {
   floe_bytes taken = {rest->data, 0};
   if (self->protected_pieces) {
     taken.size = floe_piece_trie_longest(self->protected_pieces, *rest);
