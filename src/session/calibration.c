@@ -133,32 +133,36 @@ static floe_tensor *find_array(const floe_samples *samples, const char *key) {
   return NULL;
 }
 
-// An array with one more axis than its input holds a whole input in each row. Any other is cut into
-// batches of the input's size, or of 1 if that is open.
+// An array with one more axis than its input holds a whole input in each row. Any other but a
+// scalar is cut into batches of the input's size, or of 1 if that is open.
 static floe_shape sample_shape(const floe_tensor_spec *input, const floe_tensor *array,
-                               int64_t *rows) {
+                               int64_t *count) {
   floe_shape declared = floe_spec_shape(input);
   floe_shape shape = array->shape;
-  *rows = 1;
-  if (declared.rank == shape.rank - 1) {
+  if (shape.rank == 0) {
+    *count = 1;
+  } else if (declared.rank == shape.rank - 1) {
+    *count = shape.dims[0];
     floe_shape_remove(&shape, 0);
   } else {
-    *rows = declared.rank > 0 && declared.dims[0] > 0 ? declared.dims[0] : 1;
-    shape.dims[0] = *rows;
+    shape.dims[0] = declared.rank > 0 && declared.dims[0] > 0 ? declared.dims[0] : 1;
+    *count = array->shape.dims[0] / shape.dims[0];
   }
   return shape;
 }
 
-// An input that has no array takes its default.
+// An input that has no array takes its default. An array of one sample serves for all.
 static floe_status take_sample(const floe_samples *samples, const floe_tensor_spec *input,
                                floe_tensor *fallback, int64_t index, floe_tensor **feed) {
   floe_tensor *array = find_array(samples, input->key);
   if (!array) {
     return floe_input_admit(input, fallback, feed);
   }
-  floe_shape shape = sample_shape(input, array, &(int64_t){0});
+  int64_t count;
+  floe_shape shape = sample_shape(input, array, &count);
+  int64_t start = count > 1 ? index * floe_shape_count(&shape) : 0;
   FLOE_SCOPED_TENSOR(sample);
-  FLOE_TRY(floe_tensor_view(array, index * floe_shape_count(&shape), &shape, &sample));
+  FLOE_TRY(floe_tensor_view(array, start, &shape, &sample));
   return floe_input_admit(input, sample, feed);
 }
 
@@ -170,16 +174,12 @@ static floe_status count_samples(const floe_samples *samples, floe_tensor_specs 
     if (!array) {
       continue;
     }
-    FLOE_REQUIRE(array->shape.rank > 0, "'%s' has no axis to stack samples along",
-                 inputs.items[i].key);
-    int64_t rows;
-    sample_shape(&inputs.items[i], array, &rows);
-    int64_t own = array->shape.dims[0] / rows;
-    FLOE_REQUIRE(own > 0, "'%s' has fewer than the %" PRId64 " rows of one sample",
-                 inputs.items[i].key, rows);
-    FLOE_REQUIRE(*count == 0 || own == *count, "'%s' has %" PRId64 " samples, not %" PRId64,
-                 inputs.items[i].key, own, *count);
-    *count = own;
+    int64_t own;
+    sample_shape(&inputs.items[i], array, &own);
+    FLOE_REQUIRE(own > 0, "'%s' has fewer than the rows of one sample", inputs.items[i].key);
+    FLOE_REQUIRE(*count <= 1 || own == 1 || own == *count,
+                 "'%s' has %" PRId64 " samples, not %" PRId64, inputs.items[i].key, own, *count);
+    *count = FLOE_MAX(*count, own);
   }
   return FLOE_OK;
 }

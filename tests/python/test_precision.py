@@ -120,6 +120,26 @@ def test_a_layer_with_outliers_is_spared(tmp_path):
     assert error(model.run({"x": x})["y"], x @ weights) < ERRORS["bfloat16"]
 
 
+def test_one_sample_serves_for_all(tmp_path):
+    rng = np.random.default_rng(0)
+    weights = rng.normal(size=(256, 32)).round(3)
+    x, shift = rng.normal(size=(4, 256)).astype("f"), rng.normal(size=(1, 256)).astype("f")
+    feeds = {"x": x, "shift": shift, "gain": np.float32(2)}
+    np.savez(tmp_path / "x.npz", **feeds)
+    path = write(
+        tmp_path / "m.mlir",
+        "?x256",
+        "%shift = Placeholder {dtype = f32, shape = #tf_type.shape<?x256>}",
+        "%gain = Placeholder {dtype = f32}",
+        constant("w", weights),
+        "%sum = AddV2(%x, %shift)",
+        "%scaled = Mul(%sum, %gain)",
+        "%y = MatMul(%scaled, %w)",
+    )
+    model = floe.load(path, precision="int8", calibrate=tmp_path / "x.npz")
+    assert error(model.run(feeds)["y"], 2 * (x + shift) @ weights) < ERRORS["int8"]
+
+
 def test_mistakes_are_named(network, tmp_path):
     with pytest.raises(floe.Error, match="no precision 'int4'"):
         floe.load(network.path, precision="int4")
