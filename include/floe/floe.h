@@ -12,6 +12,7 @@
 #include "floe/op.h"
 #include "floe/output.h"
 #include "floe/profile.h"
+#include "floe/proto.h"
 #include "floe/runtime.h"
 #include "floe/score.h"
 #include "floe/session.h"

@@ -59,6 +59,8 @@ typedef struct floe_call_spec {
   floe_name_list feeds;   // By default the inputs that the fetches and the targets need.
   floe_name_list fetches; // By default the signature's outputs, or none if there are targets.
   floe_name_list targets; // Nodes to run for their effects.
+  // Inputs take any shape, whatever the model declares, as in TensorFlow's C++ sessions.
+  bool ignores_shapes;
 } floe_call_spec;
 
 // Compiles a callable, unless the session still has one for the same spec. The caller releases it.
@@ -73,6 +75,9 @@ FLOE_API void floe_callable_release(floe_callable *callable);
 // In the order that floe_callable_run uses. They live as long as the callable.
 FLOE_API floe_tensor_specs floe_callable_inputs(const floe_callable *callable);
 FLOE_API floe_tensor_specs floe_callable_outputs(const floe_callable *callable);
+
+// Whether a run may change the session's variables or tables.
+FLOE_API bool floe_callable_changes_state(const floe_callable *callable);
 
 // The place of the input or the output with this key, or an error that lists them all. "x" and
 // "x:0" are one key.

@@ -323,9 +323,8 @@ static uint64_t listed_value(const floe_tensor *tensor, int64_t index) {
   return (uint64_t)floe_tensor_integer(tensor, index);
 }
 
-// Lists the first `count` elements.
-static floe_status write_values(floe_rope *rope, floe_tensor *tensor, int64_t count) {
-  FLOE_TRY(floe_tensor_load(tensor));
+// Lists the first `count` elements of a loaded tensor.
+static void list_values(floe_rope *rope, const floe_tensor *tensor, int64_t count) {
   uint32_t tag = packed(value_tag(tensor->dtype));
   if (tensor->dtype == FLOE_STRING) {
     for (int64_t i = 0; i < count; i++) {
@@ -341,6 +340,11 @@ static floe_status write_values(floe_rope *rope, floe_tensor *tensor, int64_t co
     }
     floe_wire_end(rope, list);
   }
+}
+
+static floe_status write_values(floe_rope *rope, floe_tensor *tensor, int64_t count) {
+  FLOE_TRY(floe_tensor_load(tensor));
+  list_values(rope, tensor, count);
   return FLOE_OK;
 }
 
@@ -395,4 +399,19 @@ floe_status floe_tensor_proto_write(floe_rope *rope, uint32_t tag, floe_tensor *
   FLOE_TRY(write_elements(rope, tensor));
   floe_wire_end(rope, whole);
   return FLOE_OK;
+}
+
+void floe_tensor_proto_write_in_full(floe_rope *rope, uint32_t tag, const floe_tensor *tensor,
+                                     bool as_content) {
+  floe_wire_mark whole = floe_wire_begin(rope, tag);
+  floe_wire_put_varint(rope, FLOE_PB_TENSOR_PROTO_DTYPE, tensor->dtype);
+  floe_shape_proto_write(rope, FLOE_PB_TENSOR_PROTO_TENSOR_SHAPE, &tensor->shape);
+  // Clients read strings from their own field alone.
+  if (as_content && tensor->dtype != FLOE_STRING) {
+    floe_wire_put_bytes(rope, FLOE_PB_TENSOR_PROTO_TENSOR_CONTENT,
+                        (floe_bytes){tensor->data, floe_tensor_size(tensor)});
+  } else if (tensor->count > 0) {
+    list_values(rope, tensor, tensor->count);
+  }
+  floe_wire_end(rope, whole);
 }

@@ -33,6 +33,11 @@ bool floe_tensor_proto_opaque(const floe_tensor *tensor, floe_bytes *message);
 FLOE_MUST_USE floe_status floe_tensor_proto_write(floe_rope *rope, uint32_t tag,
                                                   floe_tensor *tensor);
 
+// The same for a loaded tensor, with no element left out and nothing spliced in. The elements go
+// into the field of their type, or with `as_content` into `tensor_content`.
+void floe_tensor_proto_write_in_full(floe_rope *rope, uint32_t tag, const floe_tensor *tensor,
+                                     bool as_content);
+
 // A tensor of plain numbers over `bytes`, which lie in `mapping`: deferred if it is large, and a
 // copy if it is small or `mapping` is NULL. Fails unless the size is right.
 FLOE_MUST_USE floe_status floe_tensor_over(floe_mapping *mapping, floe_bytes bytes,

@@ -3,53 +3,21 @@
 
 #pragma once
 
+#include "floe/proto.h"
 #include "proto/wire.h"
-
-typedef enum floe_schema_type {
-  FLOE_SCHEMA_INT32,
-  FLOE_SCHEMA_INT64,
-  FLOE_SCHEMA_SINT64,
-  FLOE_SCHEMA_UINT32,
-  FLOE_SCHEMA_UINT64,
-  FLOE_SCHEMA_BOOL,
-  FLOE_SCHEMA_ENUM,
-  FLOE_SCHEMA_FIXED32,
-  FLOE_SCHEMA_FIXED64,
-  FLOE_SCHEMA_FLOAT,
-  FLOE_SCHEMA_DOUBLE,
-  FLOE_SCHEMA_STRING,
-  FLOE_SCHEMA_BYTES,
-  FLOE_SCHEMA_MESSAGE, // A map is a repeated message with the fields `key` and `value`.
-} floe_schema_type;
-
-typedef struct floe_field_schema {
-  const char *name;
-  uint8_t name_size;
-  uint8_t type; // A floe_schema_type.
-  bool is_repeated;
-  uint16_t number;
-  uint16_t target; // A floe_message, or an index into floe_enum_schemas.
-} floe_field_schema;
-
-typedef struct floe_message_schema {
-  const char *name; // With its package: "tensorflow.GraphDef".
-  const floe_field_schema *fields;
-  int count;
-} floe_message_schema;
-
-typedef struct floe_enum_value {
-  const char *name;
-  int32_t number;
-} floe_enum_value;
-
-typedef struct floe_enum_schema {
-  const char *name;
-  const floe_enum_value *values;
-  int count;
-} floe_enum_schema;
 
 extern const floe_message_schema floe_message_schemas[FLOE_MESSAGE_COUNT];
 extern const floe_enum_schema floe_enum_schemas[];
+
+// The message with this full name, or NULL.
+static inline const floe_message_schema *floe_schema_find(floe_bytes name) {
+  for (int i = 0; i < FLOE_MESSAGE_COUNT; i++) {
+    if (floe_bytes_is(name, floe_message_schemas[i].name)) {
+      return &floe_message_schemas[i];
+    }
+  }
+  return NULL;
+}
 
 static inline floe_wire_type floe_field_wire_type(const floe_field_schema *field) {
   switch (field->type) {

@@ -12,6 +12,8 @@
 
 typedef struct {
   floe_scanner scanner;
+  floe_schema schema;
+  bool refuses_unknown_fields;
   floe_rope wire;
   int depth;
 } text_parser;
@@ -23,7 +25,7 @@ typedef struct {
 } packed_run;
 
 // Unknown fields are parsed like known ones, as if they belonged to this, and write nothing.
-static const floe_message_schema unknown_message = {"unknown"};
+static const floe_message_schema unknown_message = {"unknown", NULL, -1};
 
 static floe_status parse_fields(text_parser *parser, const floe_message_schema *message,
                                 int closer);
@@ -100,8 +102,7 @@ static bool read_enum(const floe_enum_schema *schema, floe_bytes word, uint64_t 
 }
 
 // Gives the number as the wire holds it. Returns NULL, or what the word should have been.
-static const char *read_number(const floe_field_schema *field, floe_bytes word, bool is_negative,
-                               uint64_t *value) {
+static const char *read_number(const floe_enum_schema *enums, const floe_field_schema *field, floe_bytes word, bool is_negative, uint64_t *value) {
   bool is_valid;
   switch (field->type) {
   case FLOE_SCHEMA_FLOAT:
@@ -111,9 +112,9 @@ static const char *read_number(const floe_field_schema *field, floe_bytes word, 
   case FLOE_SCHEMA_BOOL:
     return !is_negative && read_bool(word, value) ? NULL : "true or false";
   case FLOE_SCHEMA_ENUM:
-    is_valid = (!is_negative && read_enum(&floe_enum_schemas[field->target], word, value)) ||
+    is_valid = (!is_negative && read_enum(&enums[field->target], word, value)) ||
                read_signed(word, is_negative, INT32_MAX, value);
-    return is_valid ? NULL : floe_enum_schemas[field->target].name;
+    return is_valid ? NULL : enums[field->target].name;
   case FLOE_SCHEMA_INT32:
     return read_signed(word, is_negative, INT32_MAX, value) ? NULL : "an int32";
   case FLOE_SCHEMA_INT64:
@@ -147,7 +148,7 @@ static floe_status parse_number(text_parser *parser, const floe_field_schema *fi
   const char *place = parser->scanner.next;
   bool is_negative = floe_scanner_accept(&parser->scanner, '-');
   uint64_t value;
-  const char *wanted = read_number(field, floe_scanner_word(&parser->scanner), is_negative, &value);
+  const char *wanted = read_number(parser->schema.enums, field, floe_scanner_word(&parser->scanner), is_negative, &value);
   if (wanted) {
     return floe_scanner_expected(&parser->scanner, place, wanted);
   }
@@ -208,7 +209,7 @@ static floe_status parse_value(text_parser *parser, const floe_field_schema *fie
   }
   floe_wire_mark mark = floe_wire_begin(&parser->wire, tag_of(field, FLOE_WIRE_BYTES));
   if (field->type == FLOE_SCHEMA_MESSAGE) {
-    FLOE_TRY(parse_message(parser, &floe_message_schemas[field->target]));
+    FLOE_TRY(parse_message(parser, &parser->schema.messages[field->target]));
   } else {
     FLOE_TRY(floe_scanner_string(&parser->scanner, &parser->wire.buffer));
   }
@@ -238,15 +239,6 @@ static floe_status parse_values(text_parser *parser, const floe_field_schema *fi
   return floe_scanner_accept(&parser->scanner, ']') ? FLOE_OK : expected(parser, "',' or ']'");
 }
 
-static const floe_message_schema *find_message(floe_bytes name) {
-  for (int i = 0; i < FLOE_MESSAGE_COUNT; i++) {
-    if (floe_bytes_is(name, floe_message_schemas[i].name)) {
-      return &floe_message_schemas[i];
-    }
-  }
-  return &unknown_message;
-}
-
 // After '[': the address of the type that an Any holds, or the name of an extension.
 static floe_status parse_bracketed(text_parser *parser, const floe_message_schema *message,
                                    packed_run *run) {
@@ -269,7 +261,7 @@ static floe_status parse_bracketed(text_parser *parser, const floe_message_schem
   floe_scanner_accept(&parser->scanner, ':');
   floe_wire_put_bytes(&parser->wire, FLOE_PB_ANY_TYPE_URL, floe_buffer_bytes(&address));
   floe_wire_mark mark = floe_wire_begin(&parser->wire, FLOE_PB_ANY_VALUE);
-  FLOE_TRY(parse_message(parser, find_message(name)));
+  FLOE_TRY(parse_message(parser, floe_schema_find(name) ?: &unknown_message));
   floe_wire_end(&parser->wire, mark);
   return FLOE_OK;
 }
@@ -281,7 +273,11 @@ static floe_status parse_fields(text_parser *parser, const floe_message_schema *
   while (floe_scanner_peek(&parser->scanner) != closer) {
     floe_bytes name = floe_scanner_word(&parser->scanner);
     if (name.size) {
-      FLOE_TRY(parse_values(parser, find_field(message, name), &run));
+      const floe_field_schema *field = find_field(message, name);
+      if (!field && parser->refuses_unknown_fields && message->count >= 0) {
+        return floe_scanner_locate(&parser->scanner, name.data, floe_fail(FLOE_INVALID, "%s has no field '%.*s'", message->name, FLOE_SHOW(name)));
+      }
+      FLOE_TRY(parse_values(parser, field, &run));
     } else if (floe_scanner_accept(&parser->scanner, '[')) {
       FLOE_TRY(parse_bracketed(parser, message, &run));
     } else {
@@ -298,13 +294,21 @@ static floe_status parse_fields(text_parser *parser, const floe_message_schema *
 }
 
 floe_status floe_proto_from_text(floe_message message, floe_bytes text, floe_mapping **wire) {
-  text_parser parser = {floe_scanner_over(text)};
+  text_parser parser = {floe_scanner_over(text), {floe_message_schemas, floe_enum_schemas}};
   floe_status status = parse_fields(&parser, &floe_message_schemas[message], FLOE_SCANNER_END);
   if (status == FLOE_OK) {
     status = floe_mapping_adopt(parser.wire.buffer.data, parser.wire.buffer.size, wire);
     parser.wire.buffer = (floe_buffer){0};
   }
   floe_rope_free(&parser.wire);
+  return status;
+}
+
+floe_status floe_proto_parse_text(const floe_schema *schema, int index, floe_bytes text,
+                                  floe_buffer *message) {
+  text_parser parser = {floe_scanner_over(text), *schema, true, {*message}};
+  floe_status status = parse_fields(&parser, &schema->messages[index], FLOE_SCANNER_END);
+  *message = parser.wire.buffer;
   return status;
 }
 

@@ -70,6 +70,7 @@ floe_status floe_callable_executable(floe_callable *callable, floe_executable **
 static floe_status fill_callable(floe_callable *callable, const floe_selection *selection) {
   FLOE_TRY(floe_selection_copy(&callable->arena, selection, &callable->selection));
   FLOE_TRY(compile(callable, selection));
+  callable->changes_state = callable->executable->written.count > 0 || callable->executable->changes_tables;
   FLOE_TRY(floe_specs_copy(&callable->arena, callable->executable->inputs, &callable->inputs));
   return floe_specs_copy(&callable->arena, callable->executable->outputs, &callable->outputs);
 }
@@ -158,6 +159,7 @@ floe_status floe_session_callable(floe_session *session, const floe_call_spec *s
   FLOE_TRY(FLOE_PUSH(&scratch, &outputs, NULL));
 
   floe_selection selection = session->defaults;
+  selection.ignores_declared_shapes = spec->ignores_shapes;
   bool has_outputs = spec->fetches.items || spec->targets.count;
   if (spec->signature || spec->feeds.items || has_outputs) {
     selection.signature = spec->signature ? spec->signature : selection.signature;
@@ -183,6 +185,10 @@ floe_tensor_specs floe_callable_inputs(const floe_callable *callable) {
 
 floe_tensor_specs floe_callable_outputs(const floe_callable *callable) {
   return callable->outputs;
+}
+
+bool floe_callable_changes_state(const floe_callable *callable) {
+  return callable->changes_state;
 }
 
 floe_status floe_callable_find_input(const floe_callable *callable, const char *key,

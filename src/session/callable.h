@@ -15,6 +15,7 @@ struct floe_callable {
   floe_selection selection;
   floe_tensor_specs inputs;
   floe_tensor_specs outputs;
+  bool changes_state;
   atomic_int holders;
   floe_callable *next; // In the session's list.
   // NULL once it is stale. Changing it takes both this lock and the session's, and reading either.

@@ -41,6 +41,8 @@ static floe_status find_written(floe_executable *self) {
     for (size_t k = 0; may_change && k < class->origins.count; k++) {
       if (floe_node_is_variable(class->origins.items[k])) {
         FLOE_TRY(note_written(self, class->origins.items[k]));
+      } else if (class->writer && floe_node_is_table(class->origins.items[k])) {
+        self->changes_tables = true;
       }
     }
   }
