@@ -6,6 +6,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 BUILD_PACKAGES = gcc g++ libc6-dev cmake pkg-config libcsv-dev libgif-dev libisal-dev libjansson-dev \
 	libjpeg-dev libminizip-dev libpng-dev libre2-dev libsnappy-dev libutf8proc-dev libwebp-dev libxxhash-dev zlib1g-dev
+BUILD_PACKAGES += libevent-dev libgnutls28-dev libmicrohttpd-dev libnghttp2-dev
 TEST_PACKAGES = libcmocka-dev
 
 define build

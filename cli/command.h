@@ -56,7 +56,8 @@ enum {
   SHOW = 32,
   COMPLETION = 64,
   MAN = 128,
-  SCORE = 256
+  SCORE = 256,
+  SERVE = 1024
 };
 
 #define SHELLS "bash|zsh|fish"
@@ -84,6 +85,10 @@ int run_bench(const cli_arguments *arguments);
 int run_compare(const cli_arguments *arguments);
 int run_completion(const cli_arguments *arguments);
 int run_man(const cli_arguments *arguments);
+
+// Becomes the server, which reads its flags itself. `words` are a name and then those, and end with
+// NULL. Returns only on a failure.
+int execute_server(char **words);
 
 // Prints an error and frees it. Gives the exit status, for FLOE_OK too.
 int conclude(floe_status status);

@@ -26,6 +26,11 @@ const cli_command commands[] = {
      "floe score frozen.pb rows.csv --columns 'features=age..income' --keep id -o scores.npz\n"
      "floe score classifier photos --pixels 0,1\n",
      run_score},
+    {"serve", SERVE, 1, "MODEL", "Serve models by TensorFlow Serving's REST and gRPC protocols",
+     "floe serve saved_model\n"
+     "floe serve --rest_api_port=8501 --model_name=m --model_base_path=/models/m\n"
+     "floe serve --help\n",
+     NULL},
     {"bench", BENCH, 1, "MODEL", "Measure a model's latency",
      "floe bench saved_model --threads 1\n"
      "floe bench frozen.pb --feed image=cat.npy --profile\n",

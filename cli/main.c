@@ -120,6 +120,9 @@ static int refuse_command(const char *word) {
 }
 
 static int dispatch(int count, char **words) {
+  if (count > 0 && !strcmp(basename(words[0]), "tensorflow_model_server")) {
+    return execute_server(words);
+  }
   if (count < 2) {
     print_overview(stderr);
     return EXIT_USAGE;
@@ -141,6 +144,9 @@ static int dispatch(int count, char **words) {
   }
   if (!command->name) {
     return refuse_command(name);
+  }
+  if (command->bit == SERVE) {
+    return execute_server(wants_help ? (char *[]){"", "--help", NULL} : words + 1);
   }
   if (wants_help) {
     print_command_help(command);

@@ -122,11 +122,5 @@ void floe_proto_put_signatures(floe_buffer *message, uint32_t tag, const floe_se
     floe_wire_end(&rope, value);
     floe_wire_end(&rope, entry);
   }
-  // The signature that names the initializer.
-  floe_wire_reader reader = floe_wire_read(serving->other_fields);
-  floe_field field;
-  while (floe_wire_next_of(&reader, FLOE_PB_META_GRAPH_DEF_SIGNATURE_DEF, &field)) {
-    floe_wire_put_bytes(&rope, tag, field.bytes);
-  }
   *message = rope.buffer;
 }

@@ -227,6 +227,10 @@ static floe_status build_placeholder(extractor *self, binding *input) {
   if (shape.rank < 0 && is_recorded && !floe_node_is_placeholder(input->value->node)) {
     shape = recorded;
   }
+  if (self->selection->ignores_declared_shapes) {
+    shape = *FLOE_ANY_SHAPE;
+    input->endpoint->shape.kind = FLOE_ATTR_NONE;
+  }
   const char *name;
   floe_dtype dtype;
   FLOE_TRY(type_of_input(self, *input, &dtype));

@@ -58,5 +58,6 @@ bool floe_selection_equal(const floe_selection *a, const floe_selection *b) {
          same_list(a->outputs, b->outputs) && same_list(a->shapes, b->shapes) &&
          same_list(a->values, b->values) && a->keeps_all_signatures == b->keeps_all_signatures &&
          a->takes_only_needed_inputs == b->takes_only_needed_inputs &&
-         a->skips_unfit_settings == b->skips_unfit_settings;
+         a->skips_unfit_settings == b->skips_unfit_settings &&
+         a->ignores_declared_shapes == b->ignores_declared_shapes;
 }

@@ -22,6 +22,7 @@ typedef struct floe_selection {
   const char *const *values;     // "NAME=VALUE"
   bool takes_only_needed_inputs; // Where outputs are named, even if a signature is too.
   bool skips_unfit_settings;     // A shape or a value that does not apply is no error.
+  bool ignores_declared_shapes;  // An input takes a tensor of any shape.
 } floe_selection;
 
 // Borrows the options' lists.

@@ -102,7 +102,8 @@ static bool read_enum(const floe_enum_schema *schema, floe_bytes word, uint64_t 
 }
 
 // Gives the number as the wire holds it. Returns NULL, or what the word should have been.
-static const char *read_number(const floe_enum_schema *enums, const floe_field_schema *field, floe_bytes word, bool is_negative, uint64_t *value) {
+static const char *read_number(const floe_enum_schema *enums, const floe_field_schema *field,
+                               floe_bytes word, bool is_negative, uint64_t *value) {
   bool is_valid;
   switch (field->type) {
   case FLOE_SCHEMA_FLOAT:
@@ -148,7 +149,8 @@ static floe_status parse_number(text_parser *parser, const floe_field_schema *fi
   const char *place = parser->scanner.next;
   bool is_negative = floe_scanner_accept(&parser->scanner, '-');
   uint64_t value;
-  const char *wanted = read_number(parser->schema.enums, field, floe_scanner_word(&parser->scanner), is_negative, &value);
+  const char *wanted = read_number(parser->schema.enums, field, floe_scanner_word(&parser->scanner),
+                                   is_negative, &value);
   if (wanted) {
     return floe_scanner_expected(&parser->scanner, place, wanted);
   }
@@ -275,7 +277,9 @@ static floe_status parse_fields(text_parser *parser, const floe_message_schema *
     if (name.size) {
       const floe_field_schema *field = find_field(message, name);
       if (!field && parser->refuses_unknown_fields && message->count >= 0) {
-        return floe_scanner_locate(&parser->scanner, name.data, floe_fail(FLOE_INVALID, "%s has no field '%.*s'", message->name, FLOE_SHOW(name)));
+        return floe_scanner_locate(
+            &parser->scanner, name.data,
+            floe_fail(FLOE_INVALID, "%s has no field '%.*s'", message->name, FLOE_SHOW(name)));
       }
       FLOE_TRY(parse_values(parser, field, &run));
     } else if (floe_scanner_accept(&parser->scanner, '[')) {

@@ -70,7 +70,8 @@ floe_status floe_callable_executable(floe_callable *callable, floe_executable **
 static floe_status fill_callable(floe_callable *callable, const floe_selection *selection) {
   FLOE_TRY(floe_selection_copy(&callable->arena, selection, &callable->selection));
   FLOE_TRY(compile(callable, selection));
-  callable->changes_state = callable->executable->written.count > 0 || callable->executable->changes_tables;
+  callable->changes_state =
+      callable->executable->written.count > 0 || callable->executable->changes_tables;
   FLOE_TRY(floe_specs_copy(&callable->arena, callable->executable->inputs, &callable->inputs));
   return floe_specs_copy(&callable->arena, callable->executable->outputs, &callable->outputs);
 }

@@ -25,8 +25,8 @@ typedef struct floe_executable {
   floe_plan *plan;
   floe_tensor_specs inputs;
   floe_tensor_specs outputs;
-  floe_tensor **defaults;         // For each input, its default if that is a constant; else NULL.
-  floe_variables written;         // Those that a run may change.
+  floe_tensor **defaults; // For each input, its default if that is a constant; else NULL.
+  floe_variables written; // Those that a run may change.
   bool changes_tables;
   atomic_uint_fast64_t looked_at; // See invalidation.h.
 } floe_executable;

@@ -149,7 +149,8 @@ static bool read_escape(floe_json_reader *reader) {
   static const char letters[] = "\"\\/bfnrt";
   static const char meanings[] = "\"\\/\b\f\n\r\t";
   const char *start = reader->next;
-  const char *letter = reader->end - start > 1 ? memchr(letters, start[1], strlen(letters)) : NULL;
+  const char *letter =
+      reader->end - start > 1 ? memchr(letters, start[1], sizeof letters - 1) : NULL;
   if (letter) {
     floe_buffer_append_char(&reader->unescaped, meanings[letter - letters]);
     reader->next += 2;

@@ -37,7 +37,7 @@ static bool is_utf8(floe_bytes text) {
 static void write_character(floe_buffer *json, const uint8_t *bytes, size_t size) {
   static const char meanings[] = "\"\\\n\r\t";
   static const char letters[] = "\"\\nrt";
-  const char *meaning = memchr(meanings, bytes[0], strlen(meanings));
+  const char *meaning = memchr(meanings, bytes[0], sizeof meanings - 1);
   if (meaning) {
     floe_buffer_append(json, (char[]){'\\', letters[meaning - meanings]}, 2);
   } else if (bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0)) {
