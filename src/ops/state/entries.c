@@ -59,6 +59,47 @@ int64_t floe_entries_find(const floe_entries *entries, const void *key) {
   return entries->size ? (int64_t)probe(entries, key, hash_key(&entries->keys, key))->row - 1 : -1;
 }
 
+// A search reads a slot, then a key's row, and then its text. Each is fetched for the whole group
+// before the next is needed, on the guess that a key is in the first slot that it may have.
+// Unless it is inlined, GCC takes it for a function without effects, and drops the call.
+static inline __attribute__((always_inline)) void
+prefetch_group(const floe_entries *entries, const uint32_t *hashes, int count) {
+  const floe_entry_slot *slots[FLOE_KEY_GROUP];
+  for (int i = 0; i < count; i++) {
+    slots[i] = &entries->slots[hashes[i] & (entries->slot_count - 1)];
+    __builtin_prefetch(slots[i]);
+  }
+  for (int i = 0; i < count; i++) {
+    if (slots[i]->row) {
+      __builtin_prefetch(floe_entry_row(&entries->keys, slots[i]->row - 1));
+      __builtin_prefetch(floe_entry_row(&entries->values, slots[i]->row - 1));
+    }
+  }
+  bool has_text = entries->keys.dtype == FLOE_STRING && entries->keys.row_size;
+  for (int i = 0; has_text && i < count; i++) {
+    if (slots[i]->row) {
+      __builtin_prefetch(((floe_bytes *)floe_entry_row(&entries->keys, slots[i]->row - 1))->data);
+    }
+  }
+}
+
+void floe_entries_find_group(const floe_entries *entries, const char *keys, int count,
+                             int64_t *rows) {
+  size_t size = entries->keys.row_size;
+  uint32_t hashes[FLOE_KEY_GROUP];
+  for (int i = 0; i < count; i++) {
+    hashes[i] = hash_key(&entries->keys, keys + (size_t)i * size);
+    rows[i] = -1;
+  }
+  if (!entries->size) {
+    return;
+  }
+  prefetch_group(entries, hashes, count);
+  for (int i = 0; i < count; i++) {
+    rows[i] += probe(entries, keys + (size_t)i * size, hashes[i])->row;
+  }
+}
+
 static floe_status append_row(floe_entries *entries, floe_entry_column *column, const void *row) {
   char *copy = floe_buffer_extend(&column->rows, column->row_size);
   floe_copy(copy, row, column->row_size);

@@ -38,6 +38,13 @@ bool floe_entry_equal(const floe_entry_column *column, const void *a, const void
 // The row of a key, or -1.
 int64_t floe_entries_find(const floe_entries *entries, const void *key);
 
+// How many keys floe_entries_find_group takes.
+#define FLOE_KEY_GROUP 16
+
+// The same for keys that lie side by side. Their waits for memory overlap.
+void floe_entries_find_group(const floe_entries *entries, const char *keys, int count,
+                             int64_t *rows);
+
 // Copies both into a reserved row, unless the key is there. Its value is replaced then if
 // `replaces`, and must be the same otherwise.
 FLOE_MUST_USE floe_status floe_entries_put(floe_entries *entries, const void *key,

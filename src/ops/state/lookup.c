@@ -219,8 +219,13 @@ static floe_status find(floe_call *call, table *self) {
   // A static table takes the first default for every key, even if it is given one for each.
   bool has_one_default = is_shared || self->is_static;
   size_t size = entries->values.row_size;
+  int64_t rows[FLOE_KEY_GROUP];
   for (int64_t i = 0; i < count; i++) {
-    int64_t row = floe_entries_find(entries, row_of(call->in[1], &entries->keys, i));
+    if (i % FLOE_KEY_GROUP == 0) {
+      floe_entries_find_group(entries, row_of(call->in[1], &entries->keys, i),
+                              (int)FLOE_MIN(count - i, FLOE_KEY_GROUP), rows);
+    }
+    int64_t row = rows[i % FLOE_KEY_GROUP];
     const void *value = row >= 0 ? floe_entry_row(&entries->values, row)
                                  : row_of(fallback, &entries->values, has_one_default ? 0 : i);
     memcpy((char *)call->out[0]->data + (size_t)i * size, value, size);
