@@ -60,7 +60,16 @@ static floe_status decode(floe_bytes file, int64_t channels, floe_tensor **pixel
   const char *attributes[] = {channel_settings[channels], "expand_animations=false", NULL};
   FLOE_SCOPED_TENSOR(contents);
   FLOE_TRY(floe_tensor_from(FLOE_STRING, FLOE_SCALAR, &file, &contents));
-  return floe_op_evaluate("DecodeImage", attributes, &contents, 1, pixels, 1);
+  floe_status status = floe_op_evaluate("DecodeImage", attributes, &contents, 1, pixels, 1);
+  // The error names a node, which is none of the user's.
+  const char *node = "(DecodeImage): ";
+  const char *found = strstr(floe_status_message(status), node);
+  if (!found) {
+    return status;
+  }
+  floe_status cause = floe_fail(floe_status_code(status), "%s", found + strlen(node));
+  floe_status_free(status);
+  return cause;
 }
 
 // The result is float32 [1, height, width, channels].

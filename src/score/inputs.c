@@ -51,6 +51,43 @@ bool floe_key_is_part(floe_tensor_specs specs, const char *key) {
   return whole.kind != FLOE_INPUT_DENSE;
 }
 
+static floe_status find_demands(floe_graph *graph, const floe_tensor_spec *spec,
+                                floe_demands *demands) {
+  floe_value *value;
+  FLOE_TRY(floe_graph_value(graph, spec->name, &value));
+  return floe_demands_find(value, demands);
+}
+
+static bool is_int64_of_rank(floe_tensor_specs specs, size_t place, int rank) {
+  return place != FLOE_NO_PLACE && specs.items[place].dtype == FLOE_INT64 &&
+         specs.items[place].rank == rank;
+}
+
+// A tf.function's signature calls the parts of its argument KEY, KEY_1 and KEY_2. Plain inputs may
+// have such keys too, so the ops that read the parts must agree. Leaves `input` alone otherwise.
+static floe_status find_numbered_parts(floe_graph *graph, floe_tensor_specs specs, floe_bytes stem,
+                                       floe_row_input *input) {
+  size_t first = find_part(specs, stem, "");
+  size_t second = find_part(specs, stem, "_1");
+  size_t third = find_part(specs, stem, "_2");
+  floe_demands demands;
+  if (first == FLOE_NO_PLACE || second == FLOE_NO_PLACE) {
+    return FLOE_OK;
+  }
+  if (is_int64_of_rank(specs, first, 2) && is_int64_of_rank(specs, third, 1)) {
+    FLOE_TRY(find_demands(graph, &specs.items[first], &demands));
+    if (demands.content == FLOE_CONTENT_SPARSE_INDICES) {
+      *input = (floe_row_input){FLOE_INPUT_SPARSE, stem, .places = {second, first, third}};
+    }
+  } else if (is_int64_of_rank(specs, second, 1) && third == FLOE_NO_PLACE) {
+    FLOE_TRY(find_demands(graph, &specs.items[second], &demands));
+    if (demands.content == FLOE_CONTENT_ROW_SPLITS) {
+      *input = (floe_row_input){FLOE_INPUT_RAGGED, stem, .places = {first, second}};
+    }
+  }
+  return FLOE_OK;
+}
+
 // The shape with the batch axis, if there is one.
 static floe_status whole_shape(floe_tensor_specs specs, const floe_row_input *input,
                                const floe_demands *demands, floe_shape *shape) {
@@ -100,16 +137,20 @@ static floe_status add_input(floe_graph *graph, floe_tensor_specs specs, size_t 
   const floe_tensor_spec *spec = &specs.items[place];
   floe_row_input input = {.places = {place}};
   find_whole(specs, spec->key, &input);
+  if (input.kind == FLOE_INPUT_DENSE) {
+    floe_bytes stem = input.name;
+    bool is_numbered = floe_bytes_ends_with(stem, "_1") || floe_bytes_ends_with(stem, "_2");
+    stem.size -= is_numbered ? strlen("_1") : 0;
+    FLOE_TRY(find_numbered_parts(graph, specs, stem, &input));
+  }
   if (input.places[0] != place) {
     return FLOE_OK;
   }
   FLOE_REQUIRE(spec->dtype == FLOE_STRING || floe_dtype_converts(spec->dtype),
                "input '%s' is a %s, which no row can hold", spec->key,
                floe_dtype_name(spec->dtype));
-  floe_value *value;
   floe_demands demands;
-  FLOE_TRY(floe_graph_value(graph, spec->name, &value));
-  FLOE_TRY(floe_demands_find(value, &demands));
+  FLOE_TRY(find_demands(graph, spec, &demands));
   FLOE_TRY(whole_shape(specs, &input, &demands, &input.shape));
   input.name.size -= floe_bytes_ends_with(input.name, ":0") ? strlen(":0") : 0;
   input.dtype = spec->dtype;

@@ -175,24 +175,38 @@ def test_records_are_fed_whole_or_by_feature(parser, tabular, write, tmp_path):
     ]
 
 
-def test_sparse_and_ragged_inputs_take_lists(graph, write):
+@pytest.mark.parametrize(
+    "keys",
+    [("x.indices", "x.values", "x.dense_shape", "x.0", "x.1"), ("x", "x_1", "x_2", "x", "x_1")],
+)
+def test_sparse_and_ragged_inputs_take_lists(graph, write, keys):
     rows = write("rows.jsonl", '{"x": [1, 2]}\n{"x": [3, 4]}\n{"x": [5]}')
-    sparse = graph("""
-        %v = Placeholder name("x.values") {dtype = f32, shape = #tf_type.shape<?>}
-        %i = Placeholder name("x.indices") {dtype = i64, shape = #tf_type.shape<?x2>}
-        %s = Placeholder name("x.dense_shape") {dtype = i64, shape = #tf_type.shape<2>}
-        %one = Const {value = dense<1> : tensor<i32>}
+    sparse = graph(f"""
+        %v = Placeholder name("{keys[1]}") {{dtype = f32, shape = #tf_type.shape<?>}}
+        %i = Placeholder name("{keys[0]}") {{dtype = i64, shape = #tf_type.shape<?x2>}}
+        %s = Placeholder name("{keys[2]}") {{dtype = i64, shape = #tf_type.shape<2>}}
+        %one = Const {{value = dense<1> : tensor<i32>}}
         %y = SparseReduceSum(%i, %v, %s, %one)
     """)
     assert floe.score(sparse, rows, keep=[])["y"].tolist() == [3, 7, 5]
-    ragged = graph("""
-        %v = Placeholder name("x.0") {dtype = f32, shape = #tf_type.shape<?>}
-        %s = Placeholder name("x.1") {dtype = i64, shape = #tf_type.shape<?>}
+    ragged = graph(f"""
+        %v = Placeholder name("{keys[3]}") {{dtype = f32, shape = #tf_type.shape<?>}}
+        %s = Placeholder name("{keys[4]}") {{dtype = i64, shape = #tf_type.shape<?>}}
         %p:3 = RaggedTensorToSparse(%s, %v)
-        %one = Const {value = dense<1> : tensor<i32>}
+        %one = Const {{value = dense<1> : tensor<i32>}}
         %y = SparseReduceSum(%p#0, %p#1, %p#2, %one)
     """)
     assert floe.score(ragged, rows, keep=[])["y"].tolist() == [3, 7, 5]
+
+
+def test_plain_inputs_with_numbered_keys_stay_apart(graph):
+    vector = "Placeholder {dtype = i64, shape = #tf_type.shape<?>}"
+    model = graph(f"%x = {vector} %x_1 = {vector} %y = Sub(%x, %x_1)")
+    assert floe.score(model, {"x": [5, 7], "x_1": [1, 2]})["y"].tolist() == [4, 5]
+
+
+def test_no_rows_give_empty_arrays(digits):
+    assert floe.score(digits.model, digits.feed["image"][:0])["scores"].shape == (0, 10)
 
 
 def test_a_model_with_state_sees_each_row_once_and_in_order(named_case):

@@ -10,7 +10,7 @@
 
 #include "formats/npy.h"
 #include "score/write/writers.h"
-#include "tensor/convert.h"
+#include "session/specs.h"
 
 typedef struct {
   const char *key;
@@ -163,6 +163,18 @@ static floe_status open_spool(floe_arena *arena, const char *folder, array *targ
   return target->spool ? floe_arena_own(arena, target, close_spool) : floe_no_memory();
 }
 
+// Of one row. It counts only where there is no row to tell.
+static floe_shape declared_shape(const floe_output_column *output) {
+  if (output->width < 0) {
+    return *FLOE_SCALAR;
+  }
+  floe_shape shape = floe_spec_shape(output->spec);
+  if (output->is_by_row) {
+    floe_shape_remove(&shape, 0);
+  }
+  return floe_shape_is_known(&shape) ? shape : *FLOE_SCALAR;
+}
+
 floe_status floe_array_writer_open(floe_arena *arena, const floe_layout *layout, const char *folder,
                                    floe_row_writer **writer) {
   array_writer *self;
@@ -177,7 +189,7 @@ floe_status floe_array_writer_open(floe_arena *arena, const floe_layout *layout,
       *target = (array){layout->own.items[i].key, layout->own.items[i].dtype};
     } else {
       const floe_output_column *output = &layout->outputs[i - layout->own.count];
-      *target = (array){output->key, output->spec->dtype};
+      *target = (array){output->key, output->spec->dtype, declared_shape(output)};
     }
     // NumPy lacks this type.
     target->dtype = target->dtype == FLOE_BFLOAT16 ? FLOE_FLOAT32 : target->dtype;

@@ -6,6 +6,7 @@
 #include <csv.h>
 
 #include "floe/json.h"
+#include "score/read/csv_syntax.h"
 #include "score/text.h"
 #include "score/write/writers.h"
 
@@ -158,11 +159,14 @@ static bool is_spread(const floe_output_column *output) {
   return output->width > 1 && output->width <= MOST_COLUMNS_OF_OUTPUT;
 }
 
-// Puts the line end in place of the last separator. A lone empty cell must not make an empty line.
+// Puts the line end in place of the last separator. A line of bare separators would be no row to a
+// reader, so its last cell is quoted.
 static floe_status end_line(const csv_writer *self, size_t start, floe_buffer *text) {
   FLOE_TRY(floe_buffer_status(text));
   text->size -= text->size > start;
-  floe_buffer_append_text(text, text->size == start ? "\"\"" : "");
+  if (floe_csv_is_blank(cell_from(text, start), self->dialect.separator)) {
+    floe_buffer_append_text(text, "\"\"");
+  }
   floe_buffer_append_text(text, self->dialect.line_end);
   return floe_buffer_status(text);
 }
