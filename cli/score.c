@@ -60,9 +60,16 @@ int run_score(const cli_arguments *arguments) {
   start_progress(arguments, "loading");
   floe_status status =
       end_progress(floe_model_load(arguments->operands[0], &arguments->options, &model));
+  // The data gets counts of its own, since a mapped model's weights are read as it runs.
+  cli_arguments scoring = *arguments;
+  scoring.options.progress = NULL;
   if (!status) {
-    status = score_rows(model, arguments, output);
+    status = floe_progress_create(&scoring.options.progress);
   }
+  if (!status) {
+    status = score_rows(model, &scoring, output);
+  }
+  floe_progress_destroy(scoring.options.progress);
   floe_model_destroy(model);
   if (status && is_reader_gone(stdout)) {
     floe_status_free(status);

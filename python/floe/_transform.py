@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypedDict, cast, overload
 
@@ -95,7 +96,12 @@ def _write_feeds(feed: Mapping[str, Any], folder: str) -> list[bytes]:
 
 @overload
 def opt(
-    model: Path, output: None = None, *, passes: Names = (), **options: Unpack[SourceOptions]
+    model: Path,
+    output: None = None,
+    *,
+    passes: Names = (),
+    print_after_all: bool = False,
+    **options: Unpack[SourceOptions],
 ) -> str: ...
 @overload
 def opt(
@@ -105,6 +111,7 @@ def opt(
     passes: Names = (),
     force: bool = False,
     graph_only: bool = False,
+    print_after_all: bool = False,
     **options: Unpack[SourceOptions],
 ) -> None: ...
 def opt(
@@ -114,19 +121,26 @@ def opt(
     passes: Names = (),
     force: bool = False,
     graph_only: bool = False,
+    print_after_all: bool = False,
     **options: Unpack[SourceOptions],
 ) -> str | None:
     """Run only the named passes, in order. With none, convert between forms and lose nothing.
 
     Writes `output` as `freeze` does, or without one returns the module in floe's text form.
-    `graph_only` leaves the checkpoint and the assets behind. The other options are those of `load`,
-    but for `shape`, `set` and `initializers`.
+    `graph_only` leaves the checkpoint and the assets behind. `print_after_all` prints the module to
+    stderr after each pass. The other options are those of `load`, but for `shape`, `set` and
+    `initializers`.
     """
     settings = with_runtime(encode(options, SourceOptions))
     settings |= {"force": force, "graph_only": graph_only}
+    names = encode_names(passes)
+    if print_after_all:
+        for count, name in enumerate(names, 1):
+            text = _native.opt(os.fsencode(model), names[:count], settings)
+            print(f"// After {name.decode()}\n{text}", end="", file=sys.stderr)
     if output is None:
-        return _native.opt(os.fsencode(model), encode_names(passes), settings)
-    _native.opt(os.fsencode(model), encode_names(passes), settings, os.fsencode(output))
+        return _native.opt(os.fsencode(model), names, settings)
+    _native.opt(os.fsencode(model), names, settings, os.fsencode(output))
     return None
 
 

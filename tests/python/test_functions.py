@@ -60,7 +60,7 @@ def test_freezing_reports_its_names_and_replaces_only_by_force(digits, tmp_path)
     report = floe.freeze(digits.model, output, verify=True, feed=digits.feed)
     assert (report["inputs"], report["outputs"]) == ({"image": "image:0"}, {"scores": "scores:0"})
     assert report["bytes_after"] == output.stat().st_size
-    assert report.keys() == floe.Report.__annotations__.keys()
+    assert report.keys() == floe.Report.__required_keys__
     digits.check(floe.load(output, outputs="scores").run(digits.feed))
     with pytest.raises(floe.Error, match="exists already") as caught:
         floe.freeze(digits.model, output)
@@ -99,6 +99,13 @@ def test_wrong_options_and_paths_are_refused(digits, tmp_path):
     with pytest.raises(floe.Error, match="absent") as caught:
         floe.load(tmp_path / "absent")
     assert caught.value.code == "not_found"
+
+
+def test_opt_prints_after_each_pass(identity, capsys):
+    text = floe.opt(identity("DT_FLOAT"), passes="prune,constant-fold", print_after_all=True)
+    printed = capsys.readouterr().err
+    assert printed.startswith("// After prune\n")
+    assert printed.endswith("// After constant-fold\n" + text)
 
 
 def test_opt_prints_converts_and_runs_passes(identity, tmp_path):

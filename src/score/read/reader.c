@@ -1,5 +1,8 @@
 #include "score/read/reader.h"
 
+// What the path of an image counts for.
+#define USUAL_IMAGE_SIZE (64 << 10)
+
 void floe_record_reader_close(floe_record_reader *reader) {
   floe_arena_free(&reader->opened);
   reader->table = NULL;
@@ -40,7 +43,7 @@ floe_status floe_record_reader_read(floe_record_reader *reader, floe_read_limit 
       FLOE_TRY(floe_arena_text(arena, record.bytes, &record.bytes.data));
     }
     FLOE_TRY(FLOE_PUSH(arena, records, record));
-    size += record.bytes.size;
+    size += record.table->unit ? record.bytes.size : USUAL_IMAGE_SIZE;
   }
   return FLOE_OK;
 }
