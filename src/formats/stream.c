@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <iconv.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -53,7 +54,19 @@ typedef struct {
   floe_stream stream;
   int descriptor;
   floe_stream_options options;
+  struct stat facts; // When it was opened. All zeros for standard input.
 } file_stream;
+
+// What was read of a file that was written to meanwhile may be a mix of old and new.
+static floe_status check_unchanged(const file_stream *file) {
+  struct stat now;
+  if (S_ISREG(file->facts.st_mode) && fstat(file->descriptor, &now) == 0 &&
+      (now.st_size != file->facts.st_size || now.st_mtim.tv_sec != file->facts.st_mtim.tv_sec ||
+       now.st_mtim.tv_nsec != file->facts.st_mtim.tv_nsec)) {
+    return floe_fail(FLOE_IO, "it changed while it was being read");
+  }
+  return FLOE_OK;
+}
 
 static floe_status read_file(floe_stream *stream, char *target, size_t room, size_t *size) {
   file_stream *file = (file_stream *)stream;
@@ -64,7 +77,7 @@ static floe_status read_file(floe_stream *stream, char *target, size_t room, siz
     if (count >= 0) {
       *size = (size_t)count;
       floe_meter_add(file->options.meter, *size, 0);
-      return FLOE_OK;
+      return count ? FLOE_OK : check_unchanged(file);
     }
     if (ready != 0 && errno != EINTR && errno != EAGAIN) {
       return floe_fail_errno("it cannot be read");
@@ -87,6 +100,9 @@ floe_status floe_stream_open(floe_arena *arena, const char *path,
       return floe_fail_errno("cannot open '%s'", path);
     }
     FLOE_TRY(floe_arena_own(arena, file, close_file));
+    if (fstat(file->descriptor, &file->facts) != 0) {
+      return floe_fail_errno("cannot open '%s'", path);
+    }
   }
   *stream = &file->stream;
   return floe_stream_adopt(arena, *stream);

@@ -119,7 +119,8 @@ static floe_status settle_layout(floe_job *job) {
   for (size_t i = 0; i < first.count; i++) {
     FLOE_TRY(floe_status_forgive(add_columns_of(job, &first.items[i], &seen)));
   }
-  floe_row header = {.names = job->reader.first_table->names};
+  const floe_row_table *table = job->reader.first_table;
+  floe_row header = {&(floe_record){table}, table->names};
   if (!seen.bound_rows && header.names.count) {
     FLOE_TRY(floe_status_forgive(add_columns(job, &header, &seen)));
   }

@@ -171,7 +171,8 @@ static void a_csv_is_written_in_its_dialect(void **state) {
                       "\xef\xbb\xbfid\tage\tcity\trisk\r\n007\t0.25\ta,b\t3.5\r\n");
   assert_string_equal(SCORES("rows.csv", rows),
                       "{\"id\":\"007\",\"age\":0.25,\"city\":\"a,b\",\"risk\":3.5}\n");
-  assert_string_equal(WRITES("out.csv", "rows.csv", "age,city,risk\n"), "age,city,risk,risk_2\n");
+  assert_string_equal(WRITES("out.csv", "rows.csv", "@id,age,city,risk\n"),
+                      "@id,age,city,risk,risk_2\n");
 }
 
 static void several_files_are_joined_by_name(void **state) {

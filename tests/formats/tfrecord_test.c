@@ -1,5 +1,7 @@
 // TFRecord files as TensorFlow writes them, and damaged ones.
 
+#include <unistd.h>
+
 #include "formats/tfrecord.h"
 #include "support/samples.h"
 
@@ -52,10 +54,22 @@ static void damage_is_named(void **state) {
   assert_error(read_records(LITERAL("name,age,city\n"), &records), "no TFRecord");
 }
 
+static void a_file_that_changes_is_refused(void **state) {
+  FLOE_SCOPED_ARENA(arena);
+  const char *path = path_in(&arena, scratch_folder(&arena), "records");
+  floe_stream *stream;
+  floe_bytes record;
+  write_file(path, read_file(&arena, samples[0]));
+  assert_ok(floe_stream_open(&arena, path, NULL, &stream));
+  assert_int_equal(truncate(path, 0), 0);
+  assert_error(floe_tfrecord_next(stream, &record), "changed while it was being read");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(files_are_read_and_may_be_joined),
       cmocka_unit_test(damage_is_named),
+      cmocka_unit_test(a_file_that_changes_is_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

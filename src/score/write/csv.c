@@ -204,7 +204,14 @@ static floe_status write_names(const csv_writer *self, floe_buffer *text) {
   FLOE_SCOPED_BUFFER(name);
   size_t start = text->size;
   for (size_t i = 0; i < layout->own.count; i++) {
-    write_foreign_text(self, layout->own.items[i].name, text);
+    const floe_own_column *own = &layout->own.items[i];
+    if (own->is_from_csv) {
+      size_t cell_start = text->size;
+      floe_buffer_append(text, own->name.data, own->name.size);
+      end_cell(self, cell_start, text);
+    } else {
+      write_foreign_text(self, own->name, text);
+    }
   }
   for (size_t i = 0; i < layout->output_count; i++) {
     const floe_output_column *output = &layout->outputs[i];

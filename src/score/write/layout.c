@@ -120,6 +120,7 @@ floe_status floe_layout_add_columns(floe_layout *layout, const floe_row *row,
   for (size_t i = 0; i < placement.extras.count; i++) {
     size_t column = placement.extras.items[i];
     floe_own_column own = {row->names.items[column],
+                           .is_from_csv = row->record->table->dialect != NULL,
                            .dtype = array_type(layout, row, binding, column)};
     FLOE_TRY(floe_arena_text(arena, own.name, &own.name.data));
     FLOE_TRY(floe_name_fold(arena, own.name, &own.folded_name));

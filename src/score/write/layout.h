@@ -8,7 +8,8 @@
 typedef struct floe_own_column {
   floe_bytes name;
   floe_bytes folded_name;
-  const char *key;  // Its name, with a number after it if an earlier column has that name too.
+  const char *key; // Its name, with a number after it if an earlier column has that name too.
+  bool is_from_csv;
   floe_dtype dtype; // As an array.
 } floe_own_column;
 
