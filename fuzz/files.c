@@ -5,6 +5,7 @@
 #include "convert/load.h"
 #include "formats/checkpoint.h"
 #include "formats/npy.h"
+#include "formats/zip.h"
 #include "harness.h"
 #include "platform/path.h"
 #include "support/module.h"
@@ -230,12 +231,41 @@ static void seed_npy(floe_arena *arena, fuzz_inputs *inputs) {
   seed_each(arena, inputs, "tests/{formats/data,models/variables_of_every_type}/*.npy");
 }
 
+// A second file holds the weights.
+static floe_status use_keras(floe_arena *arena, floe_bytes input) {
+  fuzz_inputs files = split_files(arena, input);
+  const char *folder = scratch_folder(arena);
+  const char *path = path_in(arena, folder, "model");
+  floe_options options = fuzz_options();
+  write_file(path, files.items[0]);
+  if (files.count > 1) {
+    options.checkpoint = path_in(arena, folder, "weights");
+    write_file(options.checkpoint, files.items[1]);
+  }
+  return fuzz_run_model(arena, path, &options);
+}
+
+// Each archive is a seed too as its architecture and its weights, which no CRC then guards.
+static void seed_keras(floe_arena *arena, fuzz_inputs *inputs) {
+  floe_names archives = fuzz_glob(arena, "tests/convert/keras/*.keras");
+  const char *weights = path_in(arena, scratch_folder(arena), "weights");
+  seed_each(arena, inputs, "tests/convert/keras/*.{h5,keras}");
+  for (size_t i = 0; i < archives.count; i++) {
+    floe_mapping *file = NULL;
+    floe_zip *zip = NULL;
+    floe_zip_member member;
+    assert_ok(fuzz_map(arena, read_file(arena, archives.items[i]), &file));
+    assert_ok(floe_zip_open(arena, file, &zip));
+    assert_ok(floe_zip_read(zip, "model.weights.h5", &member));
+    write_file(weights, member.contents);
+    assert_ok(floe_zip_read(zip, "config.json", &member));
+    seed_files(arena, inputs, member.contents, weights);
+  }
+}
+
 const fuzz_target fuzz_file_targets[] = {
-    {"wire", use_wire, seed_wire},
-    {"text", use_text, seed_text},
-    {"mlir", use_text, seed_mlir},
-    {"bundle", read_bundle, seed_bundles},
-    {"v1", read_v1, seed_v1},
-    {"npy", read_npy, seed_npy},
-    {0},
+    {"wire", use_wire, seed_wire},    {"text", use_text, seed_text},
+    {"mlir", use_text, seed_mlir},    {"bundle", read_bundle, seed_bundles},
+    {"v1", read_v1, seed_v1},         {"npy", read_npy, seed_npy},
+    {"keras", use_keras, seed_keras}, {0},
 };

@@ -16,7 +16,7 @@ USES: dict[str, list[str]] = {
     "tensor": ["base"],
     "formats": ["proto", "tensor"],
     "ir": ["tensor"],
-    "convert": ["formats", "ir"],
+    "convert": ["analysis"],
     "kernels": ["platform", "tensor"],
     "ops": ["ir", "kernels", "formats"],
     "analysis": ["ops"],

@@ -15,7 +15,6 @@
 #define LFS_POINTER "version https://git-lfs"
 #define ZIP "PK\x03\x04"
 
-#define EXPORT "load it in Keras, write a SavedModel with model.export(FOLDER), and pass that"
 #define SOURCE "pass the TensorFlow model that it was converted from"
 #define CONVERT "convert it to a TensorFlow SavedModel, and pass that"
 #define UNPACK "unpack it, and pass the model inside"
@@ -33,13 +32,10 @@ typedef struct {
 // The first that fits counts.
 static const known_format known_formats[] = {
     {{"a Git LFS pointer", "run 'git lfs pull' to fetch the model itself"}, .magic = LFS_POINTER},
-    {{"a Keras HDF5 (.h5) file", EXPORT}, ".h5", "\x89HDF\r\n\x1a\n"},
-    {{"a Keras HDF5 (.h5) file", EXPORT}, ".hdf5"},
-    {{"a Keras (.keras) file", EXPORT}, ".keras", ZIP, .word = "keras_version"},
     {{"a PyTorch file", CONVERT}, .magic = ZIP, .word = "/data.pkl"},
     {{"a TorchScript file", CONVERT}, .magic = ZIP, .word = "/data/0"},
     {{"a NumPy (.npz) archive", NO_GRAPH}, .magic = ZIP, .word = ".npy"},
-    {{"a zip archive", "unpack it; or, if it is a Keras (.keras) file, " EXPORT}, .magic = ZIP},
+    {{"a zip archive", UNPACK}, .magic = ZIP},
     {{"a TFLite file", SOURCE}, ".tflite", "TFL3", 4},
     {{"an ONNX file", SOURCE}, ".onnx"},
     {{"an ONNX Runtime (.ort) file", SOURCE}, .magic = "ORTM", 4},
@@ -62,7 +58,6 @@ static const floe_foreign_format web_page = {"a web page (HTML)", DOWNLOAD};
 static const floe_foreign_format openvino = {"an OpenVINO file", SOURCE};
 static const floe_foreign_format xml = {"an XML file", DOWNLOAD};
 static const floe_foreign_format tensorflow_js = {"a TensorFlow.js model", SOURCE};
-static const floe_foreign_format keras_json = {"a Keras architecture (JSON)", EXPORT};
 static const floe_foreign_format json = {"a JSON file", NO_GRAPH};
 
 bool floe_has_ending(floe_bytes name, const char *ending) {
@@ -132,7 +127,7 @@ static const floe_foreign_format *find_markup(floe_bytes text) {
   if (mentions_early(text, "\"modelTopology\"")) {
     return &tensorflow_js;
   }
-  return mentions_early(text, "\"class_name\"") ? &keras_json : &json;
+  return &json;
 }
 
 const floe_foreign_format *floe_foreign_by_contents(floe_bytes contents) {

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "convert/graph_def/import.h"
 #include "convert/graph_def/signature_note.h"
+#include "convert/keras/import.h"
 #include "convert/mlir/mlir.h"
 #include "convert/recognize.h"
 #include "convert/saved_model/serving_import.h"
@@ -123,6 +124,19 @@ static floe_status import_wire(floe_mapping *wire, floe_model_kind kind,
 }
 
 // May leave a module on failure.
+static floe_status import_keras(floe_arena *scratch, const floe_load_options *options,
+                                floe_model_files *files, floe_module **module) {
+  if (options->keras_weights) {
+    floe_file_options in_place = floe_file_options_in_place(options->files);
+    FLOE_TRY(floe_mapping_open_as(options->keras_weights, &in_place, &files->keras_weights));
+    FLOE_TRY(floe_arena_own(scratch, files->keras_weights, floe_object_release));
+  }
+  FLOE_TRY(floe_keras_import(files->contents, files->keras_weights, module));
+  return floe_arena_own(&(*module)->arena, floe_object_retain(files->keras_weights),
+                        floe_object_release);
+}
+
+// May leave a module on failure.
 static floe_status import_file(floe_arena *scratch, floe_mapping *mapping,
                                const floe_load_options *options, floe_model_files *files,
                                floe_module **module) {
@@ -133,6 +147,9 @@ static floe_status import_file(floe_arena *scratch, floe_mapping *mapping,
   FLOE_TRY(floe_recognize_model(files->model_file, mapping->bytes, &files->kind, &is_text));
   if (files->kind == FLOE_MODEL_MLIR) {
     return floe_mlir_parse(mapping, options->registered_ops, module);
+  }
+  if (files->kind == FLOE_MODEL_KERAS) {
+    return import_keras(scratch, options, files, module);
   }
   if (!is_text) {
     return import_wire(mapping, files->kind, options, module);
@@ -172,7 +189,7 @@ static floe_status find_checkpoint_beside(floe_arena *arena, floe_model_files *f
 static floe_status find_companions(floe_arena *arena, floe_model_files *files) {
   FLOE_TRY(floe_arena_text(arena, floe_bytes_of(files->model_file), &files->model_file));
   FLOE_TRY(floe_path_folder(arena, files->model_file, &files->folder));
-  if (files->kind == FLOE_MODEL_GRAPH_DEF || files->kind == FLOE_MODEL_MLIR) {
+  if (files->kind != FLOE_MODEL_SAVED_MODEL && files->kind != FLOE_MODEL_META_GRAPH) {
     return FLOE_OK;
   }
   FLOE_TRY(floe_path_join(arena, files->folder, "assets", &files->assets));
@@ -240,6 +257,9 @@ floe_status floe_module_load(const char *path, const floe_load_options *options,
 
 floe_status floe_model_files_check(const floe_model_files *files) {
   FLOE_TRY(floe_mapping_check(files->contents));
+  if (files->keras_weights) {
+    FLOE_TRY(floe_mapping_check(files->keras_weights));
+  }
   return files->opened_checkpoint ? floe_checkpoint_check_files(files->opened_checkpoint) : FLOE_OK;
 }
 

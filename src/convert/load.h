@@ -10,6 +10,7 @@ typedef enum floe_model_kind {
   FLOE_MODEL_META_GRAPH,
   FLOE_MODEL_SAVED_MODEL,
   FLOE_MODEL_MLIR,
+  FLOE_MODEL_KERAS,
 } floe_model_kind;
 
 // Where to read a model: a path that a user gave, or else the contents of a model's file.
@@ -31,6 +32,7 @@ typedef struct floe_model_files {
   const char *assets;     // The model's own folder, which may not exist. NULL for a bare graph.
   // NULL until whoever loaded the module opens it, and if it cannot be opened.
   floe_checkpoint *opened_checkpoint;
+  floe_mapping *keras_weights; // A file that gave a Keras model its weights, or NULL.
 } floe_model_files;
 
 typedef struct floe_load_options {
@@ -40,6 +42,7 @@ typedef struct floe_load_options {
   bool for_execution; // As in floe_import_options.
   floe_file_options files;
   const floe_map *registered_ops; // For the module's member of this name.
+  const char *keras_weights;      // A file to take a Keras model's weights from, or NULL.
 } floe_load_options;
 
 // Tells the kind of model by its contents. Errors name the file. The caller destroys the module.

@@ -5,6 +5,7 @@
 #include "base/listing.h"
 #include "convert/foreign.h"
 #include "convert/graph_def/importer.h"
+#include "convert/keras/import.h"
 #include "formats/checkpoint.h"
 #include "formats/checkpoint/table.h"
 #include "platform/path.h"
@@ -67,10 +68,9 @@ bool floe_is_checkpoint_file(const char *file, floe_bytes contents) {
           floe_proto_text_fits(FLOE_MESSAGE_CHECKPOINT_STATE, contents));
 }
 
-// A name tells less than contents do, but more than that they are some zip archive.
-static const floe_foreign_format *find_foreign(floe_bytes name, floe_bytes contents) {
-  bool is_keras_zip = floe_has_ending(name, ".keras") && floe_bytes_starts_with(contents, "PK");
-  return is_keras_zip ? floe_foreign_by_name(name) : floe_foreign_by_contents(contents);
+static bool has_keras_ending(floe_bytes name) {
+  return floe_has_ending(name, ".h5") || floe_has_ending(name, ".hdf5") ||
+         floe_has_ending(name, ".keras");
 }
 
 // What is left is a model without nodes, a damaged one, or none.
@@ -98,13 +98,17 @@ floe_status floe_recognize_model(const char *file, floe_bytes contents, floe_mod
     // Its first word is also a field of a GraphDef.
     return floe_foreign_refuse(floe_foreign_by_contents(contents));
   }
+  if (floe_is_keras_file(name, contents)) {
+    *kind = FLOE_MODEL_KERAS;
+    return FLOE_OK;
+  }
   if (*is_text ? recognize_text(contents, kind) : recognize_wire(contents, kind)) {
     return FLOE_OK;
   }
   if (floe_is_checkpoint_file(file, contents)) {
     return refuse_checkpoint("this is part of");
   }
-  const floe_foreign_format *foreign = find_foreign(name, contents);
+  const floe_foreign_format *foreign = floe_foreign_by_contents(contents);
   if (*is_text && !foreign && (contains(contents, "tfg.") || floe_bytes_ends_with(name, ".mlir"))) {
     *kind = FLOE_MODEL_MLIR;
     return FLOE_OK;
@@ -112,6 +116,9 @@ floe_status floe_recognize_model(const char *file, floe_bytes contents, floe_mod
   foreign = foreign ? foreign : floe_foreign_by_name(name);
   if (foreign) {
     return floe_foreign_refuse(foreign);
+  }
+  if (has_keras_ending(name)) {
+    return floe_fail(FLOE_DAMAGED, "this is no Keras file, or its start is damaged");
   }
   FLOE_REQUIRE(!floe_bytes_is(name, "keras_metadata.pb") && !floe_bytes_is(name, "fingerprint.pb"),
                "this file only describes a SavedModel; pass the folder that it is in");
@@ -134,7 +141,7 @@ static floe_status find_saved_model(floe_arena *arena, const char *folder, const
 
 static bool has_model_ending(const char *name) {
   static const char *const endings[] = {".meta", ".pb", ".pbtxt", ".graphdef", ".mlir"};
-  bool has_one = false;
+  bool has_one = has_keras_ending(floe_bytes_of(name));
   for (size_t i = 0; i < FLOE_COUNT(endings); i++) {
     has_one |= floe_bytes_ends_with(floe_bytes_of(name), endings[i]);
   }

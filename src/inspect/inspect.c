@@ -55,7 +55,8 @@ static floe_status note_files(floe_inspection *inspection, floe_arena *arena,
   static const char *const kinds[] = {[FLOE_MODEL_GRAPH_DEF] = "GraphDef",
                                       [FLOE_MODEL_META_GRAPH] = "MetaGraphDef",
                                       [FLOE_MODEL_SAVED_MODEL] = "SavedModel",
-                                      [FLOE_MODEL_MLIR] = "MLIR"};
+                                      [FLOE_MODEL_MLIR] = "MLIR",
+                                      [FLOE_MODEL_KERAS] = "Keras"};
   inspection->kind = kinds[files->kind];
   return files->checkpoint
              ? floe_arena_text(arena, floe_bytes_of(files->checkpoint), &inspection->checkpoint)

@@ -20,7 +20,7 @@ static floe_status load_module(floe_unit *unit, const floe_model_origin *origin,
     FLOE_TRY(floe_tags_join(&scratch, options->tags, &tags));
   }
   floe_load_options loading = {tags, target != FLOE_TARGET_MODULE, files,
-                               &unit->runtime->custom_ops.opcodes};
+                               &unit->runtime->custom_ops.opcodes, options->checkpoint};
   return floe_module_read(origin, &loading, &unit->module, &unit->files);
 }
 
@@ -55,7 +55,7 @@ static floe_status contain_checkpoint(const floe_model_files *files) {
 
 static floe_status find_files(floe_unit *unit, const floe_options *options) {
   floe_arena *arena = &unit->module->arena;
-  if (options->checkpoint) {
+  if (options->checkpoint && unit->files.kind != FLOE_MODEL_KERAS) {
     const char *named;
     FLOE_TRY(floe_arena_text(arena, floe_bytes_of(options->checkpoint), &named));
     FLOE_TRY(floe_checkpoint_resolve(arena, named, &unit->files.checkpoint));
@@ -168,6 +168,7 @@ static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
       .cancel = options->cancel,
       .progress = options->progress,
   };
+  const floe_mapping *weights = unit->files.keras_weights;
   FLOE_TRY(floe_resources_create(&unit->environment.resources));
   FLOE_TRY(floe_weight_cache_create(&unit->environment.weight_cache));
   floe_context_open(&unit->context, &unit->environment);
@@ -177,7 +178,7 @@ static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
       .target = target,
       .is_exact = options->exact,
       .context = &unit->context,
-      .model_size = unit->files.contents->bytes.size,
+      .model_size = unit->files.contents->bytes.size + (weights ? weights->bytes.size : 0),
   };
   FLOE_TRY(choose_precision(&unit->compilation, options));
   if (unit->files.checkpoint) {
@@ -264,6 +265,7 @@ void floe_unit_trim(floe_unit *unit) {
 bool floe_unit_reads(const floe_unit *unit, const char *path) {
   const floe_model_files *files = &unit->files;
   if (floe_path_same(path, files->model_file) ||
+      (files->keras_weights && floe_path_same(path, files->keras_weights->path)) ||
       floe_may_hold_asset(files, unit->environment.assets_are_chosen, path)) {
     return true;
   }

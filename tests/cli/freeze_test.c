@@ -87,7 +87,7 @@ static void a_failure_names_its_cause_and_leaves_nothing(void **state) {
   write_text("a.pb", "version https://git-lfs.github.com/spec/v1\n");
   FAILS("git lfs pull", "freeze", "a.pb", "-o", "b.pb");
   write_text("a.h5", "\x89HDF\r\n\x1a\n");
-  FAILS("model.export", "freeze", "a.h5", "-o", "b.pb");
+  FAILS("HDF5 file is damaged", "freeze", "a.h5", "-o", "b.pb");
 }
 
 static void a_saved_model_keeps_all_signatures_unless_one_is_named(void **state) {

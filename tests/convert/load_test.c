@@ -63,8 +63,8 @@ static void refuses_other_files_by_name(void **state) {
   static const char *const files[][3] = {
       {"m.pb", "", "empty"},
       {"m.pb", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
-      {"m.bin", "\x89HDF\r\n\x1a\n", "Keras HDF5"},
-      {"m.keras", "PK\x03\x04", "model.export"},
+      {"m.bin", "\x89HDF\r\n\x1a\n", "HDF5 file is damaged"},
+      {"m.keras", "PK\x03\x04", "zip archive is damaged"},
       {"m.bin", "\x1c\x01\x01\x01TFL3", "TFLite"},
       {"m.pb", "\x08\x07\x3a\x02\x08\x01", "ONNX"},
       {"checkpoint", "model_checkpoint_path: \"m\"\n", "option 'checkpoint'"},
