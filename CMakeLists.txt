@@ -102,6 +102,7 @@ add_executable(floe ${command_sources})
 target_include_directories(floe PRIVATE include)
 target_link_libraries(floe PRIVATE $<LINK_ONLY:${floe_for_programs}> PkgConfig::LIBRARIES)
 
+add_subdirectory(libtensorflow)
 add_subdirectory(server)
 
 add_executable(bench_kernels EXCLUDE_FROM_ALL bench/kernels.c)

@@ -57,6 +57,7 @@ enum {
   COMPLETION = 64,
   MAN = 128,
   SCORE = 256,
+  LIBTENSORFLOW = 512,
   SERVE = 1024
 };
 
@@ -83,6 +84,7 @@ int run_run(const cli_arguments *arguments);
 int run_score(const cli_arguments *arguments);
 int run_bench(const cli_arguments *arguments);
 int run_compare(const cli_arguments *arguments);
+int run_libtensorflow(const cli_arguments *arguments);
 int run_completion(const cli_arguments *arguments);
 int run_man(const cli_arguments *arguments);
 

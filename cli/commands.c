@@ -43,6 +43,8 @@ const cli_command commands[] = {
      "floe opt graph.pb -o graph.mlir\n"
      "floe opt graph.mlir --passes constant-fold -o folded.mlir\n",
      run_opt},
+    {"libtensorflow", LIBTENSORFLOW, 0, "", "Print the folder of floe's own libtensorflow.so.2",
+     "LD_LIBRARY_PATH=$(floe libtensorflow) ./program\n", run_libtensorflow},
     {"completion", COMPLETION, 1, SHELLS, "Print a script that completes commands and flags",
      "source <(floe completion bash)\n"
      "floe completion zsh > \"${fpath[1]}/_floe\"\n"

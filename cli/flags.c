@@ -99,7 +99,8 @@ const cli_flag flags[] = {
     {"json", 0, NULL, FLAG_SWITCH, AT(json), FREEZE | RUN | BENCH | SHOW,
      "Print the result as JSON"},
     {"quiet", 'q', NULL, FLAG_SWITCH, AT(quiet), ALL, "Print only results and errors"},
-    {"help", 'h', NULL, FLAG_SWITCH, AT(help), ALL | COMPLETION | MAN, "Show this help"},
+    {"help", 'h', NULL, FLAG_SWITCH, AT(help), ALL | COMPLETION | MAN | LIBTENSORFLOW,
+     "Show this help"},
     {0},
 };
 

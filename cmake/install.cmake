@@ -39,3 +39,12 @@ file(RELATIVE_PATH headers_from_libraries ${CMAKE_INSTALL_FULL_LIBDIR}
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/floe.pc.in floe.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/floe.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# In folders that nothing searches, so that an installed TensorFlow stays in use.
+install(TARGETS tensorflow tensorflow_framework DESTINATION ${CMAKE_INSTALL_LIBDIR}/floe)
+install(DIRECTORY libtensorflow/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/floe/libtensorflow)
+configure_file(libtensorflow/floe-libtensorflow.pc.in floe-libtensorflow.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/floe-libtensorflow.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+file(RELATIVE_PATH libraries_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(cli/libtensorflow.c PROPERTIES
+                            COMPILE_DEFINITIONS LIBRARY_FOLDER="${libraries_from_command}")

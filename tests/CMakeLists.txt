@@ -44,6 +44,15 @@ target_compile_definitions(cli_custom_ops PRIVATE EXAMPLE_OPS="$<TARGET_FILE:exa
                            OTHER_LIBRARY="$<TARGET_FILE:floe_shared>"
                            EXAMPLE_MODEL="${PROJECT_SOURCE_DIR}/examples/custom_ops.mlir")
 
+# The tour of TensorFlow's C API knows nothing of floe, so that it runs with either library.
+file(GLOB tour_sources CONFIGURE_DEPENDS libtensorflow/tour/*.c)
+add_executable(tour ${tour_sources})
+target_compile_options(tour PRIVATE -Wno-unused-parameter)
+target_link_libraries(tour PRIVATE tensorflow)
+target_link_libraries(libtensorflow_api PRIVATE tensorflow)
+add_dependencies(libtensorflow_api tour floe)
+target_compile_definitions(libtensorflow_api PRIVATE TOUR="$<TARGET_FILE:tour>")
+
 # These tests stand between the library and the named functions.
 function(wrap test)
   list(TRANSFORM ARGN PREPEND -Wl,--wrap=)

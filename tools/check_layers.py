@@ -25,11 +25,12 @@ USES: dict[str, list[str]] = {
     "passes": ["rewrite"],
     "compile": ["convert", "passes"],
     "session": ["compile"],
+    "dataflow": ["session"],
     "inspect": ["session"],
     "api": ["session"],
     "score": ["api"],
 }
-SHELLS = ["cli", "python", "examples", "include"]
+SHELLS = ["cli", "libtensorflow", "python", "examples", "include"]
 
 
 def reach(layer: str) -> set[str]:

@@ -5,6 +5,9 @@
 
 #include "floe/checkpoint.h"
 #include "floe/compare.h"
+#include "floe/dataflow.h"
+#include "floe/dataflow_session.h"
+#include "floe/eager.h"
 #include "floe/freeze.h"
 #include "floe/inspect.h"
 #include "floe/json.h"

@@ -25,7 +25,9 @@ typedef enum floe_code {
   FLOE_NO_MEMORY,
   FLOE_IO,
   FLOE_CANCELLED,
-  FLOE_TIMED_OUT, // A run passed its timeout.
+  FLOE_TIMED_OUT,    // A run passed its timeout.
+  FLOE_NOT_READY,    // A variable or a table is read before anything has set it.
+  FLOE_OUT_OF_RANGE, // An op has no input or result with the index that a caller gave.
 } floe_code;
 
 FLOE_API floe_code floe_status_code(floe_status status);

@@ -25,6 +25,12 @@ FLOE_API FLOE_MUST_USE floe_status floe_tensor_create(floe_dtype dtype, int rank
 FLOE_API FLOE_MUST_USE floe_status floe_tensor_wrap(floe_dtype dtype, int rank, const int64_t *dims,
                                                     const void *data, floe_tensor **tensor);
 
+// Reads a serialized TensorProto.
+FLOE_API FLOE_MUST_USE floe_status floe_tensor_decode(floe_bytes message, floe_tensor **tensor);
+
+// Returns `tensor`, with one more reference for the caller to release.
+FLOE_API floe_tensor *floe_tensor_share(floe_tensor *tensor);
+
 // Accepts NULL.
 FLOE_API void floe_tensor_release(floe_tensor *tensor);
 

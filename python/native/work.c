@@ -34,6 +34,7 @@ static const char *const code_names[] = {
     [FLOE_UNSUPPORTED] = "unsupported", [FLOE_LIMIT] = "limit",
     [FLOE_NO_MEMORY] = "no_memory",     [FLOE_IO] = "io",
     [FLOE_CANCELLED] = "cancelled",     [FLOE_TIMED_OUT] = "timed_out",
+    [FLOE_NOT_READY] = "not_ready",     [FLOE_OUT_OF_RANGE] = "out_of_range",
 };
 
 static void close_gate(void) {

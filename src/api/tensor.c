@@ -4,6 +4,7 @@
 
 #include "base/decimal.h"
 #include "formats/npy.h"
+#include "formats/tensor_proto.h"
 #include "tensor/convert.h"
 
 // How much of a tensor its summary shows.
@@ -152,4 +153,18 @@ floe_status floe_tensors_write_npz(const char *path, const char *const *names,
   FLOE_TRY(floe_output_open(&arena, path, &(floe_output_options){.force = force}, &output));
   FLOE_TRY(floe_npz_write(output, names, tensors, count));
   return floe_output_commit(output);
+}
+
+floe_status floe_tensor_decode(floe_bytes message, floe_tensor **tensor) {
+  FLOE_SCOPED_TENSOR(decoded);
+  FLOE_TRY(floe_tensor_proto_read(NULL, message, &decoded));
+  FLOE_REQUIRE(floe_dtype_size(decoded->dtype), "a tensor of type %s has no values to read",
+               floe_dtype_name(decoded->dtype));
+  FLOE_TRY(floe_tensor_load(decoded));
+  *tensor = floe_tensor_retain(decoded);
+  return FLOE_OK;
+}
+
+floe_tensor *floe_tensor_share(floe_tensor *tensor) {
+  return floe_tensor_retain(tensor);
 }

@@ -338,10 +338,10 @@ static const binding *cut_at(const extractor *self, floe_value *value) {
 // Nothing waits for a node whose result is fed: it may well be one that cannot run.
 static bool leaves_cut(const floe_use *edge, const void *argument) {
   floe_node *source = edge->value->node;
-  if (edge->value->index != FLOE_CONTROL) {
-    return cut_at(argument, edge->value) != NULL;
+  if (cut_at(argument, edge->value)) {
+    return true;
   }
-  for (int i = 0; i < source->output_count; i++) {
+  for (int i = 0; edge->value->index == FLOE_CONTROL && i < source->output_count; i++) {
     if (cut_at(argument, &source->outputs[i])) {
       return i == 0 || floe_node_reads_pipeline(source);
     }
@@ -451,10 +451,24 @@ static floe_status add_root(extractor *self, floe_value *value, floe_nodes *root
   return FLOE_PUSH(self->arena, roots, value->node);
 }
 
+// A finished node is cut at its control token, and nothing takes its place.
+static floe_status cut_finished_nodes(extractor *self) {
+  for (const char *const *name = self->selection->finished; name && *name; name++) {
+    floe_node *node;
+    binding *cut;
+    FLOE_TRY(floe_graph_node(self->source, *name, &node));
+    FLOE_TRY(FLOE_NEW(self->arena, cut, 1));
+    cut->value = &node->control;
+    FLOE_TRY(floe_map_put(self->arena, &self->cuts, cut_key(&cut->value), cut));
+  }
+  return FLOE_OK;
+}
+
 static floe_status copy_signature(extractor *self, signature_bindings *signature) {
   floe_nodes roots = {0};
   floe_nodes cone;
   self->cuts = (floe_map){0};
+  FLOE_TRY(cut_finished_nodes(self));
   FLOE_TRY(add_cuts(self, self->constants));
   FLOE_TRY(add_cuts(self, signature->inputs));
   for (size_t i = 0; i < signature->outputs.count; i++) {

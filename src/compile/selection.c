@@ -34,6 +34,7 @@ floe_status floe_selection_copy(floe_arena *arena, const floe_selection *selecti
   FLOE_TRY(copy_list(arena, &copy->inputs));
   FLOE_TRY(copy_list(arena, &copy->outputs));
   FLOE_TRY(copy_list(arena, &copy->shapes));
+  FLOE_TRY(copy_list(arena, &copy->finished));
   return copy_list(arena, &copy->values);
 }
 
@@ -56,7 +57,8 @@ static bool same_list(const char *const *a, const char *const *b) {
 bool floe_selection_equal(const floe_selection *a, const floe_selection *b) {
   return same_text(a->signature, b->signature) && same_list(a->inputs, b->inputs) &&
          same_list(a->outputs, b->outputs) && same_list(a->shapes, b->shapes) &&
-         same_list(a->values, b->values) && a->keeps_all_signatures == b->keeps_all_signatures &&
+         same_list(a->values, b->values) && same_list(a->finished, b->finished) &&
+         a->keeps_all_signatures == b->keeps_all_signatures &&
          a->takes_only_needed_inputs == b->takes_only_needed_inputs &&
          a->skips_unfit_settings == b->skips_unfit_settings &&
          a->ignores_declared_shapes == b->ignores_declared_shapes;

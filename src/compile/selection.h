@@ -18,11 +18,13 @@ typedef struct floe_selection {
   bool keeps_all_signatures; // Unless one is named.
   const char *const *inputs;
   const char *const *outputs;
-  const char *const *shapes;     // "NAME=1,224,224,3"
-  const char *const *values;     // "NAME=VALUE"
+  const char *const *shapes; // "NAME=1,224,224,3"
+  const char *const *values; // "NAME=VALUE"
+  // Nodes that have run already, so that nothing waits for them.
+  const char *const *finished;
+  bool ignores_declared_shapes;  // An input takes a tensor of any shape.
   bool takes_only_needed_inputs; // Where outputs are named, even if a signature is too.
   bool skips_unfit_settings;     // A shape or a value that does not apply is no error.
-  bool ignores_declared_shapes;  // An input takes a tensor of any shape.
 } floe_selection;
 
 // Borrows the options' lists.

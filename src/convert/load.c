@@ -100,8 +100,9 @@ static floe_status keep_other_graphs(floe_importer *importer, floe_bytes saved_m
 }
 
 // May leave a module on failure.
-static floe_status import_wire(floe_mapping *wire, floe_model_kind kind,
+static floe_status import_wire(floe_mapping *wire, floe_model_files *files,
                                const floe_load_options *options, floe_module **module) {
+  floe_model_kind kind = files->kind;
   floe_import_options import = {options->for_execution, .registered_ops = options->registered_ops};
   if (kind == FLOE_MODEL_GRAPH_DEF) {
     FLOE_TRY(floe_import_graph_def(wire, wire->bytes, &import, module));
@@ -112,6 +113,7 @@ static floe_status import_wire(floe_mapping *wire, floe_model_kind kind,
   if (kind == FLOE_MODEL_SAVED_MODEL) {
     FLOE_TRY(select_graph(wire->bytes, options->tags, &meta_graph));
   }
+  files->meta_graph = meta_graph.bytes;
   floe_bytes info = floe_wire_first(meta_graph.bytes, FLOE_PB_META_GRAPH_DEF_META_INFO_DEF);
   import.op_list = floe_wire_first(info, FLOE_PB_META_GRAPH_DEF_META_INFO_DEF_STRIPPED_OP_LIST);
   FLOE_TRY(floe_wire_find(meta_graph.bytes, FLOE_PB_META_GRAPH_DEF_GRAPH_DEF, &graph));
@@ -152,12 +154,12 @@ static floe_status import_file(floe_arena *scratch, floe_mapping *mapping,
     return import_keras(scratch, options, files, module);
   }
   if (!is_text) {
-    return import_wire(mapping, files->kind, options, module);
+    return import_wire(mapping, files, options, module);
   }
   floe_mapping *wire;
   FLOE_TRY(floe_proto_from_text(messages[files->kind], mapping->bytes, &wire));
   FLOE_TRY(floe_arena_own(scratch, wire, floe_object_release));
-  FLOE_TRY(import_wire(wire, files->kind, options, module));
+  FLOE_TRY(import_wire(wire, files, options, module));
   return files->kind == FLOE_MODEL_GRAPH_DEF ? floe_signature_note_parse(*module, mapping->bytes)
                                              : FLOE_OK;
 }

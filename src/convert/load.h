@@ -27,6 +27,7 @@ typedef struct floe_model_files {
   floe_model_kind kind;
   const char *model_file;
   floe_mapping *contents; // Of the model file.
+  floe_bytes meta_graph;  // The MetaGraphDef that was taken, in wire form; or nothing.
   const char *folder;     // The one that holds the model file. NULL if it came as bytes.
   const char *checkpoint; // The prefix of the model's own, or NULL if it has none.
   const char *assets;     // The model's own folder, which may not exist. NULL for a bare graph.

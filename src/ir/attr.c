@@ -115,3 +115,68 @@ const char *floe_attr_kind_name(floe_attr_kind kind) {
                                       "shape",   "tensor", "func", "placeholder", "list"};
   return names[kind];
 }
+
+static floe_status copy_tensor(floe_arena *arena, floe_tensor **tensor) {
+  FLOE_REQUIRE(*tensor, "an attribute's tensor is NULL");
+  const floe_tensor *source = *tensor;
+  if (floe_tensor_is_lent(source)) {
+    FLOE_TRY(floe_tensor_from(source->dtype, &source->shape, source->data, tensor));
+  } else {
+    floe_tensor_retain(*tensor);
+  }
+  return floe_arena_own(arena, *tensor, floe_tensor_disown);
+}
+
+static floe_status copy_function(floe_arena *arena, const floe_function_ref **reference) {
+  const floe_function_ref *source = *reference;
+  floe_function_ref *copy;
+  FLOE_TRY(FLOE_NEW(arena, copy, 1));
+  FLOE_TRY(FLOE_NEW(arena, copy->attrs.items, source->attrs.count));
+  FLOE_TRY(floe_arena_text(arena, floe_bytes_of(source->name), &copy->name));
+  for (size_t i = 0; i < source->attrs.count; i++) {
+    floe_attr *attr = &copy->attrs.items[copy->attrs.count++];
+    FLOE_TRY(floe_arena_text(arena, floe_bytes_of(source->attrs.items[i].name), &attr->name));
+    FLOE_TRY(floe_attr_copy(arena, &source->attrs.items[i].value, &attr->value));
+  }
+  *reference = copy;
+  return FLOE_OK;
+}
+
+static floe_status copy_items(floe_arena *arena, struct floe_attr_items *list) {
+  floe_attr_value *items;
+  FLOE_TRY(FLOE_NEW(arena, items, list->count));
+  for (size_t i = 0; i < list->count; i++) {
+    FLOE_TRY(floe_attr_copy(arena, &list->items[i], &items[i]));
+  }
+  list->items = items;
+  return FLOE_OK;
+}
+
+static floe_status copy_dims(floe_arena *arena, struct floe_attr_dims *shape) {
+  size_t rank = (size_t)FLOE_MAX(shape->rank, 0);
+  int64_t *dims;
+  FLOE_TRY(FLOE_NEW(arena, dims, rank));
+  floe_copy(dims, shape->dims, rank * sizeof *dims);
+  *shape = (struct floe_attr_dims){FLOE_MAX(shape->rank, FLOE_UNKNOWN), dims};
+  return FLOE_OK;
+}
+
+floe_status floe_attr_copy(floe_arena *arena, const floe_attr_value *value, floe_attr_value *copy) {
+  *copy = *value;
+  switch (value->kind) {
+  case FLOE_ATTR_STRING:
+    return floe_arena_text(arena, value->string, &copy->string.data);
+  case FLOE_ATTR_PLACEHOLDER:
+    return floe_arena_text(arena, floe_bytes_of(value->placeholder), &copy->placeholder);
+  case FLOE_ATTR_SHAPE:
+    return copy_dims(arena, &copy->shape);
+  case FLOE_ATTR_TENSOR:
+    return copy_tensor(arena, &copy->tensor);
+  case FLOE_ATTR_FUNCTION:
+    return copy_function(arena, &copy->function);
+  case FLOE_ATTR_LIST:
+    return copy_items(arena, &copy->list);
+  default:
+    return FLOE_OK;
+  }
+}

@@ -1,66 +1,14 @@
 // Attributes. Their values never change, so the nodes of one module share the memory behind them.
+//
+// A node holds a reference to a tensor that is directly one of its attributes, so erasing a
+// constant frees it. Any other tensor belongs to the module's arena. A string has a NUL after it,
+// and a shape's rank may be past FLOE_MAX_RANK.
 
 #pragma once
 
 #include "base/arena.h"
+#include "floe/attribute.h"
 #include "tensor/tensor.h"
-
-typedef enum floe_attr_kind {
-  FLOE_ATTR_NONE,
-  FLOE_ATTR_STRING,
-  FLOE_ATTR_INT,
-  FLOE_ATTR_FLOAT,
-  FLOE_ATTR_BOOL,
-  FLOE_ATTR_TYPE,
-  FLOE_ATTR_SHAPE,
-  FLOE_ATTR_TENSOR,
-  FLOE_ATTR_FUNCTION,
-  FLOE_ATTR_PLACEHOLDER, // Stands for an attribute of the generic function around the node.
-  FLOE_ATTR_LIST,
-} floe_attr_kind;
-
-typedef struct floe_attr_value floe_attr_value;
-
-// In the order of their file, with no name twice.
-typedef struct floe_attrs {
-  struct floe_attr *items;
-  size_t count;
-} floe_attrs;
-
-// A function by name, with the attributes that instantiate it.
-typedef struct floe_function_ref {
-  const char *name;
-  floe_attrs attrs;
-} floe_function_ref;
-
-struct floe_attr_value {
-  floe_attr_kind kind;
-  union {
-    floe_bytes string; // With a NUL after it.
-    int64_t integer;
-    float real;
-    bool flag;
-    floe_dtype dtype;
-    struct {
-      int rank; // May be FLOE_UNKNOWN, or past FLOE_MAX_RANK.
-      const int64_t *dims;
-    } shape;
-    // A node holds a reference to a tensor that is directly one of its attributes, so erasing a
-    // constant frees it. Any other tensor belongs to the module's arena.
-    floe_tensor *tensor;
-    const floe_function_ref *function;
-    const char *placeholder;
-    struct {
-      const floe_attr_value *items;
-      size_t count;
-    } list;
-  };
-};
-
-typedef struct floe_attr {
-  const char *name;
-  floe_attr_value value;
-} floe_attr;
 
 static inline floe_attr_value floe_attr_string(const char *text) {
   return (floe_attr_value){FLOE_ATTR_STRING, .string = floe_bytes_of(text)};
@@ -95,6 +43,10 @@ FLOE_MUST_USE floe_status floe_attr_shape(floe_arena *arena, const floe_shape *s
                                           floe_attr_value *value);
 FLOE_MUST_USE floe_status floe_attr_ints(floe_arena *arena, const int64_t *integers, size_t count,
                                          floe_attr_value *value);
+
+// A copy of all that `value` points to. Tensors are retained, or copied if they are lent.
+FLOE_MUST_USE floe_status floe_attr_copy(floe_arena *arena, const floe_attr_value *value,
+                                         floe_attr_value *copy);
 
 // A reference without attributes. Borrows `name`.
 FLOE_MUST_USE floe_status floe_attr_function(floe_arena *arena, const char *name,

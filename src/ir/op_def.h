@@ -57,6 +57,9 @@ const floe_op_def *floe_op_def_find(const char *name);
 // The registry's ops in the order of their names, then NULL.
 const floe_op_def *floe_op_def_at(size_t index);
 
+// Op `index` of the registry, or NULL after the last.
+const floe_op_def *floe_op_def_at(size_t index);
+
 const floe_attr_def *floe_op_def_attr(const floe_op_def *def, const char *name);
 
 // The attribute among `attrs`, else its default, else NULL. `def` may be NULL.

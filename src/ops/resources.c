@@ -177,7 +177,7 @@ floe_status floe_variable_make(const floe_node *node, floe_object **object) {
 }
 
 static floe_status fail_unset(const floe_variable *variable) {
-  return floe_fail(FLOE_NOT_FOUND,
+  return floe_fail(FLOE_NOT_READY,
                    "variable '%s' has no value: no checkpoint or initializer gives it one",
                    variable->name);
 }

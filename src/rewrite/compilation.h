@@ -50,6 +50,7 @@ struct floe_compilation {
   floe_dtype weights_type;  // What large weights are stored as, or FLOE_NO_TYPE for as they are.
   bool keeps_narrow_floats; // A mixed-precision model rounds after each op, as in TensorFlow.
   bool shares_state;        // Other plans use the same variables and tables, so every write counts.
+  bool caller_sets_state;   // It runs the ops that set variables and read files, whenever it likes.
   bool keeps_variables;     // None becomes a constant.
   const char *const *kept_variables; // Nor do those of these names, which end with NULL.
   // For evaluating. Its environment's resources hold the model's state once that is loaded.

@@ -39,7 +39,14 @@ static floe_status compile(floe_callable *callable, const floe_selection *select
   bool is_first = session->compilations++ == 0;
   floe_executable_request request = {selection, is_first ? cancel : &flag_only,
                                      session->reference_pipeline, siblings};
-  FLOE_TRY(floe_executable_compile(session->source, &request, &executable));
+  if (session->graph_lock) {
+    pthread_mutex_lock(session->graph_lock);
+  }
+  floe_status status = floe_executable_compile(session->source, &request, &executable);
+  if (session->graph_lock) {
+    pthread_mutex_unlock(session->graph_lock);
+  }
+  FLOE_TRY(status);
   floe_callable_set_executable(callable, executable);
   return FLOE_OK;
 }

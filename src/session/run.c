@@ -1,6 +1,7 @@
 // One run of a callable.
 
 #include "base/system.h"
+#include "ops/state/fed_path.h"
 #include "session/boundary.h"
 #include "session/callable.h"
 #include "session/invalidation.h"
@@ -65,19 +66,6 @@ static floe_status run_in_environment(floe_session *session, floe_executable *ex
   return status;
 }
 
-static floe_status lend_fed_paths(floe_arena *arena, floe_tensor *const *inputs, size_t count,
-                                  floe_environment *environment) {
-  FLOE_VECTOR(floe_bytes) paths = {0};
-  for (size_t i = 0; i < count; i++) {
-    if (inputs[i] && inputs[i]->dtype == FLOE_STRING && inputs[i]->shape.rank == 0) {
-      FLOE_TRY(FLOE_PUSH(arena, &paths, *(const floe_bytes *)floe_tensor_data(inputs[i])));
-    }
-  }
-  environment->fed_paths = paths.items;
-  environment->fed_path_count = paths.count;
-  return FLOE_OK;
-}
-
 static floe_status run_executable(floe_session *session, floe_executable *executable,
                                   const floe_run_options *options, floe_interceptor *interceptor,
                                   floe_tensor *const *inputs, floe_tensor **outputs) {
@@ -97,7 +85,7 @@ static floe_status run_executable(floe_session *session, floe_executable *execut
   }
   FLOE_SCOPED_ARENA(arena);
   if (options->allows_file_ops) {
-    FLOE_TRY(lend_fed_paths(&arena, inputs, executable->inputs.count, &own));
+    FLOE_TRY(floe_lend_fed_paths(&arena, inputs, executable->inputs.count, &own));
   }
   floe_status status = run_in_environment(session, executable, &own, interceptor, inputs, outputs);
   if (floe_status_code(status) == FLOE_CANCELLED && is_past_deadline(&stop)) {

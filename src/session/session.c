@@ -68,6 +68,18 @@ floe_status floe_session_create(const floe_model_origin *origin, const floe_opti
   return FLOE_OK;
 }
 
+floe_status floe_session_adopt(floe_unit *source, floe_session **session) {
+  floe_session *made = floe_object_new(&session_class, sizeof *made);
+  if (!made) {
+    floe_unit_destroy(source);
+    return floe_no_memory();
+  }
+  pthread_mutex_init(&made->lock, NULL);
+  made->source = source;
+  *session = made;
+  return FLOE_OK;
+}
+
 floe_status floe_session_open(const char *path, const floe_options *options,
                               floe_session **session) {
   return floe_session_create(&(floe_model_origin){.path = path}, options, session);

@@ -23,6 +23,7 @@ struct floe_session {
   // Held while compiling, which leaves marks on the source's nodes. It guards the list of
   // callables, and no run needs it unless it must compile or writes state.
   pthread_mutex_t lock;
+  pthread_mutex_t *graph_lock;       // Also held while compiling, if the source's graph may grow.
   floe_callable *callables;          // The last to be asked for is first.
   atomic_uint_fast64_t compilations; // How many have started. See invalidation.h.
 };
@@ -30,3 +31,6 @@ struct floe_session {
 // floe_session_open and floe_session_open_bytes in one.
 FLOE_MUST_USE floe_status floe_session_create(const floe_model_origin *origin,
                                               const floe_options *options, floe_session **session);
+
+// A session without signatures over `source`, which it takes over even on failure.
+FLOE_MUST_USE floe_status floe_session_adopt(floe_unit *source, floe_session **session);

@@ -153,12 +153,8 @@ static floe_status choose_precision(floe_compilation *compilation, const floe_op
   return floe_samples_read(&compilation->module->arena, options->calibrate, &compilation->samples);
 }
 
-static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
-                             const floe_options *options, floe_target target, floe_file_mode mode) {
-  FLOE_TRY(find_runtime(options, &unit->runtime));
-  floe_file_options files = {mode, unit->runtime->threads, options->cancel};
-  FLOE_TRY(load_module(unit, origin, options, target, files));
-  FLOE_TRY(find_files(unit, options));
+static floe_status start_compilation(floe_unit *unit, const floe_options *options,
+                                     floe_target target) {
   unit->environment = (floe_environment){
       .isa = unit->runtime->isa,
       .threads = unit->runtime->threads,
@@ -172,15 +168,27 @@ static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
   FLOE_TRY(floe_resources_create(&unit->environment.resources));
   FLOE_TRY(floe_weight_cache_create(&unit->environment.weight_cache));
   floe_context_open(&unit->context, &unit->environment);
+  const floe_mapping *contents = unit->files.contents;
   unit->compilation = (floe_compilation){
       .module = unit->module,
       .graph = unit->module->main,
       .target = target,
       .is_exact = options->exact,
       .context = &unit->context,
-      .model_size = unit->files.contents->bytes.size + (weights ? weights->bytes.size : 0),
+      .model_size = (contents ? contents->bytes.size : 0) + (weights ? weights->bytes.size : 0),
+      .state = {unit->module->main, unit->module->serving, unit->files.checkpoint,
+                floe_run_loading_ops},
   };
-  FLOE_TRY(choose_precision(&unit->compilation, options));
+  return choose_precision(&unit->compilation, options);
+}
+
+static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
+                             const floe_options *options, floe_target target, floe_file_mode mode) {
+  FLOE_TRY(find_runtime(options, &unit->runtime));
+  floe_file_options files = {mode, unit->runtime->threads, options->cancel};
+  FLOE_TRY(load_module(unit, origin, options, target, files));
+  FLOE_TRY(find_files(unit, options));
+  FLOE_TRY(start_compilation(unit, options, target));
   if (unit->files.checkpoint) {
     FLOE_TRY(open_checkpoint(unit, &files));
   }
@@ -190,8 +198,7 @@ static floe_status fill_unit(floe_unit *unit, const floe_model_origin *origin,
         "'%s'", unit->files.model_file);
   }
   FLOE_TRY(add_initializers(unit->module, options->initializers));
-  unit->compilation.state = (floe_state_source){unit->module->main, unit->module->serving,
-                                                unit->files.checkpoint, floe_run_loading_ops};
+  unit->compilation.state.serving = unit->module->serving;
   return FLOE_OK;
 }
 
@@ -218,6 +225,19 @@ floe_status floe_unit_open(const char *path, const floe_options *options, floe_t
                         floe_passing_file_mode(options), unit);
 }
 
+static floe_status fill_empty(floe_unit *unit, const floe_options *options) {
+  FLOE_TRY(find_runtime(options, &unit->runtime));
+  FLOE_TRY(floe_module_create(&unit->module));
+  FLOE_TRY(start_compilation(unit, options, FLOE_TARGET_RUNTIME));
+  unit->compilation.state.load = NULL;
+  return FLOE_OK;
+}
+
+floe_status floe_unit_create_empty(const floe_options *options, floe_unit **unit) {
+  floe_unit *made = calloc(1, sizeof *made);
+  return made ? deliver(fill_empty(made, options), made, unit) : floe_no_memory();
+}
+
 static floe_status fill_derived(floe_unit *unit, floe_unit *source, floe_target target) {
   unit->runtime = floe_object_retain(source->runtime);
   unit->files = source->files;
@@ -226,6 +246,9 @@ static floe_status fill_derived(floe_unit *unit, floe_unit *source, floe_target 
   floe_object_retain(unit->environment.weight_cache);
   FLOE_TRY(floe_resources_derive(source->environment.resources, &unit->environment.resources));
   FLOE_TRY(floe_module_derive(source->module, &unit->module));
+  if (source->borrows_module) {
+    unit->module->serving = source->compilation.state.serving;
+  }
   floe_context_open(&unit->context, &unit->environment);
   unit->compilation = source->compilation;
   unit->compilation.module = unit->module;
@@ -285,7 +308,9 @@ void floe_unit_destroy(floe_unit *unit) {
   floe_context_close(&unit->context);
   floe_resources_destroy(unit->environment.resources);
   floe_object_release(unit->environment.weight_cache);
-  floe_module_destroy(unit->module);
+  if (!unit->borrows_module) {
+    floe_module_destroy(unit->module);
+  }
   floe_runtime_release(unit->runtime);
   free(unit);
 }

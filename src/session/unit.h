@@ -10,6 +10,9 @@
 struct floe_unit {
   floe_runtime *runtime; // Retained.
   floe_module *module;
+  // Others own the module, and share it. What loads this unit's state is then only in the
+  // compilation's state source, which has no signatures.
+  bool borrows_module;
   floe_model_files files; // With the checkpoint and the assets that the options name.
   floe_environment environment;
   floe_context context;
@@ -32,6 +35,9 @@ FLOE_MUST_USE floe_status floe_unit_read(const floe_model_origin *origin,
 // The same, from a path and for work that ends by itself.
 FLOE_MUST_USE floe_status floe_unit_open(const char *path, const floe_options *options,
                                          floe_target target, floe_unit **unit);
+
+// A unit for a plan, with an empty module and no files.
+FLOE_MUST_USE floe_status floe_unit_create_empty(const floe_options *options, floe_unit **unit);
 
 // A unit in which to select and compile a part of `source`, on which no pass may have run. It
 // leaves the source's module as it is, and shares its files, variables and tables. The source must

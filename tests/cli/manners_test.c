@@ -9,8 +9,8 @@
 #include "floe/floe.h"
 #include "support/command.h"
 
-static const char *const command_names[] = {"show",    "freeze", "run",        "bench",
-                                            "compare", "opt",    "completion", "man"};
+static const char *const command_names[] = {
+    "show", "freeze", "run", "bench", "compare", "opt", "libtensorflow", "completion", "man"};
 
 static void every_command_has_help_with_examples(void **state) {
   const char *overview = SUCCEEDS("Usage: floe COMMAND", "--help").out;

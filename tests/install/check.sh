@@ -51,3 +51,11 @@ grep -q 'VARIABLE_VALUE [0-9]' norms
 echo "The command loads a library of custom ops"
 "$prefix/bin/floe" run "$examples/custom_ops.mlir" --op-library build/libcustom_ops.so \
   --feed 'x=[3,9]' >/dev/null
+
+echo "A program for TensorFlow's C API builds with pkg-config, and runs"
+[ "$("$prefix/bin/floe" libtensorflow)" = "$(realpath "$libraries/floe")" ]
+read -ra flags < <(pkg-config --cflags --libs floe-libtensorflow)
+cc "$examples"/../tests/libtensorflow/tour/*.c "${flags[@]}" -ltensorflow_framework -o tour
+(cd "$examples/.." && "$scratch/tour" | diff - tests/libtensorflow/tour.txt)
+c++ -std=c++11 "${strict[@]}" "${flags[0]}" -fsyntax-only -x c++ \
+  "$prefix"/include/floe/libtensorflow/tensorflow/c/{,eager/}*.h

@@ -54,14 +54,15 @@ static floe_status export_attr_def(floe_rope *rope, const floe_attr_def *attr) {
   return FLOE_OK;
 }
 
-static floe_status export_signature(floe_rope *rope, const floe_function *function,
+static floe_status export_signature(floe_rope *rope, uint32_t tag, const floe_function *function,
                                     const floe_names *control_names) {
   const floe_op_def *def = &function->def;
-  floe_wire_mark whole = floe_wire_begin(rope, FLOE_PB_FUNCTION_DEF_SIGNATURE);
+  floe_wire_mark whole = floe_wire_begin(rope, tag);
   floe_wire_put_text(rope, FLOE_PB_OP_DEF_NAME, def->name);
   for (size_t i = 0; i < def->inputs.count; i++) {
     export_arg(rope, FLOE_PB_OP_DEF_INPUT_ARG, &def->inputs.items[i],
-               function->body->arguments.items[i]->name);
+               function->body ? function->body->arguments.items[i]->name
+                              : def->inputs.items[i].name);
   }
   for (size_t i = 0; i < def->outputs.count; i++) {
     export_arg(rope, FLOE_PB_OP_DEF_OUTPUT_ARG, &def->outputs.items[i], def->outputs.items[i].name);
@@ -167,9 +168,14 @@ floe_status floe_export_function(floe_rope *rope, uint32_t tag, const floe_funct
   control_outputs controls = {0};
   FLOE_TRY(name_control_outputs(function, &scratch, &controls));
   floe_wire_mark whole = floe_wire_begin(rope, tag);
-  FLOE_TRY_IN(export_signature(rope, function, &controls.names), "function '%s'", name);
+  FLOE_TRY_IN(export_signature(rope, FLOE_PB_FUNCTION_DEF_SIGNATURE, function, &controls.names),
+              "function '%s'", name);
   FLOE_TRY(floe_export_nodes(rope, FLOE_PB_FUNCTION_DEF_NODE_DEF, body, false));
   FLOE_TRY_IN(export_rest(rope, function, &controls), "function '%s'", name);
   floe_wire_end(rope, whole);
   return FLOE_OK;
+}
+
+floe_status floe_export_op_def(floe_rope *rope, uint32_t tag, const floe_op_def *def) {
+  return export_signature(rope, tag, &(floe_function){.def = *def}, &(floe_names){0});
 }

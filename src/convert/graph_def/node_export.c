@@ -51,7 +51,7 @@ floe_status floe_export_reference(floe_rope *rope, uint32_t tag, const floe_valu
   return FLOE_OK;
 }
 
-static floe_status export_node(floe_rope *rope, uint32_t tag, const floe_node *node) {
+floe_status floe_export_node(floe_rope *rope, uint32_t tag, const floe_node *node) {
   if (floe_node_is_boundary(node)) {
     return FLOE_OK;
   }
@@ -81,7 +81,7 @@ floe_status floe_export_nodes(floe_rope *rope, uint32_t tag, const floe_graph *g
                               bool topological) {
   if (!topological) {
     FLOE_EACH_NODE (node, graph) {
-      FLOE_TRY_AT(node, export_node(rope, tag, node));
+      FLOE_TRY_AT(node, floe_export_node(rope, tag, node));
     }
     return FLOE_OK;
   }
@@ -90,13 +90,13 @@ floe_status floe_export_nodes(floe_rope *rope, uint32_t tag, const floe_graph *g
   FLOE_TRY(floe_graph_order(graph, &scratch, &order));
   for (size_t i = 0; i < order.count; i++) {
     if (floe_node_is(order.items[i], "Placeholder") && !order.items[i]->control_count) {
-      FLOE_TRY_AT(order.items[i], export_node(rope, tag, order.items[i]));
+      FLOE_TRY_AT(order.items[i], floe_export_node(rope, tag, order.items[i]));
       order.items[i] = NULL;
     }
   }
   for (size_t i = 0; i < order.count; i++) {
     if (order.items[i]) {
-      FLOE_TRY_AT(order.items[i], export_node(rope, tag, order.items[i]));
+      FLOE_TRY_AT(order.items[i], floe_export_node(rope, tag, order.items[i]));
     }
   }
   return FLOE_OK;

@@ -33,6 +33,19 @@ static bool is_ending_of_saver(const char *ending) {
          skip_any_of(&ending, DIGITS) && !*ending;
 }
 
+floe_status floe_lend_fed_paths(floe_arena *arena, floe_tensor *const *inputs, size_t count,
+                                floe_environment *environment) {
+  FLOE_VECTOR(floe_bytes) paths = {0};
+  for (size_t i = 0; i < count; i++) {
+    if (inputs[i] && inputs[i]->dtype == FLOE_STRING && inputs[i]->shape.rank == 0) {
+      FLOE_TRY(FLOE_PUSH(arena, &paths, *(const floe_bytes *)floe_tensor_data(inputs[i])));
+    }
+  }
+  environment->fed_paths = paths.items;
+  environment->fed_path_count = paths.count;
+  return FLOE_OK;
+}
+
 floe_status floe_find_fed_path(const floe_call *call, floe_bytes named, bool is_checkpoint,
                                const char **path) {
   const floe_environment *environment = call->context->environment;

@@ -8,6 +8,10 @@
 
 #include "ops/call.h"
 
+// Lends the scalar strings among `inputs`, which may hold NULLs, to what runs in `environment`.
+FLOE_MUST_USE floe_status floe_lend_fed_paths(floe_arena *arena, floe_tensor *const *inputs,
+                                              size_t count, floe_environment *environment);
+
 // The path in scratch memory, if the caller fed it, and else NULL. A checkpoint's prefix may also
 // be a fed one with the endings that TensorFlow's savers add for temporary files and shards.
 FLOE_MUST_USE floe_status floe_find_fed_path(const floe_call *call, floe_bytes named,

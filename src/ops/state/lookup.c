@@ -130,7 +130,9 @@ typedef struct {
 } method;
 
 static floe_status require_initialized(const table *self) {
-  FLOE_REQUIRE(!self->is_static || self->is_final, "the table is not initialized");
+  if (self->is_static && !self->is_final) {
+    return floe_fail(FLOE_NOT_READY, "the table is not initialized");
+  }
   return FLOE_OK;
 }
 

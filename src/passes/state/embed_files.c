@@ -43,5 +43,5 @@ static floe_status embed(floe_compilation *compilation, floe_node *node) {
 }
 
 floe_status floe_embed_files(floe_compilation *compilation) {
-  return floe_each_node(compilation, embed);
+  return compilation->caller_sets_state ? FLOE_OK : floe_each_node(compilation, embed);
 }

@@ -163,8 +163,17 @@ static floe_status find_variable(const floe_compilation *compilation, const floe
   return FLOE_OK;
 }
 
-// In a plan, a variable stays if other plans keep changing it. A whole module may hold variables
-// that are never given a value, and that no signature reads.
+static floe_status has_declared_value(const floe_compilation *compilation, const floe_node *origin,
+                                      bool *has_one) {
+  FLOE_SCOPED_TENSOR(value);
+  FLOE_TRY(floe_state_value(compilation->context->environment->resources, origin, &value));
+  floe_shape declared = floe_variable_shape(origin);
+  *has_one = value && floe_shape_compatible(&declared, &value->shape);
+  return FLOE_OK;
+}
+
+// In a plan, a variable stays if the caller may yet set it, or if other plans keep changing it. A
+// whole module may hold variables that are never given a value, and that no signature reads.
 static floe_status must_stay(const floe_compilation *compilation, const floe_state_class *class,
                              bool *stays) {
   *stays = false;
@@ -172,7 +181,11 @@ static floe_status must_stay(const floe_compilation *compilation, const floe_sta
     floe_variable *variable;
     FLOE_TRY(find_variable(compilation, class->origins.items[i], &variable));
     if (compilation->target == FLOE_TARGET_RUNTIME) {
-      *stays |= variable && variable->folding.is_volatile;
+      bool is_set = true;
+      if (compilation->caller_sets_state) {
+        FLOE_TRY(has_declared_value(compilation, class->origins.items[i], &is_set));
+      }
+      *stays |= !is_set || (variable && variable->folding.is_volatile);
     } else if (compilation->target == FLOE_TARGET_MODULE) {
       *stays |= !(variable && variable->value) && compilation->state.checkpoint;
     }
