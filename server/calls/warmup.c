@@ -8,8 +8,6 @@
 #define MAX_RECORDS 1000
 // Made-up inputs may send a model into a long loop.
 #define MADE_UP_SECONDS 10
-// Weights are packed at their second use.
-#define MADE_UP_RUNS 2
 
 typedef struct replay {
   servable *model;
@@ -84,7 +82,7 @@ static rpc_error *replay_file(servable *model, const char *path) {
 }
 
 // A failure says nothing about the model, since the inputs may make no sense to it.
-static void run_made_up(servable *model, signature *chosen) {
+static void run_made_up(servable *model, signature *chosen, int count) {
   floe_model *view = NULL;
   inference run = {0};
   rpc_error *error = inference_start(&run, model, chosen);
@@ -94,7 +92,7 @@ static void run_made_up(servable *model, signature *chosen) {
   if (!error) {
     error = from_status(floe_model_feed(view, (const char *[]){NULL}, true, run.inputs));
   }
-  for (int i = 0; i < MADE_UP_RUNS && !error; i++) {
+  for (int i = 0; i < count && !error; i++) {
     error = inference_run(&run, &(floe_run_options){.timeout = MADE_UP_SECONDS});
     for (size_t k = 0; k < chosen->outputs.count; k++) {
       floe_tensor_release(run.outputs[k]);
@@ -113,7 +111,8 @@ rpc_error *warm_up(servable *model) {
   for (size_t i = 0; i < model->signature_count && !path; i++) {
     signature *chosen = &model->signatures[i];
     if (chosen->callable && !floe_callable_changes_state(chosen->callable)) {
-      run_made_up(model, chosen);
+      // Weights are packed at their second use, and signatures share them.
+      run_made_up(model, chosen, model->signature_count == 1 ? 2 : 1);
     }
   }
   free(path);

@@ -15,6 +15,9 @@
 #define SMALL_REQUEST_BYTES (64 << 10)
 #define SMALL_REQUEST_SHARE 8
 
+// A body up to this size gets its room at once. Pages cost nothing until they are written.
+#define RESERVED_BYTES (4 << 20)
+
 static size_t charged_bytes;
 
 static void set_charge(call *request, size_t size) {
@@ -43,7 +46,7 @@ static bool charge(body_reader *body, size_t size) {
   return true;
 }
 
-void body_expect(body_reader *body, uint64_t size) {
+static void check_size(body_reader *body, uint64_t size) {
   if (size > body->max_size) {
     body->is_too_large = true;
     refuse(body, fail(RPC_RESOURCE_EXHAUSTED, "the request is past the limit of %zu bytes",
@@ -51,9 +54,16 @@ void body_expect(body_reader *body, uint64_t size) {
   }
 }
 
+void body_expect(body_reader *body, uint64_t size) {
+  check_size(body, size);
+  if (!body->request->error && size <= RESERVED_BYTES) {
+    floe_buffer_grow(&body->request->request, size);
+  }
+}
+
 static void store(body_reader *body, floe_bytes chunk) {
   floe_buffer *stored = &body->request->request;
-  body_expect(body, stored->size + chunk.size);
+  check_size(body, stored->size + chunk.size);
   if (!body->request->error && charge(body, chunk.size)) {
     floe_buffer_append(stored, chunk.data, chunk.size);
   }

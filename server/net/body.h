@@ -17,7 +17,7 @@ typedef struct body_reader {
 // The body is in gzip's or zlib's form.
 void body_start_inflating(body_reader *body);
 
-// Fails the call if a body of this size is past the limit.
+// Prepares for a body of this size, or fails the call if that is past the limit.
 void body_expect(body_reader *body, uint64_t size);
 
 // Appends to the call's request. On a failure, the call gets the error and loses what has come so

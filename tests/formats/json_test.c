@@ -10,7 +10,7 @@
 static floe_status parse(const char *text, floe_dtype dtype, floe_tensor **tensor) {
   size_t size = strlen(text);
   char *copy = malloc(FLOE_MAX(size, 1));
-  memcpy(copy, text, size);
+  floe_copy(copy, text, size);
   floe_json_reader reader = floe_json_read((floe_bytes){copy, size});
   floe_json_read_tensor(&reader, dtype, tensor);
   floe_json_expect_end(&reader);
@@ -89,6 +89,8 @@ static void floats_are_rounded_once_and_survive_printing(void **state) {
     char text[64];
     snprintf(text, sizeof text, "%.*g", 1 + (int)random_below(&seed, 22),
              ((double)number + nextafterf(number, INFINITY)) / 2);
+    assert_parsed_as_by_strtof(text);
+    snprintf(text + strlen(text), 16, ", 12345678");
     assert_parsed_as_by_strtof(text);
     FLOE_SCOPED_BUFFER(json);
     floe_json_write_element(&json, FLOE_FLOAT32, &number, false);

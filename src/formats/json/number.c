@@ -8,25 +8,25 @@
 
 // So many digits always fit into a uint64_t.
 #define SHORT_DIGITS 19
-// Powers of ten up to this, times any short numeral, are normal doubles.
+// Decimal places up to which a numeral takes the quick way to a float.
 #define LARGEST_POWER 40
 
 #define TEN_POWERS(tens)                                                                           \
-  1e##tens##0, 1e##tens##1, 1e##tens##2, 1e##tens##3, 1e##tens##4, 1e##tens##5, 1e##tens##6,       \
-      1e##tens##7, 1e##tens##8, 1e##tens##9
-static const double powers_of_ten[LARGEST_POWER + 1] = {TEN_POWERS(0), TEN_POWERS(1), TEN_POWERS(2),
-                                                        TEN_POWERS(3), 1e40};
+  1e-##tens##0, 1e-##tens##1, 1e-##tens##2, 1e-##tens##3, 1e-##tens##4, 1e-##tens##5,              \
+      1e-##tens##6, 1e-##tens##7, 1e-##tens##8, 1e-##tens##9
+static const double negative_powers_of_ten[LARGEST_POWER + 1] = {
+    TEN_POWERS(0), TEN_POWERS(1), TEN_POWERS(2), TEN_POWERS(3), 1e-40};
 
 static bool is_digit(char byte) {
   return byte >= '0' && byte <= '9';
 }
 
-// `text` holds eight bytes, the first one lowest. A digit has 3 in its upper half, also once 6 is
-// added to it.
-static bool are_eight_digits(uint64_t text) {
-  uint64_t upper_halves = 0xf0f0f0f0f0f0f0f0;
-  uint64_t threes = 0x3030303030303030;
-  return (text & upper_halves) == threes && ((text + 0x0606060606060606) & upper_halves) == threes;
+// How many of the eight bytes in `text`, the first one lowest, are digits before any other byte.
+// Without its 0x30, a digit is below 10, and so stays below 0x80 once 0x76 is added.
+static int count_leading_digits(uint64_t text) {
+  uint64_t values = text ^ 0x3030303030303030;
+  uint64_t others = ((values + 0x7676767676767676) | values) & 0x8080808080808080;
+  return others ? __builtin_ctzll(others) / 8 : 8;
 }
 
 // Joins neighbouring digits into pairs, those into fours, and those into one number.
@@ -45,14 +45,19 @@ static inline const char *take_digits(const char *next, const char *end, uint64_
   return next;
 }
 
-// The same, for a run that is likely to be long.
+// The same, eight bytes at a time. No branch depends on where in those the run ends, since that
+// cannot be predicted.
 static inline const char *take_many_digits(const char *next, const char *end, uint64_t *value) {
+  static const uint32_t scales[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
   for (uint64_t text; end - next >= 8; next += 8) {
     memcpy(&text, next, 8);
-    if (!are_eight_digits(text)) {
-      break;
+    int count = count_leading_digits(text);
+    // Pushes the other bytes out, and zeros in. One shift cannot be by 64 bits.
+    int half_shift = 4 * (8 - count);
+    *value = *value * scales[count] + value_of_eight_digits(text << half_shift << half_shift);
+    if (count < 8) {
+      return next + count;
     }
-    *value = *value * 100000000 + value_of_eight_digits(text);
   }
   return take_digits(next, end, value);
 }
@@ -139,7 +144,7 @@ bool floe_json_read_float(floe_json_reader *reader, float *number) {
     return floe_json_expected(reader, "a number");
   }
   if (numeral.is_short && numeral.exponent <= 0 && numeral.exponent >= -LARGEST_POWER) {
-    double estimate = (double)numeral.digits / powers_of_ten[-numeral.exponent];
+    double estimate = (double)numeral.digits * negative_powers_of_ten[-numeral.exponent];
     if (narrows_safely(estimate)) {
       // Without a branch, since the signs of real data cannot be predicted.
       *number = (float)estimate * (float)(1 - 2 * numeral.is_negative);
