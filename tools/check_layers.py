@@ -30,7 +30,7 @@ USES: dict[str, list[str]] = {
     "api": ["session"],
     "score": ["api"],
 }
-SHELLS = ["cli", "libtensorflow", "python", "examples", "include"]
+SHELLS = ["cli", "libtensorflow", "python", "server", "examples", "include"]
 
 
 def reach(layer: str) -> set[str]:
