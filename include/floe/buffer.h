@@ -59,8 +59,8 @@ static inline void floe_buffer_append_char(floe_buffer *buffer, char character) 
 // terminal only shows them.
 FLOE_API void floe_buffer_append_printable(floe_buffer *buffer, floe_bytes text);
 
-FLOE_API __attribute__((format(printf, 2, 3))) void floe_buffer_printf(floe_buffer *buffer,
-                                                                       const char *format, ...);
+FLOE_API void floe_buffer_printf(floe_buffer *buffer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 FLOE_API void floe_buffer_vprintf(floe_buffer *buffer, const char *format, va_list arguments);
 
 // The contents with a NUL after them. Like floe_buffer_bytes, valid until the next append.

@@ -33,14 +33,13 @@ static const floe_attr_field fields[] = {
 };
 
 // The operands of all optimizers, by the names in TensorFlow's signatures.
+// clang-format off
 #define OPERANDS(X)                                                                                \
-  X(var)                                                                                           \
-  X(grad)                                                                                          \
-  X(delta)                                                                                         \
-  X(accum) X(accum_update) X(linear) X(m) X(v) X(vhat) X(mg) X(ms) X(mom) X(gradient_accumulator)  \
-      X(gradient_squared_accumulator) X(lr) X(alpha) X(momentum) X(rho) X(beta) X(beta1) X(beta2)  \
-          X(beta1_power) X(beta2_power) X(epsilon) X(l1) X(l2) X(l2_shrinkage) X(lr_power)         \
-              X(logbase) X(sign_decay) X(global_step) X(indices)
+  X(var) X(grad) X(delta) X(accum) X(accum_update) X(linear) X(m) X(v) X(vhat) X(mg) X(ms)         \
+  X(mom) X(gradient_accumulator) X(gradient_squared_accumulator) X(lr) X(alpha) X(momentum)        \
+  X(rho) X(beta) X(beta1) X(beta2) X(beta1_power) X(beta2_power) X(epsilon) X(l1) X(l2)            \
+  X(l2_shrinkage) X(lr_power) X(logbase) X(sign_decay) X(global_step) X(indices)
+// clang-format on
 
 // One weight with its slots and its gradient, and the settings. What an op lacks is 0.
 typedef struct {
