@@ -75,9 +75,11 @@ static rpc_error *make_only_signature(servable *model) {
 }
 
 // A version may have signatures that floe cannot run, such as one for training. But the default one
-// must work, and any failure that damaged files could cause is the whole version's.
+// must work, and a file that is missing or damaged fails the whole version.
 static bool spoils_version(const servable *model, const signature *entry) {
-  return entry == model->default_signature || entry->error->code != RPC_UNIMPLEMENTED;
+  rpc_code code = entry->error->code;
+  return entry == model->default_signature ||
+         (code != RPC_UNIMPLEMENTED && code != RPC_INVALID_ARGUMENT);
 }
 
 static rpc_error *compile_signatures(servable *model, floe_signature_summaries summaries) {

@@ -1,5 +1,6 @@
 """Batching, limits, deadlines, draining and TLS."""
 
+import contextlib
 import gzip
 import json
 import subprocess
@@ -47,6 +48,39 @@ def test_batches_are_padded_to_an_allowed_size(serve, toolbox, tmp_path):
     server = serve(toolbox, "--enable_batching", f"--batching_parameters_file={file}")
     assert server.predict({"x": [2.0, 4.0]}) == {"y": [3, 4]}
     assert "padding_size_sum{} 2\n" in server.metrics()
+
+
+def test_batches_of_what_is_waiting_keep_clients_apart(serve, toolbox):
+    server = serve(toolbox, "--enable_batching")
+    # Too large for the event loop, and of two lengths.
+    rows = [np.full((1, 3000 + number % 2), number, np.float32) for number in range(100)]
+    for row, call in zip(rows, start_all(server, "x", rows, ""), strict=True):
+        assert call.result().outputs["y"].float_val == (row[0] / 2 + 2).tolist()
+
+
+def test_chunked_and_pipelined_requests_are_answered_in_order(serve, toolbox):
+    chunked = b"POST /v1/models/m:predict HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n"
+    chunked += b'Connection: close\r\n\r\n9\r\n{"inputs"\r\n5\r\n:[4]}\r\n0\r\n\r\n'
+    with serve(toolbox).connect() as client:
+        client.sendall(post({**FOREVER, "inputs": [9999]}) + chunked)
+        replies = [line for line in client.makefile() if line.startswith("{")]
+    assert replies == ['{"outputs":[9999]}\n', '{"outputs":[4.0]}\n']
+
+
+def test_headers_and_buffered_bytes_are_bounded(serve, toolbox):
+    server = serve(toolbox, "--max_request_bytes=400000", "--max_buffered_bytes=400000")
+    with server.connect() as client, contextlib.suppress(ConnectionError):
+        client.sendall(b"GET / HTTP/1.1\r\nHost: " + b"x" * 70000 + b"\r\n\r\n")
+        assert b" 431 " in client.recv(100)
+    large = {"inputs": [0] * 100000}
+    with server.connect() as client:
+        client.sendall(post(large)[:-1])
+        # Each of these takes a turn of the loop, which reads some of the upload.
+        for _ in range(30):
+            server.states()
+        assert server.ask("m:predict", large)[0] == 503
+        assert server.ask("m:predict", {"inputs": [2]})[0] == 200
+    eventually(lambda: server.ask("m:predict", large)[0] == 200)
 
 
 def test_deadlines_and_lost_clients_stop_a_run(serve, toolbox):
