@@ -179,7 +179,9 @@ floe_status floe_eager_attr_kind(floe_eager *context, const char *op, const char
   return FLOE_OK;
 }
 
-static floe_status note_lists(const floe_eager_call *call, floe_node *node, floe_values operands) {
+// An operand's type wins over the attribute for it, which bindings set to a default of their own.
+static floe_status note_operands(const floe_eager_call *call, floe_node *node,
+                                 floe_values operands) {
   floe_arg_defs args = node->opcode->def->inputs;
   size_t first = 0;
   for (size_t i = 0; call->length_count == args.count && i < args.count; i++) {
@@ -188,6 +190,9 @@ static floe_status note_lists(const floe_eager_call *call, floe_node *node, floe
     if (args.items[i].number_attr || args.items[i].type_list_attr) {
       floe_values list = {length ? operands.items + first : NULL, length};
       FLOE_TRY(floe_node_note_list(node, &args.items[i], list));
+    } else if (args.items[i].type_attr && length) {
+      floe_attr_value type = floe_attr_type(call->operands[first]->dtype);
+      FLOE_TRY(floe_node_set_attr(node, args.items[i].type_attr, type));
     }
     first += length;
   }
@@ -215,7 +220,7 @@ static floe_status build_node(const floe_eager *context, const floe_eager_call *
   }
   FLOE_TRY(floe_node_set_inputs(prepared->node, operands.items, (int)operands.count));
   FLOE_TRY_IN(floe_draft_apply(call->draft, prepared->node), "%s", opcode->name);
-  FLOE_TRY_IN(note_lists(call, prepared->node, operands), "%s", opcode->name);
+  FLOE_TRY_IN(note_operands(call, prepared->node, operands), "%s", opcode->name);
   FLOE_TRY_IN(floe_node_complete(prepared->node), "%s", opcode->name);
   return floe_node_verify(prepared->node);
 }

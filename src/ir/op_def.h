@@ -54,8 +54,6 @@ typedef struct floe_op_def {
 
 // The op of this name in TensorFlow's registry, or NULL.
 const floe_op_def *floe_op_def_find(const char *name);
-// The registry's ops in the order of their names, then NULL.
-const floe_op_def *floe_op_def_at(size_t index);
 
 // Op `index` of the registry, or NULL after the last.
 const floe_op_def *floe_op_def_at(size_t index);

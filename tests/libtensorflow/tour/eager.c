@@ -100,6 +100,9 @@ static void attributes(TFE_TensorHandle *x) {
   TFE_OpSetAttrType(op, "DstT", TF_INT32);
   TFE_OpSetAttrBool(op, "Truncate", false);
   show_handle("cast", execute(op));
+  op = NEW_OP("Neg", x);
+  TFE_OpSetAttrType(op, "T", TF_INT32);
+  show_handle("the operand's type wins", execute(op));
   op = NEW_OP("LeakyRelu", x);
   TFE_OpSetAttrFloat(op, "alpha", 0.5F);
   show_handle("leaky", execute(op));
