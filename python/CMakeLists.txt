@@ -26,20 +26,29 @@ set_target_properties(launcher PROPERTIES OUTPUT_NAME floe SKIP_BUILD_RPATH ON)
 set(version_mark ${CMAKE_CURRENT_BINARY_DIR}/version-${PROJECT_VERSION})
 file(TOUCH ${version_mark})
 
-set(programs floe)
-add_custom_target(wheel_contents DEPENDS _native launcher ${programs})
+set(programs floe floe_serve)
+set(c_api_libraries tensorflow tensorflow_framework)
+add_custom_target(wheel_contents DEPENDS _native launcher ${programs} ${c_api_libraries})
 
 # A wheel cannot hold the links that a library with a version has.
 set_property(TARGET floe_shared PROPERTY VERSION)
 set_property(TARGET floe_shared PROPERTY SOVERSION)
 # Until they are bundled, the binaries find their libraries where they were linked.
-set_target_properties(_native floe_shared ${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(_native floe_shared ${programs} ${c_api_libraries}
+                      PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME wheel)
 install(TARGETS _native DESTINATION floe)
 install(TARGETS floe_shared DESTINATION floe/lib)
 install(TARGETS ${programs} DESTINATION floe/bin)
 install(FILES ${version_mark} DESTINATION floe/bin)
+install(TARGETS ${c_api_libraries} LIBRARY DESTINATION floe/lib/floe NAMELINK_SKIP)
+foreach(library ${c_api_libraries})
+  # A linker takes this text in place of a link.
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/lib${library}.so "INPUT(lib${library}.so.2)\n")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/lib${library}.so DESTINATION floe/lib/floe)
+endforeach()
+install(DIRECTORY ../libtensorflow/include/ DESTINATION floe/include/floe/libtensorflow)
 install(TARGETS launcher DESTINATION ${SKBUILD_SCRIPTS_DIR})
 install(CODE "execute_process(
   COMMAND \"${Python_EXECUTABLE}\" \"${PROJECT_SOURCE_DIR}/tools/bundle_libraries.py\"

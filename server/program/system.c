@@ -35,9 +35,14 @@ double now(void) {
 }
 
 void wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, double time) {
-  struct timespec until = {.tv_sec = (time_t)time};
-  until.tv_nsec = (long)((time - (double)until.tv_sec) * 1e9);
-  pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until);
+  // glibc before 2.30 takes the deadline for such a condition only by the wall clock.
+  struct timespec until;
+  clock_gettime(CLOCK_REALTIME, &until);
+  double seconds_left = time - now();
+  double seconds = (seconds_left > 0 ? seconds_left : 0) + (double)until.tv_nsec * 1e-9;
+  until.tv_sec += (time_t)seconds;
+  until.tv_nsec = (long)((seconds - (double)(time_t)seconds) * 1e9);
+  pthread_cond_timedwait(condition, lock, &until);
 }
 
 bool parse_digits(floe_bytes text, int64_t *number) {

@@ -1,5 +1,6 @@
 """The installed distribution."""
 
+import ctypes
 import importlib.metadata
 import re
 import shutil
@@ -15,8 +16,8 @@ from floe import _native
 
 COMMAND = Path(sys.executable).parent / "floe"
 PACKAGE = Path(floe.__file__).parent
-BINARIES = [COMMAND, _native.__file__, *PACKAGE.glob("bin/floe*"), *PACKAGE.glob("lib/**/*.so*")]
-SYSTEM = r"lib(c|m|z|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso"
+BINARIES = [COMMAND, _native.__file__, *PACKAGE.glob("bin/floe*"), *PACKAGE.glob("lib/**/*.so.*")]
+SYSTEM = r"lib(c|m|z|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso|statically linked"
 
 
 def output_of(*command):
@@ -40,6 +41,13 @@ def test_the_command_freezes_and_runs(digits, tmp_path):
 def test_binaries_need_no_system_package(binary):
     for line in output_of("ldd", binary).splitlines():
         assert re.search(SYSTEM, line) or f"=> {PACKAGE}/" in line, line
+
+
+def test_the_command_finds_libtensorflow_and_the_server():
+    library = ctypes.CDLL(f"{output_of(COMMAND, 'libtensorflow').strip()}/libtensorflow.so.2")
+    library.TF_Version.restype = ctypes.c_char_p
+    assert library.TF_Version().startswith(b"2.")
+    assert output_of(COMMAND, "serve", "--help")
 
 
 def test_each_bundled_library_has_a_notice():
