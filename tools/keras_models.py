@@ -140,6 +140,19 @@ def compositions(k: Any) -> Iterator[Case]:
     for mode in ("concat", "sum", "ave", None):
         both = L.Bidirectional(L.LSTM(3, return_sequences=True, return_state=True), mode)
         yield f"Bi_{mode}", lambda x, f=both: f(masked(x)), [TOKENS]
+    passing_masks = {
+        "Bidirectional": lambda x: L.Bidirectional(L.GRU(2, return_sequences=True))(x),
+        "LSTM": lambda x: L.LSTM(2, return_sequences=True)(x),
+        "TimeDistributed": lambda x: L.TimeDistributed(L.Dense(2))(x),
+        "Conv1D": lambda x: L.Conv1D(2, 1)(x),
+        "EinsumDense": lambda x: L.EinsumDense("abc,cd->abd", (4, 3))(x),
+        "Sequential": lambda x: k.Sequential([L.Dense(2), L.Dropout(0.1), L.Identity()])(x),
+        "heads": lambda x: L.LayerNormalization()(L.MultiHeadAttention(2, 2)(x, x)),
+        "Attention": lambda x: L.Attention()([x, x]),
+        "operator": lambda x: x * 2,
+    }
+    for name, step in passing_masks.items():
+        yield f"mask_past_{name}", lambda x, f=step: L.GRU(2)(f(masked(x))), [TOKENS]
     yield "RNN", lambda x: L.RNN([L.GRUCell(3), L.LSTMCell(2), L.SimpleRNNCell(2)])(x), [a]
 
     def encoder_decoder(x: Any, y: Any) -> Any:

@@ -20,7 +20,7 @@ KEPT = [
     "stateful.2.h5",
     "masked_heads.3.keras",
     "adapted_text_1.3.keras",
-    "TimeDistributed.2.keras",
+    "TimeDistributed.2.keras mask_past_Bidirectional.3.keras",
 ]
 
 

@@ -125,6 +125,11 @@ static inline bool floe_keras_is_3(const keras_layer *self) {
   return self->importer->version >= KERAS_VERSION(3, 0);
 }
 
+// Since Keras 3.16, recurrent layers and their wrappers give their results no mask.
+static inline bool floe_keras_steps_keep_mask(const keras_layer *self) {
+  return self->importer->version < KERAS_VERSION(3, 16);
+}
+
 // These note an error in the layer at hand: a file that makes no sense, or one that floe cannot
 // run.
 #define KERAS_INVALID(self, ...) floe_builder_fail((self)->builder, FLOE_INVALID, __VA_ARGS__)

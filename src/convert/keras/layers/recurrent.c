@@ -234,7 +234,8 @@ static floe_term *lower_recurrent(keras_layer *layer, floe_term *x) {
   for (size_t i = 0; i < self.cells.count; i++) {
     floe_keras_check_all_read(self.cells.items[i]);
   }
-  return floe_term_masked(y, self.returns_sequences ? x->mask : NULL);
+  bool keeps_mask = self.returns_sequences && floe_keras_steps_keep_mask(layer);
+  return floe_term_masked(y, keeps_mask ? x->mask : NULL);
 }
 
 // A cell on its own gives its output, and then its states.
@@ -331,7 +332,7 @@ static floe_term *lower_bidirectional(keras_layer *self, floe_term *x) {
   floe_term *backward = directions[1].items[0];
   floe_term *mask = NULL;
   if (floe_keras_flag(inner, "return_sequences", false)) {
-    mask = x->mask;
+    mask = floe_keras_steps_keep_mask(self) ? x->mask : NULL;
     backward = floe_term_reverse(backward, INTEGERS(!floe_keras_flag(inner, "time_major", false)));
   }
   if (floe_keras_setting(self, "merge_mode")) {

@@ -23,7 +23,7 @@ static floe_term *part_steps(floe_term *y, floe_term *like) {
   return OP("Reshape", y, floe_term_pack(y->builder, dims));
 }
 
-// Keras 2 hands masks on in both directions. Keras 3 gives the result none.
+// Keras 2 hands masks on in both directions. In Keras 3, the result has the input's or none.
 static floe_term *lower_time_distributed(keras_layer *self, floe_term *x) {
   keras_call inner = {0};
   for (size_t i = 0; i < self->call->inputs.count; i++) {
@@ -37,9 +37,11 @@ static floe_term *lower_time_distributed(keras_layer *self, floe_term *x) {
   for (size_t i = 0; !self->builder->status && i < inner.results.count; i++) {
     floe_term *rows = inner.results.items[i];
     floe_term *mask = NULL;
-    if (rows->mask && !floe_keras_is_3(self)) {
+    if (floe_keras_is_3(self)) {
+      mask = floe_keras_steps_keep_mask(self) ? x->mask : NULL;
+    } else if (rows->mask) {
       mask = part_steps(rows->mask, x);
-    } else if (x->mask && !floe_keras_is_3(self)) {
+    } else if (x->mask) {
       mask = floe_term_reduce("Any", x->mask, floe_integers_range(2, x->mask->shape.rank), false);
     }
     floe_term *y = floe_term_masked(part_steps(rows, x), mask);
