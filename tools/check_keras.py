@@ -80,7 +80,7 @@ def compare(path: Path, inputs: list[np.ndarray], runs: list[list[np.ndarray]]) 
                 np.testing.assert_allclose(got, want, tolerance, tolerance * usual)
             else:
                 np.testing.assert_array_equal(got, want)
-    arrays = feeds | dict(zip(model.outputs, runs[0], strict=True))
+    arrays: dict[str, Any] = feeds | dict(zip(model.outputs, runs[0], strict=True))
     for key, array in arrays.items():
         if array.dtype == object:
             arrays[key] = np.vectorize(tf.compat.as_bytes, otypes=["O"])(array).astype("S")

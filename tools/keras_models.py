@@ -11,7 +11,7 @@ import numpy as np
 Case = tuple[str, Callable[..., Any], list[np.ndarray]]
 
 rng = np.random.default_rng(0)
-TOKENS = np.int32([[4, 9, 0, 0], [0, 2, 0, 4], [1, 2, 3, 4]])
+TOKENS = np.array([[4, 9, 0, 0], [0, 2, 0, 4], [1, 2, 3, 4]], np.int32)
 LINES = np.array([["The cat, the DOG!"], ["é a cat"], [""]], object)
 WORDS = np.array([["a", "b", "zz"], ["", "c", "a"]], object)
 FIRST = {"data_format": "channels_first"}

@@ -51,7 +51,8 @@ struct floe_attr_items {
 
 struct floe_attr_value {
   floe_attr_kind kind;
-  union {
+  // C99 has no unions without a name, and these headers compile as C99.
+  __extension__ union {
     floe_bytes string;
     int64_t integer;
     float real;
