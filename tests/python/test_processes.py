@@ -19,6 +19,14 @@ FOREVER = 2**62
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_works():
+    """A shell starts a job in the background with SIGINT ignored, and Python leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def interrupt_soon():
     """From a Python thread, which gets to run only if floe lets go of the GIL."""
     threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
