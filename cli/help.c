@@ -8,8 +8,10 @@
 #define FLAG_COLUMN 27
 #define LINE_WIDTH 80
 
-#define PURPOSE "freezes, optimizes, inspects and runs TensorFlow models"
-#define MODELS "A MODEL is a SavedModel, a MetaGraphDef (.meta), a GraphDef or floe's text (.mlir)."
+#define PURPOSE "freezes, inspects, runs and serves TensorFlow models"
+#define MODELS                                                                                     \
+  "A MODEL is a SavedModel, a Keras file, a MetaGraphDef (.meta), a GraphDef or floe's text "      \
+  "(.mlir)."
 
 // Continues a line that has reached `indent`.
 static void print_wrapped(FILE *file, const char *text, int indent) {

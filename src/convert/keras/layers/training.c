@@ -32,7 +32,7 @@ const keras_kind floe_keras_training_kinds[] = {
     {"Dropout", lower_dropout, INERT | KERAS_KEEPS_MASK},
     {"SpatialDropout1D|SpatialDropout2D|SpatialDropout3D|AlphaDropout|GaussianDropout|"
      "GaussianNoise",
-     lower_nothing, INERT | RANDOM | KERAS_KEEPS_MASK},
+     lower_nothing, RANDOM | KERAS_KEEPS_INTEGERS | KERAS_KEEPS_MASK},
     {"StochasticDepth", lower_nothing, RANDOM | KERAS_IS_CUSTOM},
     {"AugMix|CutMix|MixUp|Mosaic|RandAugment|RandomBrightness|RandomColorDegeneration|"
      "RandomColorJitter|RandomContrast|RandomElasticTransform|RandomErasing|RandomFlip|"
