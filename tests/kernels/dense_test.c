@@ -375,6 +375,25 @@ static void deep_conv(bench *self) {
   check_conv(self, any_conv(self, 1, pick(self, 0, 1) ? 150 : 800, 5), 0);
 }
 
+// Sound is often an image of one column or one row, under a long filter.
+static floe_conv long_conv(bench *self, int64_t groups, int64_t inputs, int64_t outputs) {
+  floe_conv conv = any_conv(self, groups, inputs, outputs);
+  floe_conv_axis axis = any_axis(self, pick(self, 1, 70), pick(self, 1, 40), pick(self, 0, 1));
+  bool is_column = pick(self, 0, 1);
+  conv.height = is_column ? axis : FLOE_UNIT_AXIS;
+  conv.width = is_column ? FLOE_UNIT_AXIS : axis;
+  return conv;
+}
+
+static void conv_of_sound(bench *self) {
+  bool is_depthwise = pick(self, 0, 3) == 0;
+  check_conv(self,
+             is_depthwise ? long_conv(self, pick(self, 2, 20), 1, 1)
+                          : long_conv(self, 1, pick(self, 1, 40), pick(self, 1, 20)),
+             0);
+  check_narrow_conv(self, long_conv(self, 1, pick(self, 1, 70), pick(self, 1, 20)));
+}
+
 static void pointwise_conv(bench *self) {
   floe_conv_axis axis = {9, 9, 1, 1, 1, 0};
   check_conv(self, (floe_conv){2, axis, axis, 19, 67, 1}, 0);
@@ -521,6 +540,7 @@ static void a_narrow_row_loses_only_what_its_own_values_cause(void **state) {
 static void convolutions_are_exact(void **state) {
   repeat(direct_conv, 150);
   repeat(deep_conv, 12);
+  repeat(conv_of_sound, 40);
   repeat(pointwise_conv, 8);
 }
 

@@ -14,6 +14,8 @@
 
 // With fewer channels than this, a tap is too short a run, and a whole row of taps is read as one.
 #define FEW_CHANNELS 16
+// So is a row of at least this many taps, since a table with an entry for each would cost more.
+#define MANY_TAPS 16
 
 typedef struct {
   const floe_conv *conv;
@@ -133,8 +135,8 @@ static floe_status run_directly(const floe_machine *machine, const floe_conv *co
                                 const floe_conv_axis *depth, const floe_narrow_input *narrow) {
   floe_panels layout = conv->packed ? conv->packed->layout : filter_layout(machine->isa, conv);
   layout.depth *= depth->filter;
-  bool joins_taps =
-      conv->groups == 1 && conv->width.dilation == 1 && conv->input_channels < FEW_CHANNELS;
+  bool joins_taps = conv->groups == 1 && conv->width.dilation == 1 &&
+                    (conv->input_channels < FEW_CHANNELS || conv->width.filter >= MANY_TAPS);
   windows self = {conv, depth, joins_taps ? conv->width.filter : 1};
   bool is_quantized = narrow && narrow->format.precision == FLOE_PRECISION_INT8;
   self.zero_byte = is_quantized ? (uint8_t)narrow->format.zero_point : 0;
@@ -242,6 +244,13 @@ static floe_status run_depthwise(const floe_machine *machine, const floe_conv *c
 floe_status floe_conv_run(const floe_machine *machine, const floe_conv *conv) {
   if (!conv->batch || !conv->height.output || !conv->width.output || !conv->output_channels) {
     return FLOE_OK;
+  }
+  // The kernels work along rows. An image of one column lies in memory as one row would.
+  if (conv->width.input == 1 && is_pointwise(&conv->width) && conv->height.input > 1) {
+    floe_conv turned = *conv;
+    turned.height = conv->width;
+    turned.width = conv->height;
+    return floe_conv_run(machine, &turned);
   }
   int64_t pixels = conv->batch * conv->height.output * conv->width.output;
   bool is_empty = !conv->input_channels || !conv->height.filter || !conv->width.filter ||
