@@ -394,6 +394,12 @@ static void conv_of_sound(bench *self) {
   check_narrow_conv(self, long_conv(self, 1, pick(self, 1, 70), pick(self, 1, 20)));
 }
 
+static void thin_conv(bench *self) {
+  check_conv(self, any_conv(self, 1, pick(self, 5, 90), pick(self, 1, 8)), 0);
+  int64_t depth = pick(self, 0, 3) ? pick(self, 30, 200) : 1300;
+  check_product(self, pick(self, 1, 30), depth, pick(self, 1, 8));
+}
+
 static void pointwise_conv(bench *self) {
   floe_conv_axis axis = {9, 9, 1, 1, 1, 0};
   check_conv(self, (floe_conv){2, axis, axis, 19, 67, 1}, 0);
@@ -541,6 +547,7 @@ static void convolutions_are_exact(void **state) {
   repeat(direct_conv, 150);
   repeat(deep_conv, 12);
   repeat(conv_of_sound, 40);
+  repeat(thin_conv, 60);
   repeat(pointwise_conv, 8);
 }
 

@@ -68,7 +68,9 @@ static void functions_are_within_a_few_units_in_the_last_place(void **state) {
       [FLOE_DO_TANH] = tanh,       [FLOE_DO_ERF] = erf,           [FLOE_DO_ERFC] = erfc,
       [FLOE_DO_SIGMOID] = sigmoid, [FLOE_DO_SOFTPLUS] = softplus, [FLOE_DO_ROUND] = rint,
       [FLOE_DO_FLOOR] = floor,     [FLOE_DO_CEIL] = ceil,         [FLOE_DO_ATAN] = atan,
-      [FLOE_DO_ASIN] = asin,       [FLOE_DO_ACOS] = acos,
+      [FLOE_DO_ASIN] = asin,       [FLOE_DO_ACOS] = acos,         [FLOE_DO_TAN] = tan,
+      [FLOE_DO_SINH] = sinh,       [FLOE_DO_COSH] = cosh,         [FLOE_DO_ASINH] = asinh,
+      [FLOE_DO_ACOSH] = acosh,     [FLOE_DO_ATANH] = atanh,
   };
   for (int level = 0; level < floe_isa_level_count(); level++) {
     floe_isa isa = floe_isa_level(level);

@@ -12,9 +12,9 @@
 #include "kernels/gemm/driver.h"
 #include "kernels/gemm/narrow.h"
 
-// With fewer channels than this, a tap is too short a run, and a whole row of taps is read as one.
+// A whole row of taps is read as one segment where entries for single taps would cost too much
+// beside their multiplications: with fewer channels than this on either side, or with many taps.
 #define FEW_CHANNELS 16
-// So is a row of at least this many taps, since a table with an entry for each would cost more.
 #define MANY_TAPS 16
 
 typedef struct {
@@ -136,7 +136,8 @@ static floe_status run_directly(const floe_machine *machine, const floe_conv *co
   floe_panels layout = conv->packed ? conv->packed->layout : filter_layout(machine->isa, conv);
   layout.depth *= depth->filter;
   bool joins_taps = conv->groups == 1 && conv->width.dilation == 1 &&
-                    (conv->input_channels < FEW_CHANNELS || conv->width.filter >= MANY_TAPS);
+                    (FLOE_MIN(conv->input_channels, conv->output_channels) < FEW_CHANNELS ||
+                     conv->width.filter >= MANY_TAPS);
   windows self = {conv, depth, joins_taps ? conv->width.filter : 1};
   bool is_quantized = narrow && narrow->format.precision == FLOE_PRECISION_INT8;
   self.zero_byte = is_quantized ? (uint8_t)narrow->format.zero_point : 0;

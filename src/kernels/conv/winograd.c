@@ -84,8 +84,9 @@ bool floe_winograd_fits(const floe_conv *conv) {
 }
 
 int floe_winograd_choose(floe_isa isa, const floe_conv *conv, floe_precision rival) {
+  // With very few output channels, the thin microkernel saves more than the transform would.
   if (conv->groups != 1 || !floe_winograd_fits(conv) || conv->input_channels < 8 ||
-      conv->output_channels == 0) {
+      conv->output_channels <= floe_isa_lanes(isa) / 4) {
     return 0;
   }
   // A tile of side 1 is the direct convolution, which also rounds least.

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/memory.h"
+#include "kernels/math/copy.h"
 
 // A block of `a` with this many rows stays in the L2 cache, beside two stretches of a panel.
 #define BLOCK_ROWS 192
@@ -21,6 +22,8 @@
 // The most scratch memory for the patches and the table of one block.
 #define BLOCK_BYTES (2 << 20)
 #define MULTIPLICATIONS_PER_THREAD 196608
+// What adding up the lanes of a vector costs, in multiply-adds.
+#define LANE_SUM_COST 8
 
 typedef struct {
   const floe_gemm_job *job;
@@ -260,9 +263,8 @@ static int64_t plan_scratch(plan *self) {
   return most;
 }
 
-floe_status floe_gemm_job_run(const floe_machine *machine, const floe_gemm_job *job) {
+static floe_status run_job(const floe_machine *machine, const floe_gemm_job *job) {
   const floe_panels *layout = &job->layout;
-  assert(job->batches > 0 && job->rows > 0 && job->segments > 0 && layout->columns > 0);
   plan self;
   self.job = job;
   self.panels = layout->groups * floe_panels_per_group(layout);
@@ -290,4 +292,44 @@ floe_status floe_gemm_job_run(const floe_machine *machine, const floe_gemm_job *
     multiply_cells(&self, 0, cells, 0);
   }
   return FLOE_OK;
+}
+
+// The usual microkernel takes one multiply-add for each step of the depth, however few columns
+// there are. The thin one takes one for each column and each vector of steps.
+static bool thin_kernels_pay(floe_isa isa, const floe_gemm_job *job) {
+  const floe_panels *layout = &job->layout;
+  if (layout->kernels != floe_gemm_kernels_for(isa, FLOE_FLOAT32) || layout->groups > 1 ||
+      job->batches > 1 || layout->columns > layout->kernels->lanes / 2) {
+    return false;
+  }
+  int64_t vectors = job->segments * floe_divide_up(job->length, layout->kernels->lanes);
+  return 3 * layout->columns * (vectors + LANE_SUM_COST) <= 2 * layout->depth;
+}
+
+static floe_status run_thin_job(const floe_machine *machine, const floe_gemm_job *job) {
+  floe_gemm_job thin = *job;
+  thin.layout.kernels = FLOE_PICK_TUNED(machine->isa, floe_thin_kernels);
+  if (job->transpose_b && !job->packed) {
+    return run_job(machine, &thin);
+  }
+  const floe_panels *layout = &job->layout;
+  floe_panel panel = floe_panel_at(layout, 0);
+  float *columns;
+  FLOE_TRY(FLOE_RESERVE(machine->scratch, columns, layout->columns * layout->depth));
+  floe_walk walk;
+  floe_walk_start(&walk, sizeof(float));
+  floe_walk_add(&walk, layout->columns, layout->depth, 1);
+  floe_walk_add(&walk, layout->depth, 1, job->packed ? panel.stride : job->b_stride);
+  floe_walk_copy(machine, &walk, columns, find_weights(job, 0, &panel, 0));
+  thin.offsets = &(floe_gemm_offsets){job->offsets->a, 0, job->offsets->c};
+  thin.b = columns;
+  thin.b_stride = layout->depth;
+  thin.transpose_b = true;
+  thin.packed = NULL;
+  return run_job(machine, &thin);
+}
+
+floe_status floe_gemm_job_run(const floe_machine *machine, const floe_gemm_job *job) {
+  assert(job->batches > 0 && job->rows > 0 && job->segments > 0 && job->layout.columns > 0);
+  return thin_kernels_pay(machine->isa, job) ? run_thin_job(machine, job) : run_job(machine, job);
 }

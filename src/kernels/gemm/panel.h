@@ -80,6 +80,8 @@ FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_float32_kernels);
 FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_float64_kernels);
 FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_int32_kernels);
 FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_int64_kernels);
+// For float32 products of very few columns. They take only an unpacked, transposed `b`.
+FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_thin_kernels);
 
 // NULL if the type has no microkernel. Only that of float32 applies an epilogue.
 static inline const floe_gemm_kernels *floe_gemm_kernels_for(floe_isa isa, floe_dtype dtype) {

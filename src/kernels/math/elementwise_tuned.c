@@ -64,6 +64,45 @@ FLOE_INLINE floe_floats arccosine(floe_floats x) {
                      (float)M_PI_2 - floe_with_sign(angle, x));
 }
 
+// e^|x| / 2, which is still finite where e^|x| is not.
+FLOE_INLINE floe_floats half_exponential(floe_floats x) {
+  floe_floats root = floe_exp(floe_abs(x) / 2);
+  return root / 2 * root;
+}
+
+FLOE_INLINE floe_floats hyperbolic_sine(floe_floats x) {
+  floe_floats excess = floe_expm1(floe_abs(x));
+  floe_floats near = (excess + excess / (excess + 1)) / 2;
+  return floe_with_sign(floe_select(floe_abs(x) < 80, near, half_exponential(x)), x);
+}
+
+FLOE_INLINE floe_floats hyperbolic_cosine(floe_floats x) {
+  floe_floats half = half_exponential(x);
+  return half + 0.25F / half;
+}
+
+// ln(1 + near), where `near` is about 2 * size once `size` is large. Its square overflows there.
+FLOE_INLINE floe_floats area(floe_floats size, floe_floats near) {
+  floe_ints is_large = size > 0x1p24F;
+  return floe_log1p(floe_select(is_large, size, near)) +
+         floe_select(is_large, floe_splat((float)M_LN2), floe_splat(0));
+}
+
+FLOE_INLINE floe_floats area_sine(floe_floats x) {
+  floe_floats size = floe_abs(x);
+  return floe_with_sign(area(size, size + x * x / (1 + floe_sqrt(1 + x * x))), x);
+}
+
+FLOE_INLINE floe_floats area_cosine(floe_floats x) {
+  floe_floats near = x - 1 + floe_sqrt((x - 1) * (x + 1));
+  return floe_select(x < 1, floe_splat(NAN), area(x, near));
+}
+
+FLOE_INLINE floe_floats area_tangent(floe_floats x) {
+  floe_floats size = floe_abs(x);
+  return floe_with_sign(floe_log1p(2 * size / (1 - size)) / 2, x);
+}
+
 // Models mostly square and cube.
 FLOE_INLINE floe_floats power(floe_floats x, floe_floats y) {
   floe_floats result = floe_select(y == 2, x * x, x * x * x);
@@ -216,7 +255,13 @@ run_slow_step(const floe_instruction *instruction, const slot *slots, float *tar
     SWEEP(ACOS, arccosine(x));
     SWEEP(ATAN, floe_atan2(x, floe_splat(1)));
     SWEEP(ATAN2, floe_atan2(x, y));
+    SWEEP(TAN, floe_sin(x) / floe_cos(x));
+    SWEEP(SINH, hyperbolic_sine(x));
+    SWEEP(COSH, hyperbolic_cosine(x));
     SWEEP(TANH, floe_tanh(x));
+    SWEEP(ASINH, area_sine(x));
+    SWEEP(ACOSH, area_cosine(x));
+    SWEEP(ATANH, area_tangent(x));
     SWEEP(ERF, floe_erf(x));
     SWEEP(ERFC, floe_erfc(x));
     SWEEP(SIGMOID, floe_sigmoid(x));

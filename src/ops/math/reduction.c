@@ -69,7 +69,7 @@ static floe_status reduce_axes(const floe_call *call, floe_reduction reduction, 
   int64_t inner = 1;
   for (int axis = shape->rank - 1; count > goal;) {
     int64_t length = 1;
-    for (; axis >= 0 && !floe_has_bit(axes, axis); axis--) {
+    for (; axis >= 0 && (!floe_has_bit(axes, axis) || shape->dims[axis] == 1); axis--) {
       inner *= shape->dims[axis];
     }
     for (; axis >= 0 && (floe_has_bit(axes, axis) || shape->dims[axis] == 1); axis--) {

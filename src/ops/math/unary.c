@@ -25,16 +25,16 @@ FLOE_LOOP(logarithm_of_one_more, TUNED_DOUBLES(FLOE_DO_LOG1P) COMPLEXES(UNARY, l
 
 FLOE_LOOP(sine, DOUBLES(UNARY, sin(x)) COMPLEXES(UNARY, sin(x)))
 FLOE_LOOP(cosine, DOUBLES(UNARY, cos(x)) COMPLEXES(UNARY, cos(x)))
-FLOE_LOOP(tangent, FLOATS(UNARY, tan(x)) COMPLEXES(UNARY, tan(x)))
+FLOE_LOOP(tangent, DOUBLES(UNARY, tan(x)) COMPLEXES(UNARY, tan(x)))
 FLOE_LOOP(arcsine, DOUBLES(UNARY, asin(x)) COMPLEXES(UNARY, asin(x)))
 FLOE_LOOP(arccosine, DOUBLES(UNARY, acos(x)) COMPLEXES(UNARY, acos(x)))
 FLOE_LOOP(arctangent, DOUBLES(UNARY, atan(x)) COMPLEXES(UNARY, atan(x)))
-FLOE_LOOP(hyperbolic_sine, FLOATS(UNARY, sinh(x)) COMPLEXES(UNARY, sinh(x)))
-FLOE_LOOP(hyperbolic_cosine, FLOATS(UNARY, cosh(x)) COMPLEXES(UNARY, cosh(x)))
+FLOE_LOOP(hyperbolic_sine, DOUBLES(UNARY, sinh(x)) COMPLEXES(UNARY, sinh(x)))
+FLOE_LOOP(hyperbolic_cosine, DOUBLES(UNARY, cosh(x)) COMPLEXES(UNARY, cosh(x)))
 FLOE_LOOP(hyperbolic_tangent, TUNED_DOUBLES(FLOE_DO_TANH) COMPLEXES(UNARY, tanh(x)))
-FLOE_LOOP(area_sine, FLOATS(UNARY, asinh(x)) COMPLEXES(UNARY, asinh(x)))
-FLOE_LOOP(area_cosine, FLOATS(UNARY, acosh(x)) COMPLEXES(UNARY, acosh(x)))
-FLOE_LOOP(area_tangent, FLOATS(UNARY, atanh(x)) COMPLEXES(UNARY, atanh(x)))
+FLOE_LOOP(area_sine, DOUBLES(UNARY, asinh(x)) COMPLEXES(UNARY, asinh(x)))
+FLOE_LOOP(area_cosine, DOUBLES(UNARY, acosh(x)) COMPLEXES(UNARY, acosh(x)))
+FLOE_LOOP(area_tangent, DOUBLES(UNARY, atanh(x)) COMPLEXES(UNARY, atanh(x)))
 
 FLOE_LOOP(error_function, DOUBLES(UNARY, erf(x)))
 FLOE_LOOP(error_complement, DOUBLES(UNARY, erfc(x)))
@@ -62,16 +62,16 @@ const floe_op floe_unary_ops[] = {
     FLOE_UNARY("Log1p", FLOE_DO_LOG1P, logarithm_of_one_more),
     FLOE_UNARY("Sin", FLOE_DO_SIN, sine),
     FLOE_UNARY("Cos", FLOE_DO_COS, cosine),
-    FLOE_UNARY("Tan", FLOE_DO_NOTHING, tangent),
+    FLOE_UNARY("Tan", FLOE_DO_TAN, tangent),
     FLOE_UNARY("Asin", FLOE_DO_ASIN, arcsine),
     FLOE_UNARY("Acos", FLOE_DO_ACOS, arccosine),
     FLOE_UNARY("Atan", FLOE_DO_ATAN, arctangent),
-    FLOE_UNARY("Sinh", FLOE_DO_NOTHING, hyperbolic_sine),
-    FLOE_UNARY("Cosh", FLOE_DO_NOTHING, hyperbolic_cosine),
+    FLOE_UNARY("Sinh", FLOE_DO_SINH, hyperbolic_sine),
+    FLOE_UNARY("Cosh", FLOE_DO_COSH, hyperbolic_cosine),
     FLOE_UNARY("Tanh", FLOE_DO_TANH, hyperbolic_tangent),
-    FLOE_UNARY("Asinh", FLOE_DO_NOTHING, area_sine),
-    FLOE_UNARY("Acosh", FLOE_DO_NOTHING, area_cosine),
-    FLOE_UNARY("Atanh", FLOE_DO_NOTHING, area_tangent),
+    FLOE_UNARY("Asinh", FLOE_DO_ASINH, area_sine),
+    FLOE_UNARY("Acosh", FLOE_DO_ACOSH, area_cosine),
+    FLOE_UNARY("Atanh", FLOE_DO_ATANH, area_tangent),
     FLOE_UNARY("Erf", FLOE_DO_ERF, error_function),
     FLOE_UNARY("Erfc", FLOE_DO_ERFC, error_complement),
     FLOE_UNARY("Erfinv", FLOE_DO_NOTHING, error_inverse),

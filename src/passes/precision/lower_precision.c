@@ -23,9 +23,15 @@
 #define FEWEST_WEIGHTS 4096
 // A convolution uses each weight for many pixels, so it gains sooner.
 #define FEWEST_FILTER_WEIGHTS 256
+// With fewer outputs than this, float32 is as fast, since it has a microkernel for such layers.
+#define FEWEST_OUTPUTS 5
 
 static bool gains_from_narrowing(const floe_fused_layer *layer) {
-  int64_t count = floe_shape_count(layer->weights);
+  const floe_shape *weights = layer->weights;
+  int64_t count = floe_shape_count(weights);
+  if (weights->rank == 0 || weights->dims[weights->rank - 1] < FEWEST_OUTPUTS) {
+    return false;
+  }
   if (floe_node_is(layer->node, FLOE_PRODUCT_OP)) {
     return count >= FEWEST_WEIGHTS;
   }
