@@ -107,6 +107,8 @@ add_subdirectory(server)
 
 add_executable(bench_kernels EXCLUDE_FROM_ALL bench/kernels.c)
 target_link_libraries(bench_kernels PRIVATE floe_static)
+add_executable(bench_c_api EXCLUDE_FROM_ALL bench/c_api.c)
+target_link_libraries(bench_c_api PRIVATE tensorflow)
 
 # pip builds a wheel through scikit-build-core.
 if(SKBUILD)
