@@ -13,7 +13,7 @@ target_compile_options(floe_test_support PUBLIC -Wno-unused-parameter)
 
 # What `make test-threads` runs under ThreadSanitizer: each test that starts threads of its own, and
 # these, which lean on the library's.
-set(threaded_tests "threads|^score_|^session_|^runtime_loops$|^passes_core$|^passes_fuse_layers$")
+set(threaded_tests "threads|^score_|^session_|^runtime_(batch_parts|loops)$|^passes_core$|^passes_fuse_layers$")
 add_custom_target(thread_tests)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)

@@ -139,7 +139,7 @@ static inline floe_status spend_step(floe_context *context) {
     return floe_fail(FLOE_LIMIT, "it runs more ops than the limit of %d", FLOE_MAX_LOAD_STEPS);
   }
   if (context->failure && atomic_load_explicit(context->failure, memory_order_relaxed)) {
-    return floe_fail(FLOE_CANCELLED, "another loop has failed");
+    return floe_fail(FLOE_CANCELLED, "another task has failed");
   }
   return floe_check_cancel(context->environment->cancel);
 }
@@ -153,12 +153,6 @@ typedef struct {
   atomic_int finished;
   _Alignas(128) _Atomic(floe_status) failure; // The first. Every step reads it.
 } fork_job;
-
-static void note_failure(fork_job *job, floe_status status) {
-  if (status && !atomic_compare_exchange_strong(&job->failure, &(floe_status){FLOE_OK}, status)) {
-    floe_status_free(status);
-  }
-}
 
 static floe_status run_task(activation *task, size_t begin, size_t end) {
   FLOE_TRY(
@@ -175,13 +169,14 @@ static void run_tasks(void *argument, int64_t begin, int64_t end, int worker) {
   for (int i; (i = job->started++) < fork->task_count; job->finished++) {
     activation task = job->tasks[i];
     floe_arena mark = task.context->scratch;
-    note_failure(job, run_task(&task, fork->starts[i], fork->starts[i + 1]));
+    floe_note_first_failure(&job->failure, run_task(&task, fork->starts[i], fork->starts[i + 1]));
     floe_arena_rewind(&task.context->scratch, &mark);
   }
   // A cancel's callback may answer only on the thread that started the run. So that thread keeps
   // asking until the others are done, and stops them by noting a failure.
   while (worker == 0 && job->finished < fork->task_count && !job->failure) {
-    note_failure(job, floe_environment_poll(job->tasks[0].context->environment));
+    floe_note_first_failure(&job->failure,
+                            floe_environment_poll(job->tasks[0].context->environment));
     sched_yield();
   }
 }

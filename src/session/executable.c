@@ -2,6 +2,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/inputs_outputs.h"
+#include "rewrite/peephole.h"
 #include "rewrite/state.h"
 #include "session/calibration.h"
 #include "session/constants.h"
@@ -49,13 +50,13 @@ static floe_status find_written(floe_executable *self) {
   return FLOE_OK;
 }
 
-static floe_status request_feeds(floe_signature_plan *planned, floe_arena *scratch,
+static floe_status request_feeds(floe_signature_plan *planned, floe_arena *arena,
                                  floe_plan_request *request) {
   FLOE_TRY(FLOE_NEW(&request->graph->module->arena, planned->defaults, planned->inputs.count));
   for (size_t i = 0; i < planned->inputs.count; i++) {
     floe_value *value;
     FLOE_TRY(floe_graph_value(request->graph, planned->inputs.items[i].name, &value));
-    FLOE_TRY(FLOE_PUSH(scratch, &request->feeds, value));
+    FLOE_TRY(FLOE_PUSH(arena, &request->feeds, value));
     planned->defaults[i] = floe_constant_default(value->node);
     if (planned->defaults[i]) {
       FLOE_TRY(floe_tensor_load(planned->defaults[i]));
@@ -65,20 +66,20 @@ static floe_status request_feeds(floe_signature_plan *planned, floe_arena *scrat
 }
 
 // An output that names a node, and none of its tensors, is only run.
-static floe_status request_outputs(floe_endpoints endpoints, floe_arena *scratch,
+static floe_status request_outputs(floe_endpoints endpoints, floe_arena *arena,
                                    floe_plan_request *request) {
   floe_dense_endpoints outputs = {0};
-  FLOE_TRY(floe_endpoints_flatten(request->graph->module, endpoints, scratch, &outputs));
+  FLOE_TRY(floe_endpoints_flatten(request->graph->module, endpoints, arena, &outputs));
   for (size_t i = 0; i < outputs.count; i++) {
     const char *name = outputs.items[i]->tensor;
     if (strchr(name, ':')) {
       floe_value *value;
       FLOE_TRY(floe_graph_value(request->graph, name, &value));
-      FLOE_TRY(FLOE_PUSH(scratch, &request->fetches, value));
+      FLOE_TRY(FLOE_PUSH(arena, &request->fetches, value));
     } else {
       floe_node *target;
       FLOE_TRY(floe_graph_node(request->graph, name, &target));
-      FLOE_TRY(FLOE_PUSH(scratch, &request->targets, target));
+      FLOE_TRY(FLOE_PUSH(arena, &request->targets, target));
     }
   }
   return FLOE_OK;
@@ -86,16 +87,28 @@ static floe_status request_outputs(floe_endpoints endpoints, floe_arena *scratch
 
 floe_status floe_plan_signature(floe_module *module, const floe_signature *signature,
                                 floe_signature_plan *planned) {
-  FLOE_SCOPED_ARENA(scratch);
-  floe_plan_request request = {module->main};
+  floe_plan_request *request = &planned->request;
+  *request = (floe_plan_request){module->main};
   FLOE_TRY(
       floe_specs_describe(module, signature, &module->arena, &planned->inputs, &planned->outputs));
-  FLOE_TRY(request_feeds(planned, &scratch, &request));
-  FLOE_TRY(request_outputs(signature->outputs, &scratch, &request));
-  return floe_plan_create(&request, &planned->plan);
+  FLOE_TRY(request_feeds(planned, &module->arena, request));
+  FLOE_TRY(request_outputs(signature->outputs, &module->arena, request));
+  return floe_plan_create(request, &planned->plan);
 }
 
-static floe_status plan_signature(floe_executable *self) {
+static floe_status analyze_batch(floe_executable *self, const floe_plan_request *request) {
+  floe_compilation *compilation = &self->unit->compilation;
+  floe_graphs graphs;
+  FLOE_TRY(floe_compilation_graphs(compilation, &graphs));
+  // Rows are not followed through branches and loops.
+  if (graphs.count > 1) {
+    return FLOE_OK;
+  }
+  FLOE_TRY(floe_compilation_infer(compilation));
+  return floe_batch_analyze(request, &self->batch);
+}
+
+static floe_status plan_signature(floe_executable *self, bool is_reference) {
   floe_module *module = self->unit->module;
   floe_signature_plan planned;
   FLOE_TRY(floe_plan_signature(module, module->serving.signatures.items, &planned));
@@ -103,7 +116,7 @@ static floe_status plan_signature(floe_executable *self) {
   self->inputs = planned.inputs;
   self->outputs = planned.outputs;
   self->defaults = planned.defaults;
-  return FLOE_OK;
+  return is_reference ? FLOE_OK : analyze_batch(self, &planned.request);
 }
 
 static floe_status compile(floe_executable *self, const floe_executable_request *request) {
@@ -133,7 +146,7 @@ static floe_status compile(floe_executable *self, const floe_executable_request 
   for (size_t i = 0; i < request->siblings.count; i++) {
     FLOE_TRY(floe_share_constants(compilation, request->siblings.items[i]->unit->module));
   }
-  return plan_signature(self);
+  return plan_signature(self, request->reference_pipeline != NULL);
 }
 
 floe_status floe_executable_compile(floe_unit *source, const floe_executable_request *request,

@@ -4,12 +4,13 @@
 #pragma once
 
 #include "passes/pipeline.h"
-#include "runtime/plan.h"
+#include "runtime/batch_parts.h"
 #include "session/unit.h"
 
 // The plan of a signature, with what a caller needs to feed it.
 typedef struct floe_signature_plan {
   floe_plan *plan; // The caller destroys it. The rest is in the module's arena.
+  floe_plan_request request;
   floe_tensor_specs inputs;
   floe_tensor_specs outputs;
   floe_tensor **defaults; // For each input, its default if that is a constant; else NULL.
@@ -23,6 +24,7 @@ typedef struct floe_executable {
   floe_object object;
   floe_unit *unit;
   floe_plan *plan;
+  floe_batch_facts batch;
   floe_tensor_specs inputs;
   floe_tensor_specs outputs;
   floe_tensor **defaults; // For each input, its default if that is a constant; else NULL.

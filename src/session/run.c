@@ -29,7 +29,7 @@ static bool should_stop(void *argument) {
          is_past_deadline(stop);
 }
 
-static floe_status run_in_context(const floe_executable *executable, floe_context *context,
+static floe_status run_in_context(floe_executable *executable, floe_context *context,
                                   floe_tensor *const *inputs, floe_tensor **outputs) {
   floe_tensor **feeds;
   FLOE_TRY(FLOE_NEW(&context->scratch, feeds, executable->inputs.count));
@@ -38,7 +38,7 @@ static floe_status run_in_context(const floe_executable *executable, floe_contex
     FLOE_TRY(floe_input_admit(&executable->inputs.items[i], input, &feeds[i]));
     FLOE_TRY(floe_arena_own(&context->scratch, feeds[i], floe_tensor_disown));
   }
-  FLOE_TRY(floe_plan_run(executable->plan, context, feeds, outputs));
+  FLOE_TRY(floe_batch_run(&executable->batch, executable->plan, context, feeds, outputs));
   floe_status status = FLOE_OK;
   for (size_t i = 0; !status && i < executable->outputs.count; i++) {
     status = floe_result_detach(executable->outputs.items[i].key, &outputs[i]);
