@@ -74,12 +74,6 @@ floe_status floe_context_helper(floe_context *context, int index, floe_context *
   return FLOE_OK;
 }
 
-void floe_note_first_failure(_Atomic(floe_status) *failure, floe_status status) {
-  if (status && !atomic_compare_exchange_strong(failure, &(floe_status){FLOE_OK}, status)) {
-    floe_status_free(status);
-  }
-}
-
 void floe_context_bound(floe_context *context, size_t bytes, double work) {
   context->bytes_left = bytes;
   context->work_left = work;

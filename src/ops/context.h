@@ -77,9 +77,6 @@ void floe_context_trim(floe_context *context, size_t scratch_bytes);
 FLOE_MUST_USE floe_status floe_context_helper(floe_context *context, int index,
                                               floe_context **helper);
 
-// Keeps a task's `status` in the `failure` that helpers share, unless that has one already.
-void floe_note_first_failure(_Atomic(floe_status) *failure, floe_status status);
-
 // Declares an open context that is closed when its scope ends.
 #define FLOE_SCOPED_CONTEXT(name, environment)                                                     \
   __attribute__((cleanup(floe_context_close))) floe_context name;                                  \

@@ -98,10 +98,7 @@ static void copy_windows(void *argument, int64_t begin, int64_t end, int worker)
   size_t offset = job->start + (size_t)begin * WINDOW;
   size_t size = FLOE_MIN((size_t)(end - begin) * WINDOW, job->end - offset);
   char *target = (char *)job->mapping->bytes.data + offset;
-  floe_status status = read_range(job->mapping, offset, size, target);
-  if (status && !atomic_compare_exchange_strong(&job->failure, &(floe_status){FLOE_OK}, status)) {
-    floe_status_free(status);
-  }
+  floe_note_first_failure(&job->failure, read_range(job->mapping, offset, size, target));
 }
 
 static floe_status copy_contents(floe_mapping *mapping, const floe_file_options *options) {

@@ -401,3 +401,9 @@ void floe_threads_destroy(floe_threads *threads) {
 int floe_threads_count(const floe_threads *threads) {
   return threads ? threads->count : 1;
 }
+
+void floe_note_first_failure(_Atomic(floe_status) *failure, floe_status status) {
+  if (status && !atomic_compare_exchange_strong(failure, &(floe_status){FLOE_OK}, status)) {
+    floe_status_free(status);
+  }
+}

@@ -38,3 +38,6 @@ typedef void floe_task(void *argument, int64_t begin, int64_t end, int worker);
 // most `grain`.
 void floe_parallel(floe_threads *threads, int64_t count, int64_t grain, floe_task *task,
                    void *argument);
+
+// Keeps a task's `status` in the `failure` that a loop's tasks share, unless that has one already.
+void floe_note_first_failure(_Atomic(floe_status) *failure, floe_status status);
