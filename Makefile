@@ -61,7 +61,7 @@ fuzz:
 		-DFLOE_FUZZ=ON -DFLOE_SANITIZE=$(SANITIZERS))
 	mkdir -p $(CORPUS)
 	$(FUZZER) --seed=$(CORPUS)
-	$(FUZZER) $(CORPUS) -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=40000 -entropic=0 \
+	$(FUZZER) $(CORPUS) -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=70000 -entropic=0 \
 		-use_counters=0 -artifact_prefix=build-fuzz/$(FUZZ_TARGET)-
 
 install: all

@@ -1,6 +1,6 @@
 # The targets are a library, for libFuzzer and for the test that replays the kept inputs.
 
-add_library(floe_fuzz_targets OBJECT files.c harness.c mutate.c ops.c)
+add_library(floe_fuzz_targets OBJECT files.c harness.c mutate_graph.c mutate_json.c ops.c)
 target_include_directories(floe_fuzz_targets PUBLIC .)
 target_link_libraries(floe_fuzz_targets PUBLIC floe_test_support)
 foreach(symbol malloc realloc posix_memalign floe_crc_matches floe_mapping_open)

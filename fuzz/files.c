@@ -264,8 +264,12 @@ static void seed_keras(floe_arena *arena, fuzz_inputs *inputs) {
 }
 
 const fuzz_target fuzz_file_targets[] = {
-    {"wire", use_wire, seed_wire},    {"text", use_text, seed_text},
-    {"mlir", use_text, seed_mlir},    {"bundle", read_bundle, seed_bundles},
-    {"v1", read_v1, seed_v1},         {"npy", read_npy, seed_npy},
-    {"keras", use_keras, seed_keras}, {0},
+    {"wire", use_wire, seed_wire},
+    {"text", use_text, seed_text},
+    {"mlir", use_text, seed_mlir},
+    {"bundle", read_bundle, seed_bundles},
+    {"v1", read_v1, seed_v1},
+    {"npy", read_npy, seed_npy},
+    {"keras", use_keras, seed_keras, fuzz_mutate_json},
+    {0},
 };

@@ -14,6 +14,9 @@ typedef struct fuzz_target {
   floe_status (*run)(floe_arena *arena, floe_bytes input);
   // Appends inputs that are made of the project's fixtures.
   void (*seed)(floe_arena *arena, fuzz_inputs *inputs);
+  // Changes an input with knowledge of its form; or NULL. Where it fails, bytes are changed
+  // blindly.
+  floe_status (*mutate)(floe_arena *arena, uint64_t seed, floe_bytes *input);
 } fuzz_target;
 
 // Each ends with {0}.
@@ -54,3 +57,6 @@ FLOE_MUST_USE floe_status fuzz_make_input(floe_node *constant, const floe_shape 
 
 // Changes a few shapes, values, types, attributes, ops or edges of a GraphDef.
 FLOE_MUST_USE floe_status fuzz_mutate_graph(floe_arena *arena, uint64_t seed, floe_bytes *graph);
+
+// Changes a few values of the JSON document that an input starts with, and keeps what follows it.
+FLOE_MUST_USE floe_status fuzz_mutate_json(floe_arena *arena, uint64_t seed, floe_bytes *input);

@@ -59,14 +59,14 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
 }
 
 size_t LLVMFuzzerCustomMutator(char *data, size_t size, size_t capacity, unsigned seed) {
-  for (uint64_t attempt = 0; floe_text_equal(chosen->name, "graph") && attempt < 8; attempt++) {
+  for (uint64_t attempt = 0; chosen->mutate && attempt < 8; attempt++) {
     FLOE_SCOPED_ARENA(arena);
-    floe_bytes graph = {data, size};
-    floe_status status = fuzz_mutate_graph(&arena, attempt << 32 | seed, &graph);
+    floe_bytes input = {data, size};
+    floe_status status = chosen->mutate(&arena, attempt << 32 | seed, &input);
     floe_status_free(status);
-    if (!status && graph.size <= capacity) {
-      floe_copy(data, graph.data, graph.size);
-      return graph.size;
+    if (!status && input.size <= capacity) {
+      floe_copy(data, input.data, input.size);
+      return input.size;
     }
   }
   return LLVMFuzzerMutate(data, size, capacity);

@@ -322,7 +322,7 @@ static void seed_tokenizers(floe_arena *arena, fuzz_inputs *inputs) {
 }
 
 const fuzz_target fuzz_op_targets[] = {
-    {"graph", run_graph, seed_graphs},
+    {"graph", run_graph, seed_graphs, fuzz_mutate_graph},
     {"example", parse_examples, seed_examples},
     {"tokenizer", use_tokenizer, seed_tokenizers},
     {"wav", parse_sounds, seed_sounds},
