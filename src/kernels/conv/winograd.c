@@ -93,7 +93,7 @@ int floe_winograd_choose(floe_isa isa, const floe_conv *conv, floe_precision riv
   double direct = 0.9 * estimate(isa, conv, 1);
   if (rival != FLOE_PRECISION_FLOAT32) {
     // The transform would also have to widen narrow images.
-    direct *= 0.85 / (double)(1 << rival);
+    direct *= 0.72 / (double)(1 << rival);
   }
   double small = estimate(isa, conv, 2);
   double large = estimate(isa, conv, 4);
