@@ -5,7 +5,7 @@ import subprocess
 import grpc
 import pytest
 import tensorflow as tf
-from conftest import COMMAND, eventually, free_ports, predict_request
+from conftest import COMMAND, eventually, free_ports, predict_request, save
 from google.protobuf import text_format
 from tensorflow_serving.apis import get_model_status_pb2, model_management_pb2, prediction_log_pb2
 
@@ -37,6 +37,22 @@ def test_a_half_copied_version_waits_until_it_is_whole(serve, lines, tmp_path):
     assert slope_of(server) == 1
     (tmp_path / "m/2/variables" / data.name).write_bytes(whole)
     eventually(lambda: server.states() == {2: "AVAILABLE", 1: "END"})
+    assert slope_of(server) == 2
+
+
+def test_a_signature_that_cannot_run_fails_only_its_own_requests(serve, tmp_path):
+    floats = tf.TensorSpec([None], name="x")
+    server = serve(
+        save(
+            tmp_path / "m",
+            tf.Module(),
+            serving_default=(lambda x: {"y": x * 2}, floats),
+            spare=(lambda x: {"y": tf.numpy_function(abs, [x], tf.float32)}, floats),
+        )
+    )
+    status, reply = server.ask("m:predict", {"signature_name": "spare", "instances": [1]})
+    assert status == 501
+    assert "cannot run the signature 'spare'" in reply["error"]
     assert slope_of(server) == 2
 
 
