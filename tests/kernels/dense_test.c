@@ -462,6 +462,32 @@ static void each_narrow_activation(bench *self) {
   }
 }
 
+// The largest bytes on both sides, which overflow a kernel that adds their products in 16 bits.
+static void extreme_bytes(bench *self) {
+  vary_features(self);
+  floe_conv conv = pointwise(pick(self, 1, 9), pick(self, 1, 70), pick(self, 1, 40));
+  int64_t channels = conv.output_channels;
+  bool are_integers = pick(self, 0, 1);
+  float *input = integers(self, conv.batch * conv.input_channels);
+  float *filter = integers(self, conv.input_channels * channels);
+  for (int64_t i = 0; i < conv.batch * conv.input_channels; i++) {
+    input[i] = (float)pick(self, 254, 255);
+  }
+  for (int64_t i = 0; i < conv.input_channels * channels; i++) {
+    filter[i] =
+        (float)pick(self, 120, 127) * (i % channels % 2 ? -1 : 1) * (are_integers ? 1 : 0.01F);
+  }
+  conv.input = input;
+  conv.filter = filter;
+  conv.operands = (floe_format){FLOE_PRECISION_INT8, 1, 0};
+  float *output = conv.output = integers(self, conv.batch * channels);
+  pack_and_convolve(self, &conv);
+  for (int64_t i = 0; i < conv.batch * channels; i++) {
+    float expected = (float)convolve_plainly(&conv, i / channels, i % channels);
+    assert_near(&output[i], &expected, 1, are_integers ? 0 : fabsf(expected) / 119);
+  }
+}
+
 // Each image of the batch has another size, sign or flaw. What it loses must follow from its own
 // values: for 8 bits, half a step of its range and of the weights', and else 2^-8 of each term.
 static void hostile_narrow_images(bench *self) {
@@ -539,6 +565,10 @@ static void narrow_layers_are_exact_on_small_integers(void **state) {
   repeat(narrow_depthwise_conv, 100);
 }
 
+static void bytes_neither_overflow_nor_are_rounded(void **state) {
+  repeat(extreme_bytes, 40);
+}
+
 static void a_narrow_row_loses_only_what_its_own_values_cause(void **state) {
   repeat(hostile_narrow_images, 60);
 }
@@ -579,6 +609,7 @@ int main(void) {
       cmocka_unit_test(products_are_exact_across_blocks),
       cmocka_unit_test(products_of_other_types_are_exact),
       cmocka_unit_test(narrow_layers_are_exact_on_small_integers),
+      cmocka_unit_test(bytes_neither_overflow_nor_are_rounded),
       cmocka_unit_test(a_narrow_row_loses_only_what_its_own_values_cause),
       cmocka_unit_test(convolutions_are_exact),
       cmocka_unit_test(depthwise_convolutions_are_exact),

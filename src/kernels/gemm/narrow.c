@@ -1,6 +1,7 @@
 #include "kernels/gemm/narrow.h"
 
 #include <assert.h>
+#include <math.h>
 
 // A narrow product is one running sum, and a longer one than this could overflow 32 bits.
 #define MAX_DEPTH 32768
@@ -25,10 +26,28 @@ static void narrow_panels(void *argument, int64_t begin, int64_t end, int worker
   }
 }
 
+// Whether the weights are 8-bit integers, of which two may add up to one that is not.
+static bool are_large_bytes(const floe_packed *wide) {
+  int64_t count =
+      wide->layout.depth * floe_whole_vectors(wide->layout.kernels, wide->layout.columns);
+  bool has_large = false;
+  for (int64_t i = 0; i < count; i++) {
+    float size = fabsf(wide->data[i]);
+    if (!(size <= INT8_MAX) || size != (float)(int)size) {
+      return false;
+    }
+    has_large |= 2 * size > INT8_MAX;
+  }
+  return has_large;
+}
+
 floe_status floe_packed_narrow(const floe_machine *machine, const floe_gemm_kernels *kernels,
                                int64_t segments, floe_packed **packed) {
   floe_packed *wide = *packed;
   assert(wide->layout.groups == 1 && wide->layout.kernels->panel_width == kernels->panel_width);
+  if (kernels->adds_pairs && are_large_bytes(wide)) {
+    return FLOE_OK;
+  }
   int64_t words = segments * floe_count_words(kernels->precision, wide->layout.depth / segments);
   // Two more rows make room for the columns' scales and sums.
   floe_panels layout = {kernels, words + 2, 1, wide->layout.columns};

@@ -23,6 +23,7 @@ static inline int64_t floe_count_words(floe_precision precision, int64_t count) 
 
 // Replaces packed float32 weights of one group by narrow ones, and frees the former even if it
 // fails. Their depth is made of `segments` equal runs, each of which is padded to whole words.
+// Weights of 8-bit integers stay in float32 if the kernels would have to round them.
 FLOE_MUST_USE floe_status floe_packed_narrow(const floe_machine *machine,
                                              const floe_gemm_kernels *kernels, int64_t segments,
                                              floe_packed **packed);

@@ -226,7 +226,7 @@ static void activate_stored(const floe_panel_product *product, const panel_epilo
   }
 }
 
-#define DEFINE_KERNELS(kind, precision_of_kind, limit)                                             \
+#define DEFINE_KERNELS(kind, precision_of_kind)                                                    \
   EACH_TILE(DEFINE_TILE, kind)                                                                     \
   static void multiply_##kind(const floe_panel_product *product) {                                 \
     static const tile_loops loops = {EACH_TILE(LIST_TILE, kind)};                                  \
@@ -241,20 +241,19 @@ static void activate_stored(const floe_panel_product *product, const panel_epilo
       .panel_width = WIDTH,                                                                        \
       .multiply = multiply_##kind,                                                                 \
       .precision = (precision_of_kind),                                                            \
-      .largest_weight = (limit),                                                                   \
+      .adds_pairs = (kind) == BYTE_PAIRS,                                                          \
   };
 
 #endif
 
 #if defined(FLOE_TUNED_AVX512)
-DEFINE_KERNELS(BFLOAT16_DOT, FLOE_PRECISION_BFLOAT16, 0)
+DEFINE_KERNELS(BFLOAT16_DOT, FLOE_PRECISION_BFLOAT16)
 #endif
 #if FLOE_LANES > 4
-DEFINE_KERNELS(BYTE_DOT, FLOE_PRECISION_INT8, 127)
-// A pair's sum saturates at 16 bits, which 2 * 255 * 64 stays within.
-DEFINE_KERNELS(BYTE_PAIRS, FLOE_PRECISION_INT8, 64)
+DEFINE_KERNELS(BYTE_DOT, FLOE_PRECISION_INT8)
+DEFINE_KERNELS(BYTE_PAIRS, FLOE_PRECISION_INT8)
 #elif defined(__aarch64__)
-DEFINE_KERNELS(SIGNED_DOT, FLOE_PRECISION_INT8, 127)
+DEFINE_KERNELS(SIGNED_DOT, FLOE_PRECISION_INT8)
 #endif
 
 const floe_gemm_kernels *FLOE_TUNED(floe_find_narrow_kernels)(floe_isa isa,

@@ -8,16 +8,23 @@
 
 // The scale of each of a vector of columns. It is 1 for integers that fit, which so stay exact, and
 // NaN for a column that is not finite.
-static floe_floats choose_scales(const float *weights, int64_t depth, int64_t stride, float limit) {
+static floe_floats choose_scales(const float *weights, int64_t segments, int64_t length,
+                                 int64_t stride, bool adds_pairs) {
   floe_floats largest = floe_splat(0);
   floe_ints are_integers = ~(floe_ints){0};
-  for (int64_t k = 0; k < depth; k++) {
-    floe_floats weight = floe_load(weights + k * stride);
-    largest = floe_maximum(largest, floe_abs(weight));
-    are_integers &= floe_rint(weight) == weight;
+  for (int64_t segment = 0; segment < segments; segment++) {
+    for (int64_t k = 0; k < length; k++, weights += stride) {
+      floe_floats weight = floe_load(weights);
+      largest = floe_maximum(largest, floe_abs(weight));
+      if (adds_pairs && k % 2) {
+        // Rounding can take the sum to 128, and 255 times that still fits 16 bits.
+        largest = floe_maximum(largest, floe_abs(weight + floe_load(weights - stride)));
+      }
+      are_integers &= floe_rint(weight) == weight;
+    }
   }
-  floe_floats scales = floe_larger(floe_splat(FLT_MIN), largest / limit);
-  scales = floe_select(are_integers & (largest <= limit), floe_splat(1), scales);
+  floe_floats scales = floe_larger(floe_splat(FLT_MIN), largest / INT8_MAX);
+  scales = floe_select(are_integers & (largest <= INT8_MAX), floe_splat(1), scales);
   return floe_select(largest < INFINITY, scales, floe_splat(NAN));
 }
 
@@ -31,8 +38,8 @@ FLOE_INLINE void narrow_columns(floe_precision precision, floe_packed *narrow,
   int64_t length = wide->layout.depth / segments;
   floe_floats scales = floe_splat(1);
   if (precision == FLOE_PRECISION_INT8) {
-    scales = choose_scales(source, wide->layout.depth, panel.stride,
-                           (float)narrow->layout.kernels->largest_weight);
+    scales =
+        choose_scales(source, segments, length, panel.stride, narrow->layout.kernels->adds_pairs);
   }
   floe_floats inverse_scales = 1 / scales;
   floe_ints sums = {0};

@@ -73,7 +73,9 @@ typedef struct floe_gemm_kernels {
   // Narrow kernels have words as their elements, take only packed weights, and need the whole depth
   // in one stretch.
   floe_precision precision;
-  int32_t largest_weight; // Of 8 bits.
+  // Of 8 bits: each even row's products are first added to the next row's in 16 bits. That is exact
+  // only if the sum of those two weights fits 8 bits too.
+  bool adds_pairs;
 } floe_gemm_kernels;
 
 FLOE_DECLARE_TUNED(const floe_gemm_kernels, floe_float32_kernels);
