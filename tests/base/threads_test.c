@@ -48,7 +48,8 @@ static void *call_often(void *threads) {
   return NULL;
 }
 
-// Ends only if all threads are inside it at once.
+// Ends only if all threads are inside it at once. Its loops have many items, since a thread that is
+// late from the loop before may take some of another's, and that one must still find work.
 static void meet(void *argument, int64_t begin, int64_t end, int worker) {
   atomic_int *arrived = argument;
   ++*arrived;
@@ -59,7 +60,7 @@ static void meet(void *argument, int64_t begin, int64_t end, int worker) {
 
 static void gather(floe_threads *threads) {
   atomic_int arrived = 0;
-  floe_parallel(threads, THREADS, 1, meet, &arrived);
+  floe_parallel(threads, ITEMS, 1, meet, &arrived);
 }
 
 static int start(void **state) {
@@ -245,11 +246,11 @@ static void workers_treat_subnormal_numbers_as_the_caller_does(void **state) {
   gather(*state);
   underflow_count flushing = {0};
   floe_float_mode before = floe_flush_subnormals();
-  floe_parallel(*state, THREADS, 1, underflow, &flushing);
+  floe_parallel(*state, ITEMS, 1, underflow, &flushing);
   floe_float_mode_set(before);
-  assert_int_equal(flushing.zeros, THREADS);
+  assert_int_equal(flushing.zeros, flushing.arrived);
   underflow_count keeping = {0};
-  floe_parallel(*state, THREADS, 1, underflow, &keeping);
+  floe_parallel(*state, ITEMS, 1, underflow, &keeping);
   assert_int_equal(keeping.zeros, 0);
 }
 
