@@ -246,8 +246,12 @@ def time_fastest_way(job: Job, peer: str) -> Latency | None:
 
 
 def time_peer(job: Job, peer: str) -> Latency | None:
-    """None if the peer lacks the job's precision."""
-    return in_own_process(time_fastest_way, job, peer)
+    """None if the peer lacks the job's precision, or cannot run its model."""
+    try:
+        return in_own_process(time_fastest_way, job, peer)
+    except Exception as failure:  # Each peer has exceptions of its own.
+        print(f"{peer} failed on {job.case.name}: {failure}", file=sys.stderr)
+        return None
 
 
 def precision_flags(job: Job, scratch: Path) -> list[object]:
