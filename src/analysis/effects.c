@@ -11,6 +11,9 @@
 // How many Identity, Switch and Enter nodes may lie between a variable and what reads it.
 #define ALIASES_FOLLOWED 16
 
+// How many operands a user may have for a pass to look ahead to it.
+#define USER_OPERANDS_READ 256
+
 bool floe_node_names_resource(const floe_node *node) {
   if (floe_op_of(node)) {
     return floe_node_has_trait(node, FLOE_OP_NAMES_RESOURCE);
@@ -134,6 +137,10 @@ bool floe_node_is_pure(const floe_node *node) {
     }
   }
   return op ? !floe_node_flow_role(node) && !floe_node_call_form(node) : !may_keep_handles(node);
+}
+
+bool floe_use_has_pure_user(const floe_use *use) {
+  return use->user->input_count <= USER_OPERANDS_READ && floe_node_is_pure(use->user);
 }
 
 typedef struct {

@@ -67,6 +67,10 @@ bool floe_node_has_side_effect(const floe_node *node);
 // will compile and may compute in a way of its own.
 bool floe_node_is_pure(const floe_node *node);
 
+// For a pass that looks ahead from a node to its user. A user with very many operands counts as
+// impure, since reading all of them once for each would take quadratic time.
+bool floe_use_has_pure_user(const floe_use *use);
+
 // `graphs` must hold all bodies that their nodes own. The result lives in `arena`.
 FLOE_MUST_USE floe_status floe_effects_find(floe_graphs graphs, floe_arena *arena,
                                             floe_effects *effects);

@@ -147,7 +147,7 @@ static floe_status evaluate_within(floe_compilation *compilation, const floe_nod
 static bool leads_to_weights(const floe_node *node) {
   for (int step = 0; step < STEPS_TO_WEIGHTS && node->output_count == 1; step++) {
     const floe_use *use = node->outputs[0].uses;
-    if (!use || !floe_node_is_pure(use->user)) {
+    if (!use || !floe_use_has_pure_user(use)) {
       return false;
     }
     node = use->user;

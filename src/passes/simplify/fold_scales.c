@@ -278,7 +278,7 @@ static floe_status fold_chain(floe_arena *scratch, chain *self, floe_node *node)
   FLOE_TRY(floe_affine_create(scratch, self->linear.count, &self->step));
   for (const floe_node *end = node; floe_node_is_private(end); end = end->outputs[0].uses->user) {
     floe_use *use = end->outputs[0].uses;
-    if (!floe_node_is_pure(use->user) || !(try_passage(self, use) || try_step(self, use))) {
+    if (!floe_use_has_pure_user(use) || !(try_passage(self, use) || try_step(self, use))) {
       break;
     }
   }

@@ -18,7 +18,7 @@ bool floe_node_can_vanish(const floe_node *node) {
 
 floe_use *floe_node_sole_use(const floe_node *node) {
   bool has_one = floe_node_can_vanish(node) && floe_node_is_private(node) &&
-                 floe_node_is_pure(node->outputs[0].uses->user);
+                 floe_use_has_pure_user(node->outputs[0].uses);
   return has_one ? node->outputs[0].uses : NULL;
 }
 
